@@ -1,0 +1,13 @@
+/** A manifest past any of these is refused. */
+export const LIMITS = {
+  bytes: 16 * 2 ** 20,
+  programs: 2048,
+  ops: 8192,
+  sourceLength: 2 ** 18,
+  drawsPerProgram: 64,
+  texturesPerDraw: 32,
+  textureSide: 64,
+};
+
+/** What the store keeps: the characters of shader text in one record, and the whole. */
+export const STORE_LIMITS = { sourcePerRecord: 4 * 2 ** 20, bytes: 16 * 2 ** 20, records: 64 };

@@ -1,0 +1,59 @@
+/** A texture as the driver sees it when it specialises a program: format and kind of size. */
+export interface TextureState {
+  /** The name of the sampler that reads it. */
+  name: string;
+  format: TextureFormat;
+  /** A stand-in size that is a power of two exactly when the real one was. */
+  width: number;
+  height: number;
+}
+
+export type TextureFormat = 'R32F' | 'RGBA32F' | 'R16F' | 'RGBA16F' | 'RGBA8';
+
+/** One mix of textures that a program drew with. A driver may compile again for each mix. */
+export interface DrawState {
+  output: TextureFormat;
+  inputs: TextureState[];
+}
+
+/** A shader. Its text is its identity. */
+export interface ProgramEntry {
+  language: 'glsl' | 'wgsl';
+  /** The first kernel that needed it. */
+  kernel: string;
+  source: string;
+  /** Empty for WGSL, whose pipelines are complete once created. */
+  draws: DrawState[];
+}
+
+/** A kernel at one set of shapes. */
+export interface Op {
+  kernel: string;
+  inputShapes: number[][];
+  outputShapes: number[][];
+  /** How many times it ran. */
+  count: number;
+}
+
+export type Flags = Record<string, boolean | number | string>;
+
+/** What a manifest was recorded under. */
+export interface Environment {
+  /** The TF.js version, or `'unknown'` where no `tf` object was at hand. */
+  tfjs: string;
+  backend: string;
+  /** The flags that shape shader text. */
+  flags: Flags;
+  /** The GL limits that shape shader text. */
+  limits: Record<string, number>;
+  genericShaders: boolean;
+}
+
+/** What to compile. It is a hint: a wrong one wastes time and changes no answer. */
+export interface Manifest {
+  format: 'tfjs-warmup';
+  version: 1;
+  environment: Environment;
+  ops: Op[];
+  programs: ProgramEntry[];
+}

@@ -1,0 +1,41 @@
+import { LIMITS, STORE_LIMITS } from './limits.js';
+import type { Environment, Manifest, ProgramEntry } from './manifest.js';
+
+/** Whether programs recorded under one are of use under the other. */
+export function sameEnvironment(a: Environment, b: Environment): boolean {
+  const known = a.tfjs !== 'unknown' && b.tfjs !== 'unknown';
+  const text = (e: Environment): string =>
+    JSON.stringify([known && e.tfjs, e.backend, e.flags, e.limits, e.genericShaders]);
+  return text(a) === text(b);
+}
+
+/** The last item of each key, in the order of those last items. */
+function latest<T>(items: T[], keyOf: (item: T) => string): T[] {
+  const byKey = new Map<string, T>();
+  for (const item of items) {
+    byKey.delete(keyOf(item));
+    byKey.set(keyOf(item), item);
+  }
+  return [...byKey.values()];
+}
+
+/** The union by content. Past the limits, what has gone longest without use is dropped. */
+export function mergeManifests(older: Manifest | undefined, newer: Manifest): Manifest {
+  const base = older && sameEnvironment(older.environment, newer.environment) ? older : undefined;
+  const known = new Map(base?.programs.map(({ source, draws }) => [source, draws]));
+  const withKnownDraws = (entry: ProgramEntry): ProgramEntry => {
+    const draws = latest([...(known.get(entry.source) ?? []), ...entry.draws], JSON.stringify);
+    return { ...entry, draws: draws.slice(-LIMITS.drawsPerProgram) };
+  };
+  const programs = latest([...(base?.programs ?? []), ...newer.programs], ({ source }) => source)
+    .filter(({ source }) => source.length <= LIMITS.sourceLength)
+    .slice(-LIMITS.programs)
+    .map(withKnownDraws);
+  let length = programs.reduce((sum, { source }) => sum + source.length, 0);
+  while (length > STORE_LIMITS.sourcePerRecord) length -= programs.shift()!.source.length;
+
+  const ops = latest([...(base?.ops ?? []), ...newer.ops], (op) =>
+    JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]),
+  );
+  return { ...newer, ops: ops.slice(-LIMITS.ops), programs };
+}

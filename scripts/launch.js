@@ -1,0 +1,60 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import puppeteer from 'puppeteer-core';
+import { chromiumArgs, findBrowser, FIREFOX_PREFS } from '../dist/esm/src/cli/browser.js';
+
+/**
+ * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
+ * `chromium`, `firefox` or `swiftshader`, which is headless Chromium and the only one with WebGPU.
+ */
+export function newProfile(name, { driverCache = true, prefs = {} } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
+  const isFirefox = name === 'firefox';
+  let browser;
+
+  const profile = {
+    /** Starts the browser if it is not running. */
+    async browser() {
+      return (browser ??= await puppeteer.launch({
+        browser: isFirefox ? 'firefox' : 'chrome',
+        executablePath: findBrowser(isFirefox ? 'firefox' : 'chromium'),
+        headless: name === 'swiftshader',
+        userDataDir: join(folder, 'profile'),
+        args: isFirefox ? [] : chromiumArgs(name === 'swiftshader'),
+        extraPrefsFirefox: { ...FIREFOX_PREFS, ...prefs },
+        defaultViewport: null,
+        protocolTimeout: 600_000,
+        env: {
+          ...process.env,
+          MESA_SHADER_CACHE_DIR: join(folder, 'mesa'),
+          MESA_SHADER_CACHE_DISABLE: `${!driverCache}`,
+        },
+      }));
+    },
+    async open(url) {
+      const page = await (await profile.browser()).newPage();
+      await page.goto(url, { timeout: 120_000 });
+      return page;
+    },
+    /** Quits the browser and keeps the profile, for a return visit. */
+    async quit() {
+      await browser?.close();
+      browser = undefined;
+    },
+    async remove() {
+      await profile.quit();
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+  return profile;
+}
+
+export async function withProfile(name, use, options) {
+  const profile = newProfile(name, options);
+  try {
+    return await use(profile);
+  } finally {
+    await profile.remove();
+  }
+}

@@ -1,0 +1,76 @@
+// Brings a fresh clone to where it can run. It imports no package, since none may be installed yet.
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('..', import.meta.url));
+
+const GL_PACKAGES = 'libgl1-mesa-dri libegl1 libgl1 libgles2 libegl-mesa0 libpci3'.split(' ');
+const DEBIAN_NAMES = { chromium: 'chromium', firefox: 'firefox-esr' };
+
+function run(command, args) {
+  // On Windows npm is a batch file. The arguments are all our own constants.
+  const shell = process.platform === 'win32';
+  return spawnSync(command, args, { cwd: root, stdio: 'inherit', shell }).status === 0;
+}
+
+function stop(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+const changedAt = (path) => statSync(root + path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function installPackages() {
+  if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return;
+  if (!run('npm', ['ci', '--ignore-scripts', '--include=dev'])) stop('npm ci failed.');
+}
+
+function installFromDebian(packages, findCommand) {
+  const install = ['install', '-y', '--no-install-recommends', ...packages, ...GL_PACKAGES];
+  const isRoot = process.getuid?.() === 0;
+  const apt = (args) => (isRoot ? run('apt-get', args) : run('sudo', ['-n', 'apt-get', ...args]));
+  process.env.DEBIAN_FRONTEND = 'noninteractive';
+  if (findCommand('apt-get') && apt(['update']) && apt(install)) return;
+  const command =
+    {
+      darwin: 'brew install --cask firefox google-chrome',
+      win32: 'winget install Mozilla.Firefox Google.Chrome',
+    }[process.platform] ?? `sudo apt-get update && sudo apt-get ${install.join(' ')}`;
+  stop(
+    `Missing: ${packages.join(', ')}. Set CHROME_BIN and FIREFOX_BIN, or run:\n\n  ${command}\n`,
+  );
+}
+
+/** Starts Xvfb on a free display, for this process and its children. It ends when we do. */
+async function startDisplay() {
+  const args = ['-displayfd', '3', '-screen', '0', '1280x900x24', '-nolisten', 'tcp'];
+  const server = spawn('Xvfb', args, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
+  const failed = () => stop('Xvfb did not start.');
+  server.once('exit', failed);
+  const [number] = await once(server.stdio[3], 'data');
+  server.off('exit', failed).unref();
+  server.stdio[3].unref();
+  process.env.DISPLAY = `:${`${number}`.trim()}`;
+  process.on('exit', () => server.kill());
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+}
+
+/**
+ * Installs packages and browsers, builds, and makes sure of a display. With `anyBrowser`, one
+ * browser is enough. Gives the browsers that there are, and whether the display is a real one.
+ */
+export async function setUp({ anyBrowser = false, build = true } = {}) {
+  installPackages();
+  if (build && !run('npm', ['run', '--silent', 'build'])) stop('The build failed.');
+  const { findBrowser, findCommand, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
+  const names = Object.keys(DEBIAN_NAMES);
+  const wanted = anyBrowser ? [names.find(findBrowser) ?? names[0]] : names;
+  const missing = wanted.filter((name) => !findBrowser(name)).map((name) => DEBIAN_NAMES[name]);
+  const realDisplay = hasDisplay();
+  if (!realDisplay && !findCommand('Xvfb')) missing.push('xvfb', 'xauth');
+  if (missing.length) installFromDebian(missing, findCommand);
+  if (!realDisplay) await startDisplay();
+  return { browsers: names.filter(findBrowser), realDisplay };
+}

@@ -1,0 +1,1 @@
+export * from './cli/browser.js';

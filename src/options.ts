@@ -1,0 +1,94 @@
+import type { ManifestSource } from '../cache/load.js';
+import type { Op } from '../cache/manifest.js';
+import { WarmupError } from '../warmup/error.js';
+import { hasMethods } from '../warmup/hook.js';
+import type { RunOptions } from '../warmup/inputs.js';
+import type { SessionOptions } from '../warmup/session.js';
+import { describe } from '../warmup/targets.js';
+import { isTensor, type TfNamespace } from '../warmup/tfjs/engine.js';
+
+/** A program that was compiled after the warm-up. */
+export type Miss = Omit<Op, 'count'>;
+
+export interface PrewarmOptions extends SessionOptions {
+  /** The name in the store. */
+  key?: string;
+  /** A shipped manifest, or its URL. */
+  manifest?: ManifestSource;
+  /** The TF.js to use, where a library bundles its own. */
+  tf?: TfNamespace;
+}
+
+export interface WarmupOptions extends PrewarmOptions, RunOptions {
+  /** `false` turns storage off. */
+  cache?: boolean;
+  /** Whether programs are shared between shapes. `true` also sets TF.js's own flag, guarded. */
+  shapeUniforms?: 'auto' | boolean;
+  /** `false` uses TF.js's shader text only. Default: `true`, unless `shapeUniforms` is `false`. */
+  genericShaders?: boolean;
+  /** Whether the function may be broken off and run again. */
+  repeatable?: boolean;
+  onMiss?: (miss: Miss) => void;
+}
+
+export type Rule = [expected: string, test: (value: unknown) => boolean];
+
+export const oneOf = (...values: unknown[]): Rule => [
+  values.map(describe).join(' or '),
+  (value) => values.includes(value),
+];
+const isObject = (value: unknown): value is object => typeof value === 'object' && !!value;
+const isName = (value: unknown): boolean => typeof value === 'string' && value !== '';
+const isShape = (value: unknown): boolean =>
+  Array.isArray(value) && [...value].every((size) => Number.isInteger(size) && size > 0);
+const allValues = (value: unknown, test: Rule[1]): boolean =>
+  isObject(value) && Object.values(value).every(test);
+const aBoolean = oneOf(true, false);
+const aFunction: Rule = ['a function', (value) => typeof value === 'function'];
+
+export const PREWARM_RULES: Record<keyof PrewarmOptions, Rule> = {
+  key: ['a string that is not empty', isName],
+  manifest: ['a URL or a manifest', (value) => isName(value) || isObject(value)],
+  tf: ['the TF.js namespace', (value) => hasMethods(value, 'engine')],
+  priority: oneOf('idle', 'eager'),
+  signal: ['an AbortSignal', (value) => hasMethods(value, 'addEventListener')],
+  timeoutMs: ['a number, 0 or more', (value) => typeof value === 'number' && value >= 0],
+  onProgress: aFunction,
+};
+
+export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {
+  ...PREWARM_RULES,
+  shapes: [
+    'a list of shapes, or of maps from input name to shape, with whole sizes above 0, as in [[1, 224, 224, 3]]',
+    (value) =>
+      Array.isArray(value) &&
+      value.length > 0 &&
+      value.every((entry) => (Array.isArray(entry) ? isShape(entry) : allValues(entry, isShape))),
+  ],
+  inputs: [
+    'a tensor, or a list or map of tensors',
+    (value) => isTensor(value) || (allValues(value, isTensor) && !!Object.keys(value!).length),
+  ],
+  outputs: ['a name or a list of names', (value) => [value].flat().every(isName)],
+  cache: aBoolean,
+  shapeUniforms: oneOf('auto', true, false),
+  genericShaders: aBoolean,
+  repeatable: aBoolean,
+  onMiss: aFunction,
+};
+
+export function checkOptions(caller: string, options: unknown, rules: Record<string, Rule>): void {
+  const refuse = (problem: string): never => {
+    throw new WarmupError('INVALID_OPTION', `${caller}(): ${problem}.`);
+  };
+  if (!isObject(options)) refuse(`the options must be an object, but are ${describe(options)}`);
+  for (const [name, value] of Object.entries(options!)) {
+    if (!Object.hasOwn(rules, name)) {
+      refuse(`there is no option "${name}". Use one of: ${Object.keys(rules).join(', ')}`);
+    }
+    const [expected, test] = rules[name];
+    if (value !== undefined && !test(value)) {
+      refuse(`\`${name}\` must be ${expected}, but is ${describe(value)}`);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+/** Calls `listener(args, self)` before each call of a prototype's method, until the result is called. */
+export function spy(prototype, name, listener) {
+  const original = prototype[name];
+  prototype[name] = function (...args) {
+    listener(args, this);
+    return original.apply(this, args);
+  };
+  return () => (prototype[name] = original);
+}
+
+/** Counts the WebGL programs linked and the WebGPU pipelines created while `work` runs. */
+export async function countPrograms(work) {
+  let programs = 0;
+  const gpu = globalThis.GPUDevice?.prototype;
+  const undo = [
+    [WebGL2RenderingContext.prototype, 'linkProgram'],
+    ...(gpu
+      ? [
+          [gpu, 'createComputePipeline'],
+          [gpu, 'createComputePipelineAsync'],
+        ]
+      : []),
+  ].map(([prototype, name]) => spy(prototype, name, () => programs++));
+  try {
+    const value = await work();
+    return { value, programs };
+  } finally {
+    for (const restore of undo) restore();
+  }
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+export function loadScript(src) {
+  return new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement('script'), { src, onload, onerror }));
+  });
+}

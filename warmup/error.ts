@@ -1,0 +1,58 @@
+/** Why a call was rejected. Codes are stable; messages are not. */
+export type ErrorCode =
+  | 'INVALID_TARGET'
+  | 'INVALID_OPTION'
+  | 'INVALID_MANIFEST'
+  | 'MODEL_DISPOSED'
+  | 'SHAPE_REQUIRED'
+  | 'SHAPE_MISMATCH'
+  | 'UNKNOWN_INPUT'
+  | 'UNKNOWN_OUTPUT'
+  | 'NO_BACKEND'
+  | 'RUN_FAILED'
+  | 'SHADER_FAILED'
+  | 'CONTEXT_LOST'
+  | 'BACKEND_REMOVED'
+  | 'STORAGE_UNAVAILABLE'
+  | 'ABORTED'
+  | 'TIMEOUT';
+
+export type WarningCode =
+  | 'SYNC_READ'
+  | 'NOTHING_CAPTURED'
+  | 'WEBGL1'
+  | 'UNKNOWN_INTERNALS'
+  | 'GENERIC_SHADER_FAILED'
+  | 'FENCE_STUCK'
+  | 'CALLBACK_FAILED'
+  | 'INVALID_MANIFEST'
+  | 'REPLAY_FAILED'
+  | 'STORAGE_UNAVAILABLE'
+  | 'STORAGE_DAMAGED'
+  | 'STORAGE_NEWER'
+  | 'NO_WEBGL'
+  | 'FILE_FAILED'
+  | 'OUT_OF_TIME';
+
+/** Something that made a call less effective without failing it. */
+export interface Warning {
+  code: WarningCode;
+  message: string;
+}
+
+/** A caller's mistake, a lost context or a failed shader. */
+export class WarmupError extends Error {
+  override readonly name = 'WarmupError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    cause?: unknown,
+  ) {
+    super(message, cause === undefined ? undefined : { cause });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

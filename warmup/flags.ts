@@ -1,0 +1,63 @@
+import type { Environment, Flags } from '../cache/manifest.js';
+import type { Device } from './device.js';
+import { isFreshWebgl } from './tfjs/devices.js';
+import { peekFlag, type Engine } from './tfjs/engine.js';
+import { isWebgl } from './tfjs/webgl-backend.js';
+
+export const SHAPE_UNIFORMS = 'WEBGL_USE_SHAPES_UNIFORMS';
+
+/** The flags that change the most shader text. */
+const TEXT_FLAGS = [
+  SHAPE_UNIFORMS,
+  'WEBGL_PACK',
+  'WEBGL_PACK_DEPTHWISECONV',
+  'WEBGL_RENDER_FLOAT32_ENABLED',
+];
+
+/** The flags that a call set, each with its reason. */
+export type FlagChanges = Record<string, { value: Flags[string]; reason: string }>;
+
+export interface FlagRequest {
+  shapeUniforms: 'auto' | boolean;
+  /** Whether TF.js's shape uniforms would save programs: several shapes, and none of our shaders. */
+  wouldShare: boolean;
+  tuned?: Flags;
+}
+
+/** Sets what the request calls for. Only `shapeUniforms: true` overrides a flag that has a value. */
+export function applyFlags(engine: Engine, request: FlagRequest): FlagChanges {
+  const { ENV: env } = engine;
+  const { shapeUniforms, wouldShare, tuned = {} } = request;
+  const changes: FlagChanges = {};
+  const set = (flag: string, value: Flags[string], reason: string): void => {
+    if (!Object.hasOwn(env.flagRegistry, flag) || env.flags[flag] === value) return;
+    env.set(flag, value);
+    changes[flag] = { value, reason };
+  };
+
+  if (shapeUniforms === true && isWebgl(engine.backend)) {
+    set(SHAPE_UNIFORMS, true, 'shapeUniforms is true');
+  }
+  // Any other change of flags would make the models that are already warm cold again.
+  if (!isFreshWebgl(engine.backend)) return changes;
+  for (const [flag, value] of Object.entries(tuned)) {
+    if (flag in env.flags || (flag === SHAPE_UNIFORMS && !shapeUniforms)) continue;
+    set(flag, value, 'tune() found it fastest');
+  }
+  if (shapeUniforms && wouldShare && !(SHAPE_UNIFORMS in env.flags)) {
+    set(SHAPE_UNIFORMS, true, 'several shapes can share programs');
+  }
+  return changes;
+}
+
+export function environmentOf(engine: Engine, device: Device, tfjs: string): Environment {
+  const peek = (flag: string): Flags[string] => peekFlag(engine.ENV, flag) ?? false;
+  const webgl = device.language === 'glsl';
+  return {
+    tfjs,
+    backend: engine.backendName,
+    flags: Object.fromEntries(webgl ? TEXT_FLAGS.map((flag) => [flag, peek(flag)]) : []),
+    limits: webgl ? { maxTextureSize: +peek('WEBGL_MAX_TEXTURE_SIZE') } : {},
+    genericShaders: device.generic,
+  };
+}

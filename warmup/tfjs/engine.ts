@@ -1,0 +1,135 @@
+import type { Op } from '../../cache/manifest.js';
+import { WarmupError, messageOf } from '../error.js';
+import { hasMethods, hook, type Undo } from '../hook.js';
+
+/** The part of `tf.Tensor` that we use. A tensor of any copy of TF.js fits. */
+export interface Tensor {
+  readonly id: number;
+  readonly shape: number[];
+  readonly dtype: string;
+  readonly dataId: object;
+  readonly isDisposed: boolean;
+  kept: boolean;
+  data(): Promise<unknown>;
+  dispose(): void;
+}
+
+/** The part of the `tf` namespace that we use. */
+export interface TfNamespace {
+  engine(): unknown;
+  version_core?: string;
+}
+
+export interface Backend {
+  read(dataId: object): Promise<unknown>;
+  readSync(dataId: object): unknown;
+  dispose(): void;
+}
+
+export interface Env {
+  /** A flag is here once it has been set or read. */
+  flags: Record<string, boolean | number | string>;
+  flagRegistry: Record<string, unknown>;
+  get(flag: string): boolean | number | string;
+  set(flag: string, value: boolean | number | string): void;
+}
+
+interface KernelParams {
+  kernelName?: string;
+  inputs: Record<string, Partial<Tensor> | undefined>;
+}
+
+export interface Engine {
+  ENV: Env;
+  backendName: string;
+  /** Initialises the best backend if none is active. */
+  readonly backend: Backend;
+  backendInstance?: Backend;
+  ready(): Promise<void>;
+  runKernel(name: string, inputs: object, attrs?: object): Tensor;
+  runKernelFunc(params: KernelParams): Tensor | Tensor[];
+  makeTensor(values: unknown, shape: number[], dtype: string): Tensor;
+  track(tensor: Tensor): Tensor;
+}
+
+export interface KernelCall {
+  kernel: string;
+  inputs: Tensor[];
+}
+
+const globals = globalThis as { tf?: TfNamespace; _tfengine?: Engine };
+
+const namespace = (tf?: TfNamespace): TfNamespace | undefined =>
+  tf ?? (hasMethods(globals.tf, 'engine') ? globals.tf : undefined);
+
+export const isLoaded = (tf?: TfNamespace): boolean => !!(namespace(tf) ?? globals._tfengine);
+
+/** Every copy of TF.js in a realm shares the engine at `_tfengine`, so we need import none. */
+export function findEngine(tf?: TfNamespace): Engine {
+  const engine = (namespace(tf)?.engine() as Engine | undefined) ?? globals._tfengine;
+  if (engine) return engine;
+  throw new WarmupError('NO_BACKEND', 'TF.js is not loaded. Load it first, or pass it as `tf`.');
+}
+
+export const tfjsVersion = (tf?: TfNamespace): string => namespace(tf)?.version_core ?? 'unknown';
+
+export async function readyBackend(engine: Engine): Promise<Backend> {
+  try {
+    await engine.ready();
+    return engine.backend;
+  } catch (error) {
+    const message = `TF.js has no working backend; import one first. ${messageOf(error)}`;
+    throw new WarmupError('NO_BACKEND', message, error);
+  }
+}
+
+export const isTensor = (value: unknown): value is Tensor =>
+  hasMethods(value, 'data', 'dataSync', 'dispose');
+
+/** Every op reaches its kernel through `runKernelFunc`. Custom gradients do too, with no name. */
+export function aroundKernels(
+  engine: Engine,
+  around: (call: KernelCall, run: () => Tensor[]) => void,
+): Undo {
+  if (!hasMethods(engine, 'runKernelFunc')) return () => {};
+  return hook(engine, 'runKernelFunc', (original, params) => {
+    if (!params.kernelName) return original(params);
+    let result!: Tensor | Tensor[];
+    const inputs = Object.values(params.inputs).filter((input): input is Tensor => !!input?.shape);
+    around({ kernel: params.kernelName, inputs }, () => [(result = original(params))].flat());
+    return result;
+  });
+}
+
+export function opOf({ kernel, inputs }: KernelCall, outputs: Tensor[]): Op {
+  const shapes = (tensors: Tensor[]): number[][] => tensors.map(({ shape }) => shape);
+  return { kernel, inputShapes: shapes(inputs), outputShapes: shapes(outputs), count: 1 };
+}
+
+/** Every new tensor but a variable passes through `track`. */
+export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void): Undo {
+  if (!hasMethods(engine, 'track')) return () => {};
+  return hook(engine, 'track', (original, tensor) => {
+    listener(tensor);
+    return original(tensor);
+  });
+}
+
+export const clone = (engine: Engine, x: Tensor): Tensor => engine.runKernel('Identity', { x });
+
+/** Disposes as the end of a `tidy` does. */
+export function disposeUnkept(tensors: Tensor[]): void {
+  for (const tensor of tensors.splice(0)) if (!tensor.kept) tensor.dispose();
+}
+
+/** Reads a flag without leaving it in `flags`, where it would look like the app's own setting. */
+export function peekFlag(env: Env, flag: string): Env['flags'][string] | undefined {
+  if (flag in env.flags || !(flag in env.flagRegistry)) return env.flags[flag];
+  const { flags } = env;
+  env.flags = { ...flags };
+  try {
+    return env.get(flag);
+  } finally {
+    env.flags = flags;
+  }
+}

@@ -1,0 +1,19 @@
+/** A uniform's name, the GL method that sets it, and that method's values. */
+export type Uniform = [name: string, method: UniformMethod, ...values: unknown[]];
+
+export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
+
+/** All that one draw needs, so that it can run at any later time. */
+export interface Draw {
+  source: string;
+  /** TF.js's own text, for when the driver refuses ours. */
+  fallback?: string;
+  /** The `DrawState` as JSON. */
+  state: string;
+  output: WebGLTexture;
+  width: number;
+  height: number;
+  /** By texture unit. */
+  inputs: WebGLTexture[];
+  uniforms: Uniform[];
+}

@@ -1,0 +1,44 @@
+export const sizeOf = (shape: number[]): number => shape.reduce((a, b) => a * b, 1);
+
+export const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
+
+/** A tensor's extent in texels. A packed texel holds a 2x2 block of the last two dimensions. */
+export function texelShape(shape: number[], packed: boolean): number[] {
+  return shape.map((size, axis) =>
+    packed && axis >= shape.length - 2 ? Math.ceil(size / 2) : size,
+  );
+}
+
+/** The shape as `[batch, rows, columns]`. */
+export function as3D(shape: number[]): number[] {
+  return [sizeOf(shape.slice(0, -2)), shape.at(-2) ?? 1, shape.at(-1) ?? 1];
+}
+
+/** Writes values into `texels` in the 2x2 order of a packed texture. Padding stays zero. */
+export function pack(values: ArrayLike<number>, shape: number[], texels: Float32Array): void {
+  const [batches, rows, columns] = as3D(shape);
+  const rowPair = 4 * Math.ceil(columns / 2);
+  let from = 0;
+  for (let batch = 0; batch < batches; batch++) {
+    const batchStart = batch * Math.ceil(rows / 2) * rowPair;
+    for (let row = 0; row < rows; row++) {
+      const to = batchStart + (row >> 1) * rowPair + 2 * (row & 1);
+      for (let column = 0; column < columns; column++) {
+        texels[to + 2 * column - (column & 1)] = values[from++];
+      }
+    }
+  }
+}
+
+/**
+ * A `[height, width]` for `count` texels in which neither side is a power of two. llvmpipe compiles
+ * a program again for each mix of such sides among its textures; with this there is only one mix.
+ */
+export function unevenSides(count: number): number[] {
+  const uneven = (size: number, step: number): number =>
+    isPowerOfTwo(size) ? uneven(size + step, step) : size;
+  // llvmpipe shades 4x4 blocks, so a width that 4 divides leaves no lane idle.
+  const step = count > 256 ? 4 : 1;
+  const width = uneven(step * Math.ceil(Math.sqrt(count) / step), step);
+  return [uneven(Math.ceil(count / width), 1), width];
+}
