@@ -35,3 +35,10 @@ export async function watch(work) {
 export async function settle() {
   await sleep(navigator.userAgent.includes('Firefox') ? 3000 : 1000);
 }
+
+export function renderer() {
+  const gl = new OffscreenCanvas(1, 1).getContext('webgl2');
+  return gl.getParameter(
+    gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
+  );
+}

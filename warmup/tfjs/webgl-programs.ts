@@ -2,9 +2,10 @@ import type { DrawState, TextureFormat } from '../../cache/manifest.js';
 import { hook, type Undo } from '../hook.js';
 import { Lru } from '../lru.js';
 import type { Draw, Uniform } from '../webgl/draw.js';
-import { genericShader, type Operand } from '../webgl/generic.js';
+import { genericShader } from '../webgl/generic.js';
 import { isPowerOfTwo } from '../webgl/layout.js';
 import type { Pool } from '../webgl/pool.js';
+import type { Operand } from '../webgl/samplers.js';
 import type { Env } from './engine.js';
 import {
   USAGE_UPLOAD,
@@ -143,7 +144,7 @@ function makePlan(backend: WebglBackend, env: Env, sink: Sink, call: Call, binar
     source: sink.pool.get(generic?.source ?? source).source,
     fallback: generic && source,
     state: JSON.stringify(state),
-    uniforms: [...uniforms, ...(generic?.uniforms ?? [])],
+    uniforms: generic ? [...uniforms, generic.uniform] : uniforms,
   };
 }
 

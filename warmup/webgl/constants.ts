@@ -1,41 +1,40 @@
 import type { Uniform } from './draw.js';
 
-/** Below this, adding a half and multiplying by a rounded reciprocal gives the exact quotient. */
-const EXACT_FLOAT_DIVISION = 2 ** 21;
+/** Below this, an index plus a half, times a rounded reciprocal, floors to the exact quotient. */
+export const ONE_STEP_DIVISION = 2 ** 21;
+/** Below this, a float holds an index plus a half exactly. */
+export const FLOAT_INDEX = 2 ** 23;
 
-/** Collects the numbers that a shader gets as uniforms, and gives the GLSL that reads each. */
+/**
+ * Collects the numbers that a shader gets as uniforms, and gives the GLSL that reads each. Indices
+ * are worked out in floats, since integer division by a variable is slow on most hardware.
+ */
 export class Constants {
-  private readonly ints: number[] = [];
-  private readonly floats: number[] = [];
+  private readonly values: number[] = [];
 
-  /** @param largestIndex bounds every index that the shader will divide. */
-  constructor(private readonly largestIndex: number) {}
+  float(value: number): string {
+    const index = this.values.push(value) - 1;
+    return `u${index >> 2}_.${'xyzw'[index & 3]}`;
+  }
 
   int(value: number): string {
-    return element('I_', this.ints.push(value) - 1);
+    return `int(${this.float(value)})`;
   }
 
-  /** GLSL for `index / divisor`. Integer division by a variable is slow on most hardware. */
-  quotient(index: string, divisor: number): string {
-    if (this.largestIndex >= EXACT_FLOAT_DIVISION) return `(${index}/${this.int(divisor)})`;
-    return `int((float(${index})+.5)*${element('F_', this.floats.push(1 / divisor) - 1)})`;
-  }
-
+  /** GLSL for the uniforms, and for `load_()`, which reads them once and so outside every loop. */
   get declarations(): string {
-    return `uniform ivec4 I_[${slots(this.ints)}];uniform vec4 F_[${slots(this.floats)}];`;
+    const names = Array.from({ length: this.slots }, (_, slot) => `u${slot}_`);
+    const loads = names.map((name, slot) => `${name}=sizes_[${slot}];`).join('');
+    return `uniform vec4 sizes_[${this.slots}];vec4 ${names};void load_(){${loads}}\n`;
   }
 
-  get uniforms(): Uniform[] {
-    const padded = (values: number[]): number[] =>
-      Array.from({ length: 4 * slots(values) }, (_, index) => values[index] ?? 0);
-    return [
-      ['I_', 'uniform4iv', new Int32Array(padded(this.ints))],
-      ['F_', 'uniform4fv', new Float32Array(padded(this.floats))],
-    ];
+  get uniform(): Uniform {
+    const padded = new Float32Array(4 * this.slots);
+    padded.set(this.values);
+    return ['sizes_', 'uniform4fv', padded];
+  }
+
+  private get slots(): number {
+    return Math.ceil(this.values.length / 4);
   }
 }
-
-const slots = (values: number[]): number => Math.ceil(values.length / 4) || 1;
-
-const element = (array: string, index: number): string =>
-  `${array}[${index >> 2}].${'xyzw'[index & 3]}`;

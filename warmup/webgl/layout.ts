@@ -37,8 +37,7 @@ export function pack(values: ArrayLike<number>, shape: number[], texels: Float32
 export function unevenSides(count: number): number[] {
   const uneven = (size: number, step: number): number =>
     isPowerOfTwo(size) ? uneven(size + step, step) : size;
-  // llvmpipe shades 4x4 blocks, so a width that 4 divides leaves no lane idle.
-  const step = count > 256 ? 4 : 1;
-  const width = uneven(step * Math.ceil(Math.sqrt(count) / step), step);
+  // llvmpipe shades 4x4 blocks, and shares 64x64 tiles among its threads: tall and thin suits both.
+  const width = count > 64 ? uneven(4 * Math.ceil(Math.max(12, count / 1024) / 4), 4) : 3;
   return [uneven(Math.ceil(count / width), 1), width];
 }

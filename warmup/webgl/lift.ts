@@ -8,7 +8,7 @@ const TOKEN =
 const SMALLEST_SIZE = 5;
 
 /** Where even a small integer is a size. */
-const BEFORE_SIZE = /(-= \w+ \*|coords\.[xy] \*|(rows|cols) =|<|>=) $/;
+const BEFORE_SIZE = /(-= \w+ \*|coords\.[xy] \*|(rows|cols) =|<) $/;
 
 /** A short loop is better unrolled. */
 const BEFORE_LOOP_BOUND = /for ?\([^)]*$/;
@@ -25,7 +25,11 @@ const SHARED_DIMENSION = /const float sharedDimension = \d+\.0;(?![^]*sharedDime
  * Floats stay as they are: a compiler may round differently around a known float.
  * Gives the code, and statements that must run before it.
  */
-export function liftSizes(kernel: string, constants: Constants): [code: string, setUp: string] {
+export function liftSizes(
+  kernel: string,
+  constants: Constants,
+  smallIndices: boolean,
+): [code: string, setUp: string] {
   const text = kernel.replace(SHARED_DIMENSION, '');
   const unrollShortLoops = text === kernel;
   let setUp = '';
@@ -34,12 +38,15 @@ export function liftSizes(kernel: string, constants: Constants): [code: string, 
   function lift(token: string, type = '', name = '', value = '', divisor = '', at = 0): string {
     if (token === '{') depth++;
     if (token === '}') depth--;
-    if (divisor) return `= ${constants.quotient('index', +divisor)};`;
+    if (divisor) {
+      if (!smallIndices) return `= index / ${constants.int(+divisor)};`;
+      return `= int((float(index) + .5) * ${constants.float(1 / +divisor)});`;
+    }
     if (!depth && /^ivec[234]$/.test(type) && /^ ?ivec\d\([\d, ]*\)$/.test(value)) {
       setUp += `${name}=${value.replace(/\b\d+/g, (size) => constants.int(+size))};`;
       return `${type} ${name};`;
     }
-    if (!depth || !/^[1-9]\d{0,8}$/.test(token)) return token;
+    if (!depth || !/^(0|[1-9]\d{0,6})$/.test(token)) return token;
     const before = text.slice(Math.max(0, at - 40), at);
     const isSize =
       +token >= SMALLEST_SIZE ||

@@ -10,6 +10,8 @@ void main(){resultUV=uv;gl_Position=vec4(clipSpacePos,1);}`;
 
 export interface Program {
   source: string;
+  /** Whether the shader depends on where the corners of the triangles are. */
+  readsUv: boolean;
   /** The draw states that it has drawn with. */
   drawn: Set<string>;
   locations: Map<string, WebGLUniformLocation | null>;
@@ -29,18 +31,25 @@ export class Pool {
   readonly programs = new Lru<Program>(MAX_PROGRAMS, (program) => this.release(program));
   onLink?: (source: string) => void;
   private readonly parallel: KHR_parallel_shader_compile | null;
+  private readonly maxViewport: number;
   private readonly framebuffer: WebGLFramebuffer;
   private readonly buffers: WebGLBuffer[];
   private vertexShader?: WebGLShader;
 
   constructor(readonly gl: WebGL2RenderingContext) {
     this.parallel = gl.getExtension('KHR_parallel_shader_compile');
+    this.maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     this.framebuffer = gl.createFramebuffer();
     this.buffers = [gl.createBuffer(), gl.createBuffer()];
   }
 
   get(source: string): Program {
-    return this.programs.obtain(source, () => ({ source, drawn: new Set(), locations: new Map() }));
+    return this.programs.obtain(source, () => ({
+      source,
+      readsUv: source.includes('in vec2 resultUV'),
+      drawn: new Set(),
+      locations: new Map(),
+    }));
   }
 
   has(source: string): boolean {
@@ -113,8 +122,12 @@ export class Pool {
       return error;
     }
     this.target(draw.output);
-    gl.viewport(0, 0, draw.width, draw.height);
-    gl.scissor(0, 0, draw.width, draw.height);
+    const { width, height } = draw;
+    // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
+    const oneTriangle = !program.readsUv && 2 * Math.max(width, height) <= this.maxViewport;
+    if (oneTriangle) gl.viewport(0, -height, 2 * width, 2 * height);
+    else gl.viewport(0, 0, width, height);
+    gl.scissor(0, 0, width, height);
     gl.useProgram(handle!);
     draw.inputs.forEach((texture, unit) => {
       gl.activeTexture(gl.TEXTURE0 + unit);
@@ -126,7 +139,7 @@ export class Pool {
       if (location) (gl[method] as (...args: unknown[]) => void)(location, ...values);
     }
     gl.bindVertexArray(program.vertexArray!);
-    gl.drawElements(gl.TRIANGLES, 6, gl.UNSIGNED_SHORT, 0);
+    gl.drawElements(gl.TRIANGLES, oneTriangle ? 3 : 6, gl.UNSIGNED_SHORT, 0);
     gl.bindVertexArray(null);
     program.drawn.add(draw.state);
   }
