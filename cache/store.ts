@@ -16,7 +16,7 @@ import { parseManifest } from './parse.js';
 const TIMEOUT_MS = 3000;
 const VERSION = 1;
 
-/** The winner of a `tune`. */
+/** A way to set a backend up. */
 export interface Tuning {
   backend: string;
   flags: Flags;
@@ -25,7 +25,8 @@ export interface Tuning {
 
 export interface Contents {
   manifest?: Manifest;
-  tuning?: Tuning;
+  /** What `tune` found best for each backend. */
+  tunings?: Tuning[];
   /** How many programs of a manifest a service worker has replayed. */
   replayed?: number;
 }
@@ -81,6 +82,7 @@ function checked(value: unknown): StoredRecord | undefined {
   }
   try {
     if (record.version !== VERSION) throw new Error('it has no version');
+    if (record.tunings?.some(({ flags }) => !flags)) throw new Error('a tuning has no flags');
     return {
       ...record,
       manifest: record.manifest === undefined ? undefined : parseManifest(record.manifest),

@@ -54,7 +54,7 @@ export async function prewarm(options: PrewarmOptions = {}): Promise<Report> {
       if (programs.length) {
         const { genericShaders, flags: recorded } = manifests[0].environment;
         // After the replay the backend is no longer fresh, and `warmup` would leave its flags alone.
-        const tuned = record?.tuning?.backend === engine.backendName ? record.tuning.flags : {};
+        const tuned = record?.tunings?.find(({ backend }) => backend === engine.backendName)?.flags;
         const wouldShare = recorded[SHAPE_UNIFORMS] === true;
         flags = applyFlags(engine, { shapeUniforms: 'auto', wouldShare, tuned });
         session.attach(engine, genericShaders);

@@ -53,8 +53,8 @@ export async function warmup(
     const record = memory.open(nameOf());
     await session.race(readyBackend(engine));
     // Flags must be set before anything runs, and only a key that the app gave can have a tuning.
-    const stored = options.key ? (await session.race(record))?.tuning : undefined;
-    const tuning = stored?.backend === engine.backendName ? stored : undefined;
+    const stored = options.key ? await session.race(record) : undefined;
+    const tuning = stored?.tunings?.find(({ backend }) => backend === engine.backendName);
     const { shapeUniforms = 'auto', shapes = [] } = options;
     const generic = options.genericShaders ?? (!!shapeUniforms && tuning?.genericShaders !== false);
     const wouldShare = !generic && !tuning && shapes.length > 1;

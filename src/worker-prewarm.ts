@@ -16,8 +16,8 @@ export interface WorkerOptions {
   key?: string;
   /** URLs to cache. For a `model.json`, the shards that it names are cached too. */
   files?: readonly (string | URL)[];
-  /** When to stop and leave the rest to a later call. */
-  budgetMs?: number;
+  /** The time budget: when to stop and leave the rest to a later call. */
+  timeoutMs?: number;
 }
 
 export interface WorkerReport {
@@ -39,22 +39,22 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     manifest,
     key,
     files = [],
-    budgetMs = DEFAULT_BUDGET_MS,
+    timeoutMs = DEFAULT_BUDGET_MS,
     ...rest
   } = Object(options) as WorkerOptions;
   const wrong =
     Object.keys(rest)[0] ??
     (!(Array.isArray(files) && files.every(isUrl))
       ? 'files'
-      : !(budgetMs >= 0)
-        ? 'budgetMs'
+      : !(timeoutMs >= 0)
+        ? 'timeoutMs'
         : key !== undefined && typeof key !== 'string' && 'key');
   if (wrong) {
-    const usage = '{manifest: URL or object, key: string, files: URL[], budgetMs: number}';
+    const usage = '{manifest: URL or object, key: string, files: URL[], timeoutMs: number}';
     throw new WarmupError('INVALID_OPTION', `prewarm(): \`${wrong}\` does not fit ${usage}.`);
   }
 
-  const signal = AbortSignal.timeout(Math.min(Math.ceil(budgetMs), 2 ** 31 - 1));
+  const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
   const programs = { total: 0, compiled: 0, reused: 0, failed: 0 };
   const report: WorkerReport = { finished: true, programs, files: [], warnings: [] };
   const warn = (code: WarningCode, message: string): undefined => {

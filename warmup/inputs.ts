@@ -105,11 +105,18 @@ function resolve({ name, shape: wanted, dtype }: InputSpec, given: unknown): Run
   return sample ?? [...shape];
 }
 
-export function zeros(engine: Engine, shape: number[], dtype: string): Tensor {
+/** Zeros, or empty strings, unless `valueAt` gives the numbers. */
+export function makeInput(
+  engine: Engine,
+  shape: number[],
+  dtype: string,
+  valueAt?: (index: number) => number,
+): Tensor {
   const size = sizeOf(shape);
-  const Values = { int32: Int32Array, bool: Uint8Array }[dtype] ?? Float32Array;
+  if (dtype === 'string') return engine.makeTensor(Array(size).fill(''), shape, dtype);
+  const values = new ({ int32: Int32Array, bool: Uint8Array }[dtype] ?? Float32Array)(size);
   return engine.makeTensor(
-    dtype === 'string' ? Array(size).fill('') : new Values(size),
+    valueAt ? values.map((_, index) => valueAt(index)) : values,
     shape,
     dtype,
   );

@@ -2,7 +2,7 @@ import type { Flags } from '../cache/manifest.js';
 import { Attempt, MAX_BREAKS } from './attempt.js';
 import type { Device } from './device.js';
 import { messageOf, WarmupError } from './error.js';
-import { checkAlive, zeros, type Job, type Run } from './inputs.js';
+import { checkAlive, makeInput, type Job, type Run } from './inputs.js';
 import { Journal } from './journal.js';
 import { sleep } from './scheduler.js';
 import type { Session } from './session.js';
@@ -117,7 +117,9 @@ async function runOnce(
   try {
     // The clones keep the samples alive should the caller dispose them meanwhile.
     const inputs = run.map((given, index) =>
-      isTensor(given) ? clone(engine, given) : zeros(engine, given, adapter.inputs[index].dtype),
+      isTensor(given)
+        ? clone(engine, given)
+        : makeInput(engine, given, adapter.inputs[index].dtype),
     );
     made.push(...inputs);
     const running = adapter.run(step, inputs, outputs);

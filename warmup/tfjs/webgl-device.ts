@@ -6,7 +6,7 @@ import type { Draw } from '../webgl/draw.js';
 import { sizeOf } from '../webgl/layout.js';
 import { Pool } from '../webgl/pool.js';
 import { Queue } from '../webgl/queue.js';
-import { deleteStandIns, standInDraw } from '../webgl/stand-ins.js';
+import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from '../webgl/stand-ins.js';
 import type { Env } from './engine.js';
 import { isRecognised, type WebglBackend } from './webgl-backend.js';
 import { captureDraws, keyExactly } from './webgl-programs.js';
@@ -62,7 +62,7 @@ class WebglDevice implements Device {
       undoAll(hooks);
       pool.dispose();
     }));
-    this.uneven = generic && /llvmpipe/.test(rendererOf(gl));
+    this.uneven = generic && isLlvmpipe(gl);
     for (const flag of CAPABILITIES)
       if (`WEBGL_${flag}` in env.flagRegistry) env.get(`WEBGL_${flag}`);
     pool.onLink = (source) => queue.clients.forEach((client) => client.compiled(source));
@@ -154,9 +154,10 @@ class WebglDevice implements Device {
     if (late) for (const listener of this.missListeners) listener({ ...draw, linked, shapes });
   }
 
-  replay({ source, draws }: ProgramEntry, onFailure: () => void): void {
+  replay(entry: ProgramEntry, onFailure: () => void): void {
     const { pool, queue } = this;
-    for (const state of draws) {
+    const { source } = entry;
+    for (const state of statesOf(entry, this.uneven)) {
       if (pool.get(source).drawn.has(JSON.stringify(state))) continue;
       const draw = queue.own(() => standInDraw(pool.gl, source, state));
       queue.submit(() => {
@@ -178,11 +179,4 @@ class WebglDevice implements Device {
     const message = `TF.js's shader replaced one of ours: ${this.pool.get(source).error}`;
     for (const client of this.queue.clients) client.warn('GENERIC_SHADER_FAILED', message);
   }
-}
-
-function rendererOf(gl: WebGL2RenderingContext): string {
-  const name = `${gl.getParameter(gl.RENDERER)}`;
-  // Firefox names the driver outright, and logs a complaint about the extension.
-  const info = name.startsWith('WebKit') && gl.getExtension('WEBGL_debug_renderer_info');
-  return info ? `${gl.getParameter(info.UNMASKED_RENDERER_WEBGL)}` : name;
 }

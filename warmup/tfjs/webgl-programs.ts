@@ -3,7 +3,7 @@ import { hook, type Undo } from '../hook.js';
 import { Lru } from '../lru.js';
 import type { Draw, Uniform } from '../webgl/draw.js';
 import { genericShader } from '../webgl/generic.js';
-import { isPowerOfTwo } from '../webgl/layout.js';
+import { isPowerOfTwo, sizeOf } from '../webgl/layout.js';
 import type { Pool } from '../webgl/pool.js';
 import type { Operand } from '../webgl/samplers.js';
 import type { Env } from './engine.js';
@@ -130,7 +130,8 @@ function makePlan(backend: WebglBackend, env: Env, sink: Sink, call: Call, binar
   const uniforms: Uniform[] = [];
   inputs.forEach((input, i) => {
     if (!input.width) return;
-    const [width, height] = [input.width, input.height].map((n) => (isPowerOfTwo(n) ? 4 : 3));
+    const standIn = (n: number): number => (sizeOf(input.shape) < 2 ? 1 : isPowerOfTwo(n) ? 4 : 3);
+    const [width, height] = [input.width, input.height].map(standIn);
     state.inputs.push({ name: input.name, format: formatOf(input, usages[i]), width, height });
     if (!input.packed) uniforms.push([`offset${input.name}`, 'uniform1i', 0]);
   });

@@ -9,7 +9,9 @@ interface Program {
   pipeline?: object;
 }
 
-interface WebgpuBackend extends Backend {
+export interface WebgpuBackend extends Backend {
+  adapterInfo: unknown;
+  thresholdToIncreaseWorkgroups: number;
   device: GpuDevice;
   pipelineCache: Record<string, object | undefined>;
   tensorMap: {

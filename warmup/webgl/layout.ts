@@ -31,8 +31,8 @@ export function pack(values: ArrayLike<number>, shape: number[], texels: Float32
 }
 
 /**
- * A `[height, width]` for `count` texels in which neither side is a power of two. llvmpipe compiles
- * a program again for each mix of such sides among its textures; with this there is only one mix.
+ * A `[height, width]` for `count` texels in which neither side is a power of two, so that llvmpipe
+ * sees one mix of sides and compiles each program once.
  */
 export function unevenSides(count: number): number[] {
   const uneven = (size: number, step: number): number =>

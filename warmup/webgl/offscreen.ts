@@ -2,7 +2,7 @@ import type { ProgramEntry } from '../../cache/manifest.js';
 import { pause } from '../scheduler.js';
 import { fence } from './fence.js';
 import { Pool } from './pool.js';
-import { deleteStandIns, standInDraw } from './stand-ins.js';
+import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
   /** Compiles and draws a program. Gives whether it linked, or nothing if `giveUp` ended it. */
@@ -25,9 +25,11 @@ export function openOffscreen(): OffscreenReplay | undefined {
   gl.enable(gl.SCISSOR_TEST);
   gl.enable(gl.CULL_FACE);
   const pool = new Pool(gl);
+  const uneven = isLlvmpipe(gl);
 
   return {
-    async replay({ source, draws }, giveUp) {
+    async replay(entry, giveUp) {
+      const { source } = entry;
       const program = pool.get(source);
       pool.startLink(program);
       if (!(await fence(gl, giveUp))) return;
@@ -35,7 +37,7 @@ export function openOffscreen(): OffscreenReplay | undefined {
         if (giveUp()) return;
         await pause();
       }
-      for (const state of draws) {
+      for (const state of statesOf(entry, uneven)) {
         const draw = standInDraw(gl, source, state);
         const log = pool.draw(draw);
         deleteStandIns(gl, draw);

@@ -1,0 +1,54 @@
+import { openAsBlob } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { loadManifest } from '../../cache/load.js';
+import { toUrl } from './read.js';
+import { printable } from './terminal.js';
+
+function columns(rows: (string | number)[][]): string[] {
+  const cells = rows.map((row) => row.map((cell) => `${cell}`.replaceAll('\n', ' ')));
+  const widths = cells[0].map((_, i) =>
+    Math.min(60, Math.max(...cells.map((row) => row[i].length))),
+  );
+  return cells.map((row) =>
+    `  ${row.map((cell, i) => cell.padEnd(widths[i])).join('  ')}`.trimEnd(),
+  );
+}
+
+const shapes = (list: number[][]): string => list.map((shape) => `[${shape}]`).join(' ');
+
+async function open(place: string | URL): Promise<Response> {
+  const url = toUrl(`${place}`);
+  if (url.protocol !== 'file:') return fetch(url);
+  if (!(await stat(url)).isFile()) throw new Error('it is not a file');
+  return new Response(await openAsBlob(url));
+}
+
+export async function inspect(place: string): Promise<string> {
+  const { version, environment, ops, programs } = await loadManifest(place, open);
+  const { tfjs, backend, genericShaders, flags, limits } = environment;
+  const lines = [
+    `Manifest version ${version}, recorded with TF.js ${tfjs} on ${backend}`,
+    ...columns(
+      Object.entries({ genericShaders, ...flags, ...limits }).map(([name, value]) => [
+        name,
+        `${value}`,
+      ]),
+    ),
+    `\n${ops.length} ops`,
+    ...columns([
+      ['kernel', 'count', 'inputs', 'outputs'],
+      ...ops.map((op) => [op.kernel, op.count, shapes(op.inputShapes), shapes(op.outputShapes)]),
+    ]),
+    `\n${programs.length} programs`,
+    ...columns([
+      ['kernel', 'language', 'characters', 'draw states'],
+      ...programs.map(({ kernel, language, source, draws }) => [
+        kernel,
+        language,
+        source.length,
+        draws.length,
+      ]),
+    ]),
+  ];
+  return printable(lines.join('\n'));
+}

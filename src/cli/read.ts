@@ -1,0 +1,18 @@
+import { readFile } from 'node:fs/promises';
+import { pathToFileURL } from 'node:url';
+import { messageOf } from '../../warmup/error.js';
+
+export const toUrl = (place: string): URL =>
+  /^(https?|file):\/\//i.test(place) ? new URL(place) : pathToFileURL(place);
+
+/** The bytes of a file or of a download. */
+export async function readBytes(url: URL): Promise<Uint8Array> {
+  try {
+    if (url.protocol === 'file:') return await readFile(url);
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  } catch (cause) {
+    throw new Error(`Cannot read ${url}: ${messageOf((cause as Error).cause ?? cause)}`, { cause });
+  }
+}

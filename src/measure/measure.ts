@@ -1,0 +1,84 @@
+import { sleep, watchFreezes } from '../../warmup/scheduler.js';
+import { findEngine, readyBackend } from '../../warmup/tfjs/engine.js';
+import type { TfTimes } from '../../warmup/tfjs/infer.js';
+import { inSandbox, type Sandbox } from '../../warmup/tfjs/sandbox.js';
+import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
+import { warmup } from '../warmup.js';
+import {
+  checkLoad,
+  checkSignal,
+  Trial,
+  TRIAL_RULES,
+  type Load,
+  type TrialOptions,
+} from './trial.js';
+
+export interface MeasureOptions
+  extends TrialOptions, Pick<WarmupOptions, 'priority' | 'shapeUniforms' | 'genericShaders'> {}
+
+export interface FirstInference {
+  /** The first inference, from upload to read-back. */
+  firstMs: number;
+  /** From model loaded to first result. For `warm`, that takes in the warm-up. */
+  firstResultMs: number;
+  /** The longest block of the main thread in that time. */
+  longestFreezeMs: number;
+  /** The programs that the first inference itself compiled. */
+  programs: number;
+}
+
+export interface Measurement {
+  backend: string;
+  /** With stock TF.js. */
+  cold: FirstInference;
+  /** After `warmup`. */
+  warm: FirstInference;
+  /** The median of later inferences on the warmed model. */
+  steadyMs: number;
+  times: TfTimes;
+}
+
+/** Times a model's first inference without and with `warmup`, each on a cold copy of the backend. */
+export async function measure(load: Load, options: MeasureOptions = {}): Promise<Measurement> {
+  const { priority, shapeUniforms, genericShaders } = WARMUP_RULES;
+  checkLoad('measure', load);
+  checkOptions('measure', options, { ...TRIAL_RULES, priority, shapeUniforms, genericShaders });
+  const engine = findEngine(options.tf);
+  await readyBackend(engine);
+  const backend = engine.backendName;
+  const fromCold = <T>(work: (trial: Trial, sandbox: Sandbox) => Promise<T>): Promise<T> =>
+    inSandbox(engine, backend, {}, (sandbox) =>
+      Trial.with(engine, load, options, (trial) => work(trial, sandbox)),
+    );
+
+  const cold = await fromCold((trial, sandbox) => timeFirst(trial, sandbox));
+  return fromCold(async (trial, sandbox) => {
+    const warm = await timeFirst(trial, sandbox, () =>
+      warmup(trial.model, { ...options, cache: false }),
+    );
+    const steadyMs = await trial.steadyMs();
+    checkSignal(options);
+    return { backend, cold, warm, steadyMs, times: await trial.tfTimes() };
+  });
+}
+
+async function timeFirst(
+  trial: Trial,
+  sandbox: Sandbox,
+  prepare?: () => Promise<unknown>,
+): Promise<FirstInference> {
+  // The page gets to paint, and the loading does not count as a freeze.
+  await sleep(20);
+  const start = performance.now();
+  const stopWatching = watchFreezes();
+  try {
+    await prepare?.();
+    const before = sandbox.programs;
+    const { ms: firstMs } = await trial.infer();
+    const firstResultMs = performance.now() - start;
+    const programs = sandbox.programs - before;
+    return { firstMs, firstResultMs, longestFreezeMs: stopWatching(), programs };
+  } finally {
+    stopWatching();
+  }
+}
