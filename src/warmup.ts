@@ -80,7 +80,7 @@ export async function warmup(
     if (run) {
       session.progress('compile', 0, 0);
       value = await timed('compile', () => runFunction(session, run, options.repeatable));
-      if (!session.journal.ops.size) {
+      if (!session.journal.ops.size && !session.journal.programs.size) {
         const advice = 'Run an inference in it, or pass the TF.js that it uses as `tf`.';
         session.warn('NOTHING_CAPTURED', `The function ran no op that we could see. ${advice}`);
       }

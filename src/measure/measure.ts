@@ -1,6 +1,6 @@
 import { sleep, watchFreezes } from '../../warmup/scheduler.js';
 import { findEngine, readyBackend } from '../../warmup/tfjs/engine.js';
-import type { TfTimes } from '../../warmup/tfjs/infer.js';
+import type { TfTimes } from '../../warmup/tfjs/times.js';
 import { inSandbox, type Sandbox } from '../../warmup/tfjs/sandbox.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
 import { warmup } from '../warmup.js';

@@ -9,7 +9,7 @@ import {
   type Tensor,
   type TfNamespace,
 } from '../../warmup/tfjs/engine.js';
-import { predict, tfTimes, type TfTimes } from '../../warmup/tfjs/infer.js';
+import { tfTimes, type TfTimes } from '../../warmup/tfjs/times.js';
 import { tensorCount } from '../../warmup/tfjs/sandbox.js';
 import { WARMUP_RULES, type Rule } from '../options.js';
 import type { Model } from '../warmup.js';
@@ -82,7 +82,7 @@ export class Trial {
   infer(): Promise<Inference> {
     return this.withInputs(async (tensors) => {
       const start = now();
-      const results = await predict(this.job, tensors);
+      const results = await this.job.adapter.predict(tensors, this.job.outputs);
       try {
         const answers = await Promise.all(results.map((result) => result.data()));
         return { ms: now() - start, answers: answers as Inference['answers'] };

@@ -31,7 +31,7 @@ export async function runSuite(name, choice, runs) {
       const site = await serve();
       const measure = (profile) => {
         const visit = async (module, ...call) => {
-          const page = await profile.open(`${site.url}/test/support/page.html`);
+          const page = await profile.open(`${site.url}${suite.PAGE ?? '/test/support/page.html'}`);
           const result = await callInPage(page, `/test/bench/${module}.page.js`, ...call);
           renderers.add(await callInPage(page, '/test/bench/stopwatch.js', 'renderer'));
           await page.close();

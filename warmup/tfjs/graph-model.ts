@@ -1,3 +1,4 @@
+import { messageOf } from '../error.js';
 import { hasMethods } from '../hook.js';
 import { aroundKernels, type Engine, type Tensor } from './engine.js';
 import type { InputSpec, ModelAdapter, Step } from './model.js';
@@ -69,8 +70,22 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
     return [{ name, aliases: [key, `${name}:0`], shape: sizes ?? signed, dtype }];
   });
 
+  const feedOf = (tensors: Tensor[]): Record<string, Tensor> =>
+    Object.fromEntries(inputs.map(({ name }, index) => [name, tensors[index]]));
+
+  const predict: ModelAdapter['predict'] = (tensors, outputs) => {
+    try {
+      return [model.execute(feedOf(tensors), outputs)].flat();
+    } catch (error) {
+      // TF.js's way of saying that the graph is dynamic.
+      if (!messageOf(error).includes('executeAsync')) throw error;
+      return model.executeAsync(feedOf(tensors), outputs).then((results) => [results].flat());
+    }
+  };
+
   return {
     model,
+    predict,
     inputs,
     steppable,
     steps: steppable ? Object.keys(nodes).length - Object.keys(model.weights).length : 1,
@@ -86,8 +101,7 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
       ]),
 
     async run(step, tensors, outputs) {
-      const feed = Object.fromEntries(inputs.map(({ name }, index) => [name, tensors[index]]));
-      if (!steppable) return [await model.executeAsync(feed, outputs)].flat();
+      if (!steppable) return predict(tensors, outputs);
       const cleanUps: (() => void)[] = [];
       const stepper = steppingExecutor(executor!, step, cleanUps);
       // Only the executor is swapped: what the model's initializer sets up stays with the model.
@@ -95,8 +109,8 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
         get: (target, key, self) => (key === 'executor' ? stepper : Reflect.get(target, key, self)),
       });
       try {
-        const results = [await view.executeAsync({ ...feed }, outputs)].flat();
-        await step(() => sortNodes(engine, () => model.execute(feed, outputs)));
+        const results = [await view.executeAsync(feedOf(tensors), outputs)].flat();
+        await step(() => sortNodes(engine, () => model.execute(feedOf(tensors), outputs)));
         return results;
       } catch (error) {
         for (const cleanUp of cleanUps) cleanUp();

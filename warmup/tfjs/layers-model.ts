@@ -114,7 +114,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
   }
 
   /** TF.js's `predict`. It slices even a whole batch, which decides how the input is uploaded. */
-  async function predict(step: Step, inputs: Tensor[]): Promise<Tensor[]> {
+  async function walkBatches(step: Step, inputs: Tensor[]): Promise<Tensor[]> {
     const [samples] = inputs[0].shape;
     const batches: Tensor[][] = [];
     for (let start = 0; start < samples; start += BATCH_SIZE) {
@@ -135,8 +135,14 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     return step(() => model.outputs.map((_, index) => concat(index)));
   }
 
+  const predict = (inputs: Tensor[], outputs?: string[]): Tensor[] =>
+    keepingStates(model, () =>
+      [outputs ? model.execute(inputs, outputs) : model.predict(inputs)].flat(),
+    );
+
   return {
     model,
+    predict,
     steppable,
     steps: steppable ? all.reduce((sum, layer) => sum + (layer.supportsMasking ? 2 : 1), 0) : 1,
     inputs: model.inputs.map(({ name, shape, dtype = 'float32', sourceLayer }, index) => ({
@@ -154,18 +160,9 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
       ]),
 
     async run(step, inputs, outputs) {
-      if (steppable) {
-        if (!outputs) return predict(step, inputs);
-        return walk(
-          step,
-          model,
-          outputs.map((name) => findOutput(name)!),
-          inputs,
-        );
-      }
-      const whole = (): Tensor | Tensor[] =>
-        outputs ? model.execute(inputs, outputs) : model.predict(inputs);
-      return [await step(() => keepingStates(model, whole))].flat();
+      if (!steppable) return step(() => predict(inputs, outputs));
+      if (!outputs) return walkBatches(step, inputs);
+      return walk(step, model, outputs.map(findOutput) as Symbolic[], inputs);
     },
   };
 }

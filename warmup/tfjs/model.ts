@@ -24,6 +24,8 @@ export interface ModelAdapter {
   hasOutput(name: string): boolean;
   /** The same text for the same architecture, whatever the weights. */
   describe(): string;
+  /** The app's own call: synchronous, unless the graph is dynamic. */
+  predict(inputs: Tensor[], outputs?: string[]): Tensor[] | Promise<Tensor[]>;
   /** Does what the app's own call would, a step at a time. `inputs` are in the order of the specs. */
   run(step: Step, inputs: Tensor[], outputs?: string[]): Promise<Tensor[]>;
 }

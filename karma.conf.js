@@ -1,0 +1,48 @@
+import { chromiumArgs, findBrowser, FIREFOX_PREFS } from './dist/esm/src/cli/browser.js';
+import { handler } from './scripts/serve.js';
+
+process.env.CHROME_BIN = findBrowser('chromium');
+process.env.FIREFOX_BIN = findBrowser('firefox');
+
+/** SwiftShader is a second GL driver, and the only WebGPU adapter. */
+const SPECS = { swiftshader: '{generic,webgpu}' };
+
+export default function configure(config) {
+  const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu)' } =
+    process.env;
+  config.set({
+    frameworks: ['jasmine'],
+    plugins: [
+      'karma-jasmine',
+      'karma-chrome-launcher',
+      'karma-firefox-launcher',
+      { 'middleware:site': ['value', handler()] },
+    ],
+    middleware: ['site'],
+    files: [
+      'node_modules/@tensorflow/tfjs/dist/tf.min.js',
+      'dist/tfjs-warmup.min.js',
+      { pattern: `test/${specs}.spec.js`, type: 'module' },
+      { pattern: 'test/{support,bench}/*.js', included: false },
+    ],
+    client: {
+      chains: Number(process.env.CHAINS) || undefined,
+      jasmine: { random: false, timeoutInterval: process.env.CHAINS ? 2 ** 30 : 180_000 },
+    },
+    browsers: [browser],
+    customLaunchers: {
+      chromium: { base: 'Chrome', flags: chromiumArgs(false) },
+      swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true)] },
+      firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, 'dom.max_script_run_time': 0 } },
+    },
+    hostname: '127.0.0.1',
+    listenAddress: '127.0.0.1',
+    reporters: ['dots'],
+    reportSlowerThan: 10_000,
+    browserConsoleLogOptions: { level: 'info', terminal: true, format: '%m' },
+    singleRun: true,
+    // Stock TF.js, which the tests compare with, freezes the page for a long time.
+    pingTimeout: 300_000,
+    browserNoActivityTimeout: process.env.CHAINS ? 0 : 300_000,
+  });
+}

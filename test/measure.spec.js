@@ -1,0 +1,142 @@
+import { freshBackend, inUse, isolateSpecs, onGl, onStock } from './support/backend.js';
+import { CORPUS, infer, load, sample } from './support/corpus.js';
+import { expectCode, expectSame } from './support/expect.js';
+import { CONV_INPUT, convNet, denseNet, lambda, stack } from './support/models.js';
+import { countPrograms } from './support/spy.js';
+
+const { measure, tune, warmup } = tfWarmup;
+
+describe('measure', () => {
+  isolateSpecs();
+
+  it('prints cold against warm for FaceMesh', async () => {
+    const { cold, warm, steadyMs, times } = await measure(() => load(CORPUS.facemesh));
+    const line = ({ firstMs, firstResultMs, longestFreezeMs, programs }) =>
+      `first inference ${firstMs.toFixed()} ms, first result ${firstResultMs.toFixed()} ms, freeze ${longestFreezeMs.toFixed()} ms, ${programs} programs`;
+    console.info(
+      `\nFaceMesh (GL may be software)\n  cold: ${line(cold)}\n  warm: ${line(warm)}\n  steady: ${steadyMs.toFixed()} ms`,
+    );
+    expect([cold.programs > 50, warm.programs]).toEqual([true, 0]);
+    expect([times.wallMs, times.uploadWaitMs, times.downloadWaitMs]).toEqual(
+      Array(3).fill(jasmine.any(Number)),
+    );
+  });
+
+  it('compiles new shader text on every call', async () => {
+    const texts = [];
+    onGl('shaderSource', (_, text) => text.includes('outputColor') && texts.push(text));
+    await measure(denseNet);
+    await measure(denseNet);
+    expect(new Set(texts).size).toBe(texts.length);
+  });
+
+  it("leaves the app's backend, flags and tensors alone, even those that it uses meanwhile", async () => {
+    const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
+    const model = convNet();
+    await warmup(model);
+    const state = () => [
+      tf.backend(),
+      tf.findBackend('webgl'),
+      { ...tf.env().flags },
+      inUse().slice(0, 2),
+    ];
+    const before = state();
+    await measure(async () => {
+      expectSame(await infer(model, sample(CONV_INPUT)), expected);
+      return denseNet();
+    });
+    await measure(() => model);
+    expect(state()).toEqual(before);
+    const after = await countPrograms(() => infer(model, sample(CONV_INPUT)));
+    expectSame(after.value, expected);
+    expect(after.programs).toBe(0);
+  });
+
+  it('rejects bad input, and puts the backend back', async () => {
+    const backend = tf.backend();
+    await expectCode(measure(denseNet()), 'INVALID_TARGET', /function that loads/);
+    await expectCode(
+      measure(() => 3),
+      'INVALID_TARGET',
+    );
+    await expectCode(
+      measure(() => convNet([null, null, 3])),
+      'SHAPE_REQUIRED',
+    );
+    expect(tf.backend()).toBe(backend);
+  });
+});
+
+describe('tune', () => {
+  isolateSpecs();
+
+  /** A model that takes long under every set-up but one, and is wrong under `wrongFlag`. */
+  const rigged =
+    (isFast, isWrong = () => false) =>
+    () =>
+      stack(
+        lambda(
+          (x) => {
+            for (const end = performance.now() + (isFast() ? 0 : 60); performance.now() < end;);
+            return x.add(isWrong() ? 2 : 1);
+          },
+          { inputShape: [200] },
+        ),
+      );
+  const unpacked = () => !tf.env().get('WEBGL_PACK');
+  const noPackedDepthwise = () => !tf.env().get('WEBGL_PACK_DEPTHWISECONV');
+
+  it('throws out a wrong candidate, and warmup applies the winner', async () => {
+    const fractions = [];
+    const onProgress = ({ fraction }) => fractions.push(fraction);
+    const tensors = tf.memory().numTensors;
+    const { best, candidates } = await tune(rigged(noPackedDepthwise, unpacked), {
+      key: 'k',
+      goal: 'steady',
+      onProgress,
+    });
+    expect(candidates.filter(({ status }) => status === 'wrong').map(({ flags }) => flags)).toEqual(
+      [{ WEBGL_PACK: false }],
+    );
+    expect(candidates.map(({ backend }) => backend)).toContain('cpu');
+    expect([best.backend, best.flags]).toEqual(['webgl', { WEBGL_PACK_DEPTHWISECONV: false }]);
+    expect([fractions.length, fractions.at(-1), tf.memory().numTensors]).toEqual([
+      candidates.length + 1,
+      1,
+      tensors,
+    ]);
+
+    const { flags } = await warmup(denseNet(), { key: 'k' });
+    expect(flags).toEqual({
+      WEBGL_PACK_DEPTHWISECONV: { value: false, reason: jasmine.stringContaining('tune') },
+    });
+    await freshBackend({ WEBGL_PACK_DEPTHWISECONV: true });
+    expect((await warmup(denseNet(), { key: 'k' })).flags).toEqual({});
+  });
+
+  it('names another backend as the winner, and leaves the change to the app', async () => {
+    const { best } = await tune(
+      rigged(() => tf.getBackend() === 'cpu'),
+      { key: 'k' },
+    );
+    expect([best.backend, (await warmup(denseNet(), { key: 'k' })).backend]).toEqual([
+      'cpu',
+      'webgl',
+    ]);
+  });
+
+  it('stops at an abort, and skips what its time budget leaves out', async () => {
+    const controller = new AbortController();
+    const onProgress = ({ done }) => done === 1 && controller.abort();
+    await expectCode(tune(denseNet, { signal: controller.signal, onProgress }), 'ABORTED');
+
+    let late = 0;
+    const realNow = performance.now.bind(performance);
+    spyOn(performance, 'now').and.callFake(() => realNow() + late);
+    const { candidates } = await tune(denseNet, {
+      timeoutMs: 60_000,
+      onProgress: ({ done }) => (late = done > 1 ? 60_000 : 0),
+    });
+    expect(candidates.slice(0, 3).map(({ status }) => status)).toEqual(['ok', 'ok', 'skipped']);
+  });
+});

@@ -1,0 +1,70 @@
+const ORIGINAL_FACTORY = tf.findBackendFactory('webgl');
+
+export const gl = () => tf.backend().gpgpu.gl;
+
+export function dropBackend(name = 'webgl') {
+  const backend = tf.engine().registry[name];
+  if (!backend) return;
+  tf.removeBackend(name);
+  backend.gpgpu?.gl.getExtension('WEBGL_lose_context')?.loseContext();
+}
+
+/** A new WebGL backend on a new context, with only `flags` set. A browser without WebGL fails here. */
+export async function freshBackend(flags = {}) {
+  tf.disposeVariables();
+  dropBackend();
+  tf.env().reset();
+  tf.env().setFlags({ PROD: true, ...flags });
+  if (!tf.findBackendFactory('webgl')) tf.registerBackend('webgl', ORIGINAL_FACTORY, 2);
+  tf.engine().registryFactory.webgl.factory = () =>
+    new tf.MathBackendWebGL(document.createElement('canvas'));
+  if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
+}
+
+/** What `work` gives on a backend that we never touched. A fresh backend is active afterwards. */
+export async function onStock(work, flags) {
+  await freshBackend(flags);
+  const result = await work();
+  await freshBackend(flags);
+  return result;
+}
+
+export async function onCpu(work) {
+  const name = tf.getBackend();
+  await tf.setBackend('cpu');
+  try {
+    return await work();
+  } finally {
+    await tf.setBackend(name);
+  }
+}
+
+/** Gives every spec a fresh backend and an empty store. */
+export function isolateSpecs() {
+  beforeEach(async () => {
+    await freshBackend();
+    await tfWarmup.clearCache();
+  });
+}
+
+/** The tensors, the backend's data and the textures that are in use. */
+export function inUse() {
+  const backend = tf.backend();
+  return [
+    tf.memory().numTensors,
+    backend.numDataIds(),
+    backend.textureManager?.getNumUsedTextures(),
+  ];
+}
+
+/** Whether any of our hooks is on the GL context. */
+export const isContextHooked = () => Object.keys(gl()).length > 0;
+
+/** Calls `listener` before each call of a WebGL 2 method, until the spec ends. */
+export function onGl(name, listener) {
+  const original = WebGL2RenderingContext.prototype[name];
+  return spyOn(WebGL2RenderingContext.prototype, name).and.callFake(function (...args) {
+    listener?.(...args);
+    return original.apply(this, args);
+  });
+}

@@ -1,0 +1,6 @@
+importScripts('/node_modules/@tensorflow/tfjs/dist/tf.min.js', '/dist/tfjs-warmup.min.js');
+
+onmessage = async ({ data: [name, ...args] }) => {
+  const scenarios = await import('./scenarios.js');
+  postMessage(await scenarios[name](...args).catch((error) => ({ error: error.stack })));
+};
