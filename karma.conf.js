@@ -35,6 +35,7 @@ export default function configure(config) {
       swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true)] },
       firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, 'dom.max_script_run_time': 0 } },
     },
+    port: Number(process.env.KARMA_PORT) || 9876,
     hostname: '127.0.0.1',
     listenAddress: '127.0.0.1',
     reporters: ['dots'],

@@ -1,6 +1,8 @@
+import { hash } from './hash.js';
 import { decodeJson } from './load.js';
 
-export const FILE_CACHE = 'tfjs-warmup';
+const FILE_CACHE = 'tfjs-warmup';
+const PROGRESS_CACHE = 'tfjs-warmup-progress';
 
 interface ModelJson {
   weightsManifest?: { paths: string[] }[];
@@ -36,6 +38,20 @@ export async function cacheFile(url: URL, signal: AbortSignal): Promise<URL[]> {
 
 export async function forgetFile(url: string | URL): Promise<void> {
   await (await caches.open(FILE_CACHE)).delete(url);
+}
+
+/** How far earlier calls got with the job that `job` describes, and a way to note how far this one has. */
+export async function progressOf(
+  job: string,
+): Promise<{ done: number; save(done: number): Promise<void> }> {
+  const cache = await caches.open(PROGRESS_CACHE);
+  const name = `/${hash(job)}`;
+  const done = Number(await (await cache.match(name))?.text()) || 0;
+  return { done, save: (count) => cache.put(name, new Response(`${count}`)) };
+}
+
+export async function deleteFiles(): Promise<void> {
+  for (const name of [FILE_CACHE, PROGRESS_CACHE]) await globalThis.caches?.delete(name);
 }
 
 /**

@@ -27,8 +27,6 @@ export interface Contents {
   manifest?: Manifest;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
-  /** How many programs of a manifest a service worker has replayed. */
-  replayed?: number;
 }
 
 interface StoredRecord extends Contents {
@@ -36,9 +34,6 @@ interface StoredRecord extends Contents {
   usedAt: number;
   bytes: number;
 }
-
-/** The app's keys are strings, and ours are arrays, so they never meet. */
-export type Key = string | string[];
 
 export class StoreError extends Error {
   constructor(
@@ -101,7 +96,7 @@ function readable(value: unknown): StoredRecord | undefined {
   }
 }
 
-export function readRecord(key: Key): Promise<Contents | undefined> {
+export function readRecord(key: string): Promise<Contents | undefined> {
   return withStore(async (store) => checked(await get(key, store)));
 }
 
@@ -115,7 +110,7 @@ export async function recentManifests(count: number): Promise<Manifest[]> {
 }
 
 /** Reads and writes in one transaction, so that two tabs lose nothing. Replaces a damaged record. */
-export function updateRecord(key: Key, change: (old: Contents) => Contents): Promise<void> {
+export function updateRecord(key: string, change: (old: Contents) => Contents): Promise<void> {
   return withStore(async (store) => {
     let grew = false;
     const next = (value?: StoredRecord): StoredRecord => {

@@ -30,7 +30,9 @@ export class Memory {
 
   /** Starts reading the record. The first key that it is given stays. */
   open(key: string | undefined): Promise<Contents | undefined> | undefined {
-    if (!key || this.key || this.options.cache === false) return this.record;
+    // Node has no storage to lack.
+    const isNode = !globalThis.indexedDB && !globalThis.location;
+    if (!key || this.key || this.options.cache === false || isNode) return this.record;
     this.key = key;
     this.status = 'miss';
     this.writable = true;

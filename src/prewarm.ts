@@ -2,7 +2,7 @@ import { loadManifest } from '../cache/load.js';
 import type { Manifest, ProgramEntry } from '../cache/manifest.js';
 import { readRecord, recentManifests, type Contents, type StoreError } from '../cache/store.js';
 import { messageOf, WarmupError } from '../warmup/error.js';
-import { replay } from '../warmup/replay.js';
+import { replay, warnOfRefusal } from '../warmup/replay.js';
 import type { Session } from '../warmup/session.js';
 import { findEngine, isLoaded, readyBackend } from '../warmup/tfjs/engine.js';
 import { applyFlags, SHAPE_UNIFORMS } from '../warmup/flags.js';
@@ -12,6 +12,7 @@ import { reporting, type CacheStatus, type Report } from './report.js';
 
 /** How many records count as "what recent visits used". */
 const RECENT = 4;
+const PROGRAM_TIMEOUT_MS = 10_000;
 
 /** Compiles a stored or shipped manifest, with no model. Later ops on this page adopt the programs. */
 export async function prewarm(options: PrewarmOptions = {}): Promise<Report> {
@@ -76,13 +77,13 @@ async function replayOffscreen(session: Session, programs: ProgramEntry[]): Prom
     for (const [index, entry] of usable.entries()) {
       session.progress('replay', index, usable.length);
       await session.pace();
-      const deadline = Date.now() + 10_000;
-      const linked = await session.race(context.replay(entry, () => Date.now() > deadline));
-      if (linked) session.compiled(entry.source);
-      else
-        session.warn('REPLAY_FAILED', `A ${entry.kernel} shader in the manifest did not compile.`);
-      if (linked === undefined) return;
+      if (await session.race(context.replay(entry, AbortSignal.timeout(PROGRAM_TIMEOUT_MS)))) {
+        session.compiled(entry.source);
+      } else warnOfRefusal(session, entry);
     }
+  } catch (error) {
+    session.check();
+    session.warn('REPLAY_FAILED', messageOf(error));
   } finally {
     context.close();
   }

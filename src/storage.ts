@@ -1,4 +1,4 @@
-import { FILE_CACHE } from '../cache/files.js';
+import { deleteFiles } from '../cache/files.js';
 import type { Environment, Manifest } from '../cache/manifest.js';
 import { mergeManifests } from '../cache/merge.js';
 import { deleteRecords, readRecord, updateRecord, type StoreError } from '../cache/store.js';
@@ -51,6 +51,6 @@ export function exportManifest(key: string): Promise<Manifest | undefined> {
 export function clearCache(key?: string): Promise<void> {
   return usingStore('clearCache', key, async () => {
     if (globalThis.indexedDB) await deleteRecords(key);
-    if (key === undefined) await globalThis.caches?.delete(FILE_CACHE);
+    if (key === undefined) await deleteFiles();
   });
 }

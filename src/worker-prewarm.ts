@@ -1,8 +1,7 @@
-import { cachedFile, cacheFile, forgetFile } from '../cache/files.js';
-import { hash } from '../cache/hash.js';
+import { cachedFile, cacheFile, forgetFile, progressOf } from '../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../cache/load.js';
-import type { ProgramEntry } from '../cache/manifest.js';
-import { readRecord, updateRecord } from '../cache/store.js';
+import type { Manifest } from '../cache/manifest.js';
+import { readRecord } from '../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../warmup/error.js';
 import { openOffscreen } from '../warmup/webgl/offscreen.js';
 
@@ -30,96 +29,90 @@ export interface WorkerReport {
   warnings: Warning[];
 }
 
-/** Where there are no Web Locks, calls within one worker still take turns. */
-let turn: Promise<unknown> = Promise.resolve();
-
 /** Caches a model's files and replays its manifest. Only a mistake in the options makes it reject. */
 export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport> {
-  const {
-    manifest,
-    key,
-    files = [],
-    timeoutMs = DEFAULT_BUDGET_MS,
-    ...rest
-  } = Object(options) as WorkerOptions;
-  const wrong =
-    Object.keys(rest)[0] ??
-    (!(Array.isArray(files) && files.every(isUrl))
-      ? 'files'
-      : !(timeoutMs >= 0)
-        ? 'timeoutMs'
-        : key !== undefined && typeof key !== 'string' && 'key');
-  if (wrong) {
-    const usage = '{manifest: URL or object, key: string, files: URL[], timeoutMs: number}';
-    throw new WarmupError('INVALID_OPTION', `prewarm(): \`${wrong}\` does not fit ${usage}.`);
+  const { manifest, key = '', files = [], timeoutMs = DEFAULT_BUDGET_MS, ...rest } = options;
+  const fits =
+    Array.isArray(files) && files.every(isUrl) && timeoutMs >= 0 && typeof key === 'string';
+  if (!fits || Object.keys(rest).length) {
+    const usage = '{manifest, key: string, files: URL[], timeoutMs: number}';
+    throw new WarmupError(
+      'INVALID_OPTION',
+      `prewarm() takes ${usage}, not ${JSON.stringify(options)}`,
+    );
   }
 
   const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
   const programs = { total: 0, compiled: 0, reused: 0, failed: 0 };
   const report: WorkerReport = { finished: true, programs, files: [], warnings: [] };
-  const warn = (code: WarningCode, message: string): undefined => {
-    if (!report.finished) return;
-    report.finished = !signal.aborted;
-    report.warnings.push(
-      signal.aborted ? { code: 'OUT_OF_TIME', message: 'Call again to go on.' } : { code, message },
-    );
-  };
-  const noStore = (error: unknown): undefined => warn('STORAGE_UNAVAILABLE', messageOf(error));
+
+  /** Turns a failure into a warning. Once time is out, that is the cause of every failure. */
+  const warn =
+    (code: WarningCode, subject = '') =>
+    (error: unknown): undefined => {
+      if (!report.finished) return;
+      report.finished = !signal.aborted;
+      report.warnings.push({
+        code: signal.aborted ? 'OUT_OF_TIME' : code,
+        message: subject + messageOf(error),
+      });
+    };
 
   async function store(file: string | URL): Promise<void> {
     try {
       const url = new URL(file, location.href);
+      if (report.files.includes(url.href)) return;
       const shards = await cacheFile(url, signal);
       report.files.push(url.href);
-      for (const shard of shards) if (!report.files.includes(shard.href)) await store(shard);
+      for (const shard of shards) await store(shard);
     } catch (error) {
-      warn('FILE_FAILED', `${file} was not cached: ${messageOf(error)}`);
+      warn('FILE_FAILED', `${file}: `)(error);
     }
   }
 
-  async function findPrograms(): Promise<ProgramEntry[]> {
-    const shipped =
-      manifest &&
-      (await loadManifest(manifest, (url) =>
-        cachedFile(url, signal).catch(() => fetch(url, { signal })),
-      ).catch(async (error) => {
-        if (isUrl(manifest)) await Promise.allSettled([forgetFile(manifest)]);
-        return warn('INVALID_MANIFEST', messageOf(error));
-      }));
-    const stored = key && (await readRecord(key).catch(noStore))?.manifest;
-    return [shipped, stored].flatMap((found) => (found ? found.programs : []));
+  async function shipped(source: ManifestSource): Promise<Manifest | undefined> {
+    try {
+      return await loadManifest(source, (url) => cachedFile(url, signal));
+    } catch (error) {
+      warn('INVALID_MANIFEST')(error);
+      if (isUrl(source)) await forgetFile(source);
+    }
   }
 
   async function replay(): Promise<void> {
-    const entries = (await findPrograms()).filter(({ language }) => language === 'glsl');
+    const entries = [
+      manifest && (await shipped(manifest)),
+      key && (await readRecord(key).catch(warn('STORAGE_UNAVAILABLE')))?.manifest,
+    ].flatMap((found) =>
+      found ? found.programs.filter(({ language }) => language === 'glsl') : [],
+    );
     programs.total = entries.length;
     if (!entries.length) return;
     // A browser update empties its shader cache, so it starts the count afresh.
-    const name = ['replayed', hash(navigator.userAgent + JSON.stringify(entries))];
-    let done = (programs.reused = (await readRecord(name).catch(noStore))?.replayed ?? 0);
+    const progress = await progressOf(navigator.userAgent + JSON.stringify(entries));
+    let done = (programs.reused = progress.done);
     if (done >= entries.length) return;
     const context = openOffscreen();
-    if (!context) return warn('NO_WEBGL', 'This worker has no WebGL 2.');
-    let saving = true;
-    for (const entry of entries.slice(done)) {
-      const linked = signal.aborted ? undefined : await context.replay(entry, () => signal.aborted);
-      if (linked === undefined) {
-        warn('NO_WEBGL', 'The WebGL context was lost.');
-        break;
+    if (!context) return warn('NO_WEBGL')('No WebGL 2 here.');
+    try {
+      for (const entry of entries.slice(done)) {
+        programs[(await context.replay(entry, signal)) ? 'compiled' : 'failed']++;
+        await progress.save(++done).catch(warn('STORAGE_UNAVAILABLE'));
       }
-      programs[linked ? 'compiled' : 'failed']++;
-      done++;
-      saving &&= !!(await updateRecord(name, () => ({ replayed: done })).then(() => true, noStore));
+    } finally {
+      context.close();
     }
-    context.close();
+  }
+
+  async function storeAll(): Promise<void> {
+    for (const file of files) await store(file);
   }
 
   const work = (): Promise<unknown> =>
-    Promise.all([
-      ...[...new Set(files)].map(store),
-      replay().catch((error) => warn('REPLAY_FAILED', messageOf(error))),
-    ]);
-  turn = navigator.locks?.request('tfjs-warmup', { signal }, work) ?? turn.then(work);
-  await turn.catch((error) => warn('REPLAY_FAILED', messageOf(error)));
+    Promise.all([storeAll(), replay().catch(warn('REPLAY_FAILED'))]);
+  // The lock is shared by every tab and every version of the worker.
+  await (navigator.locks?.request('tfjs-warmup', { signal }, work) ?? work()).catch(
+    warn('REPLAY_FAILED'),
+  );
   return report;
 }

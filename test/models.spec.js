@@ -165,6 +165,27 @@ describe('warmup of a model', () => {
     expect((await countPrograms(() => infer(model, sample({ shape: [40, 6] })))).programs).toBe(0);
   });
 
+  it('draws one texel for a pure model, and every texel for one that reads its own results', async () => {
+    const scissor = spyOn(WebGL2RenderingContext.prototype, 'scissor').and.callThrough();
+    await warmup(convNet());
+    const wholeDraws = scissor.calls.allArgs().filter(([, , width]) => width > 1);
+    expect([wholeDraws.length, scissor.calls.count() > 5]).toEqual([1, true]);
+
+    const nodes = [
+      placeholder('x', [300]),
+      node('halves', 'AddV2', ['x', 'w']),
+      node('sum', 'Sum', ['halves', 'axis']),
+      node('k', 'Cast', ['sum'], { DstT: { type: 'DT_INT32' } }),
+      node('y', 'TopKV2', ['x', 'k']),
+    ];
+    const model = await graph(nodes, {
+      w: tf.fill([300], 0.5),
+      axis: tf.tensor([0], [1], 'int32'),
+    });
+    const { ops } = await warmup(model);
+    expect(ops.find(({ kernel }) => kernel === 'TopK').outputShapes[0]).toEqual([150]);
+  });
+
   it("keeps a stateful LSTM's states, at every yield too", async () => {
     const input = { shape: [1, 2, 70] };
     const lstm = () =>

@@ -11,6 +11,8 @@ export class Attempt {
   /** Set by a break: what must settle before the next try. */
   wait?: Promise<unknown>;
   onBreak?: () => void;
+  /** Whether nobody will look at what its draws give. A read of GPU data clears this. */
+  sketching = false;
 
   /**
    * @param breakable is false for the last try.

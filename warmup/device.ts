@@ -14,6 +14,8 @@ export interface Client {
   readonly eager: boolean;
   /** Whether the code that is running now may be broken off and run again. */
   readonly breakable: boolean;
+  /** Whether the running code's results will be thrown away unread, so that one texel of each will do. */
+  readonly sketching: boolean;
   /** Breaks the running code off, to be run again once `wait` settles. */
   breakOff(wait: Promise<unknown>): never;
   used(use: ProgramUse): void;

@@ -13,13 +13,12 @@ export async function replay(
     await session.pace();
     onProgress?.(Math.max(0, index - device.backlog), usable.length);
     journal.replayed.add(entry.source);
-    device.replay(entry, () => {
-      journal.refused.add(entry.source);
-      session.warn(
-        'REPLAY_FAILED',
-        `A ${entry.kernel} shader in the manifest does not compile here.`,
-      );
-    });
+    device.replay(entry, () => warnOfRefusal(session, entry));
   }
   await session.drained();
+}
+
+export function warnOfRefusal(session: Session, { source, kernel }: ProgramEntry): void {
+  session.journal.refused.add(source);
+  session.warn('REPLAY_FAILED', `A ${kernel} shader in the manifest does not compile here.`);
 }

@@ -13,6 +13,9 @@ import { as3D } from './webgl/layout.js';
 const MAX_PASSES = 4;
 const CLEAN_UP_MS = 500;
 
+/** Thrown through a sketched run that turns out to read one of its own results. */
+const NEEDS_VALUES = new Error('The model reads what it computes.');
+
 /** A model's last finished warm-up. */
 interface Memo {
   device: Device;
@@ -61,11 +64,19 @@ async function runJob(session: Session, job: Job, onStep: () => void): Promise<J
     if (kernel === 'Reshape' && `${as3D(from).slice(1)}` === `${as3D(to).slice(1)}`) return;
     for (const { dataId } of inputs) if (!session.device.onGpu(dataId)) usedOnCpu.add(dataId);
   };
+  // What a pure model computes from zeros is thrown away, so drawing all of it would only cost time.
+  let sketch = job.adapter.pure && !job.runs.flat().some(isTensor);
   try {
     for (let pass = 0; pass < MAX_PASSES; pass++) {
       usedOnCpu.clear();
       journal.ops.clear();
-      for (const run of job.runs) await runOnce(session, job, run, journal, onStep);
+      try {
+        for (const run of job.runs) await runOnce(session, job, run, { journal, sketch, onStep });
+      } catch (error) {
+        if (error !== NEEDS_VALUES) throw error;
+        sketch = false;
+        continue;
+      }
       if (![...usedOnCpu].some((dataId) => session.device.onGpu(dataId))) break;
     }
   } catch (error) {
@@ -82,8 +93,7 @@ async function runOnce(
   session: Session,
   { adapter, outputs }: Job,
   run: Run,
-  journal: Journal,
-  onStep: () => void,
+  { journal, sketch, onStep }: { journal: Journal; sketch: boolean; onStep: () => void },
 ): Promise<void> {
   const { engine } = session;
   const made: Tensor[] = [];
@@ -93,6 +103,7 @@ async function runOnce(
       await session.pace();
       // An asynchronous read leaves its values with the tensor, for the second try to find.
       const attempt = (session.attempt = new Attempt(breaks < MAX_BREAKS, !breaks));
+      attempt.sketching = sketch;
       const seen = (session.recording = new Journal());
       try {
         const result = work();
@@ -111,6 +122,7 @@ async function runOnce(
       seen.ops.clear();
       journal.addAll(seen);
       await session.race(attempt.wait);
+      if (sketch && !attempt.sketching) throw NEEDS_VALUES;
     }
   }
 

@@ -73,6 +73,10 @@ export class Session implements Client {
     return !!this.attempt?.breakable;
   }
 
+  get sketching(): boolean {
+    return !!this.attempt?.sketching;
+  }
+
   /** Starts to watch the engine and to defer its backend's compiling. */
   attach(engine: Engine, generic: boolean): void {
     this.generic = generic;
@@ -191,7 +195,11 @@ export class Session implements Client {
     this.hooks.push(device.join(this));
     if (!device.language) return;
     this.hooks.push(
-      hook(backend, 'read', (original, id) => this.onRead?.(original(id)) ?? original(id)),
+      hook(backend, 'read', (original, dataId) => {
+        if (this.attempt && device.mustDownload(dataId)) this.attempt.sketching = false;
+        const read = original(dataId);
+        return this.onRead?.(read) ?? read;
+      }),
       // At its entry `readSync` has made nothing yet, so breaking off there leaks nothing.
       hook(backend, 'readSync', (original, dataId) => {
         if (this.breakable && device.mustDownload(dataId)) {

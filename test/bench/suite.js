@@ -29,18 +29,17 @@ export async function runSuite(name, choice, runs) {
       const position = `${run * cells.length + index + 1}/${runs * cells.length}`;
       console.error(`[${name} ${position}] ${Object.values(cell).join(', ')}`);
       const site = await serve();
-      const measure = (profile) => {
-        const visit = async (module, ...call) => {
-          const page = await profile.open(`${site.url}${suite.PAGE ?? '/test/support/page.html'}`);
+      const visitIn =
+        (profile) =>
+        async (module, ...call) => {
+          const page = await profile.open(site.url + (suite.PAGE ?? '/test/support/page.html'));
           const result = await callInPage(page, `/test/bench/${module}.page.js`, ...call);
           renderers.add(await callInPage(page, '/test/bench/stopwatch.js', 'renderer'));
           await page.close();
           return result;
         };
-        return suite.measure(cell, visit, { profile, site });
-      };
-      const options = { driverCache: cell.driverCache !== 'off' };
-      results[index].push(await withProfile(cell.browser, measure, options).finally(site.close));
+      const measure = (profile) => suite.measure(cell, visitIn(profile), { site, visitIn });
+      results[index].push(await withProfile(cell.browser, measure).finally(site.close));
     }
   }
   const tables = suite.report(

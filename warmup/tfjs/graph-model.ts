@@ -3,6 +3,9 @@ import { hasMethods } from '../hook.js';
 import { aroundKernels, type Engine, type Tensor } from './engine.js';
 import type { InputSpec, ModelAdapter, Step } from './model.js';
 
+/** The categories of op that branch on values, keep them, or are the app's own. */
+const IMPURE = ['control', 'dynamic', 'hash_table', 'custom', undefined];
+
 type TensorMap = Record<string, (Tensor | undefined)[] | undefined>;
 
 interface StackItem {
@@ -14,7 +17,7 @@ interface Context {
 }
 
 interface Executor {
-  graph: { nodes: Record<string, { op: string }> };
+  graph: { nodes: Record<string, { op: string; category?: string }> };
   functionExecutorMap: Record<string, Executor>;
   processStack(
     inputNodes: unknown,
@@ -88,6 +91,7 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
     predict,
     inputs,
     steppable,
+    pure: steppable && Object.values(nodes).every(({ category }) => !IMPURE.includes(category)),
     steps: steppable ? Object.keys(nodes).length - Object.keys(model.weights).length : 1,
     isDisposed: () => Object.values(model.weights).some(([weight]) => weight?.isDisposed),
     hasOutput: (name) =>

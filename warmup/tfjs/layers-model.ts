@@ -5,6 +5,10 @@ import type { ModelAdapter, Step } from './model.js';
 /** `predict` runs a larger batch in pieces of this size. */
 const BATCH_SIZE = 32;
 
+/** The common built-in layers that keep nothing between calls. */
+const PURE =
+  /^(InputLayer|Model|Functional|Sequential|Dense|(Depthwise|Separable)?Conv\dD(Transpose)?|(Batch|Layer)Normalization|Activation|(Leaky|P)?ReLU|Softmax|Add|Multiply|Concatenate|Flatten|Reshape|Dropout|(ZeroPadding|UpSampling|(Global)?(Max|Average)Pooling)\dD)$/;
+
 type Mask = Tensor | null | undefined;
 
 interface Symbolic {
@@ -144,6 +148,9 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     model,
     predict,
     steppable,
+    pure:
+      steppable &&
+      all.every((layer) => PURE.test(layer.getClassName?.()) && !Object.hasOwn(layer, 'call')),
     steps: steppable ? all.reduce((sum, layer) => sum + (layer.supportsMasking ? 2 : 1), 0) : 1,
     inputs: model.inputs.map(({ name, shape, dtype = 'float32', sourceLayer }, index) => ({
       name: model.inputNames?.[index] ?? name,

@@ -20,6 +20,8 @@ export interface ModelAdapter {
   readonly steps: number;
   /** False where the model's internals are not as we expect, so that it runs in one piece. */
   readonly steppable: boolean;
+  /** Whether it is made only of built-in parts that keep nothing and branch on nothing. */
+  readonly pure: boolean;
   isDisposed(): boolean;
   hasOutput(name: string): boolean;
   /** The same text for the same architecture, whatever the weights. */

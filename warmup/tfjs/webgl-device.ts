@@ -52,7 +52,7 @@ class WebglDevice implements Device {
 
   constructor(
     private readonly backend: WebglBackend,
-    env: Env,
+    private readonly env: Env,
     public generic: boolean,
   ) {
     const { gl } = backend.gpgpu;
@@ -60,7 +60,7 @@ class WebglDevice implements Device {
     const pool = (this.pool = new Pool(gl));
     const queue = (this.queue = new Queue(pool, () => {
       undoAll(hooks);
-      pool.dispose();
+      pool.programs.clear();
     }));
     this.uneven = generic && isLlvmpipe(gl);
     for (const flag of CAPABILITIES)
@@ -138,8 +138,13 @@ class WebglDevice implements Device {
     // A borrowed program has drawn already, and with this state, since its text holds its shapes.
     if (program.borrowed && !program.drawn.size) program.drawn.add(draw.state);
     const late = !queue.active && !program.drawn.has(draw.state);
-    const linked = !program.vertexArray && !program.borrowed;
-    for (const client of queue.clients) client.used(draw);
+    const linked = !program.handle;
+    for (const client of queue.clients) {
+      client.used(draw);
+      // With half floats a draw may be the upload of a weight, which must be whole.
+      if (client.sketching && this.env.get('WEBGL_RENDER_FLOAT32_ENABLED'))
+        draw.width = draw.height = 1;
+    }
 
     queue.submit(() => {
       const log = pool.draw(draw);

@@ -45,7 +45,7 @@ export function captureReads(backend: WebglBackend, { pool, queue, spoiled }: Si
       const read = starting;
       queue.submit(() => {
         read.fault = spoiled.get(texture);
-        pool.target(texture);
+        pool.calls.target(texture);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
         gl.bufferData(gl.PIXEL_PACK_BUFFER, 16 * rows * columns, gl.STREAM_READ);
         gl.readPixels(0, 0, columns, rows, gl.RGBA, gl.FLOAT, 0);

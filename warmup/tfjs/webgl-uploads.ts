@@ -79,7 +79,7 @@ export function captureUploads(backend: WebglBackend, env: Env, sink: Sink): Und
         queue.own(() => original(snapshot, pixels));
       } finally {
         sink.write(texture, () => {
-          pool.target(snapshot);
+          pool.calls.target(snapshot);
           gl.bindTexture(gl.TEXTURE_2D, texture);
           gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
           gl.deleteTexture(snapshot);

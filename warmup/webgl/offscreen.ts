@@ -1,12 +1,11 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
-import { pause } from '../scheduler.js';
 import { fence } from './fence.js';
-import { Pool } from './pool.js';
+import { programCalls, type Program } from './programs.js';
 import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
-  /** Compiles and draws a program. Gives whether it linked, or nothing if `giveUp` ended it. */
-  replay(entry: ProgramEntry, giveUp: () => boolean): Promise<boolean | undefined>;
+  /** Compiles and draws a program, and gives whether it linked. An abort or a lost context rejects. */
+  replay(entry: ProgramEntry, signal: AbortSignal): Promise<boolean>;
   close(): void;
 }
 
@@ -24,27 +23,27 @@ export function openOffscreen(): OffscreenReplay | undefined {
   gl.disable(gl.DITHER);
   gl.enable(gl.SCISSOR_TEST);
   gl.enable(gl.CULL_FACE);
-  const pool = new Pool(gl);
+  const calls = programCalls(gl);
   const uneven = isLlvmpipe(gl);
 
   return {
-    async replay(entry, giveUp) {
-      const { source } = entry;
-      const program = pool.get(source);
-      pool.startLink(program);
-      if (!(await fence(gl, giveUp))) return;
-      while (!pool.mayFinishLink(program)) {
-        if (giveUp()) return;
-        await pause();
-      }
+    async replay(entry, signal) {
+      const wait = async (): Promise<void> => {
+        if ((await fence(gl, () => signal.aborted)) && !signal.aborted) return;
+        throw signal.reason ?? new Error('The context was lost.');
+      };
+      const program: Program = { source: entry.source };
+      calls.startLink(program);
+      do await wait();
+      while (!calls.mayFinishLink(program));
+      calls.finishLink(program);
+      if (program.error) return false;
       for (const state of statesOf(entry, uneven)) {
-        const draw = standInDraw(gl, source, state);
-        const log = pool.draw(draw);
+        const draw = standInDraw(gl, entry.source, state);
+        calls.draw(program, draw);
         deleteStandIns(gl, draw);
-        if (log) return false;
-        if (!(await fence(gl, giveUp))) return;
+        await wait();
       }
-      pool.programs.evict(source);
       return true;
     },
     close: () => gl.getExtension('WEBGL_lose_context')?.loseContext(),

@@ -5,7 +5,8 @@ import { giveWay, nextTask, now, pause, SLICE_MS, sleep } from '../scheduler.js'
 import type { Draw } from './draw.js';
 import { fence } from './fence.js';
 import { guardContext } from './guard.js';
-import type { Pool, Program } from './pool.js';
+import { isSettled, type Pool } from './pool.js';
+import type { Program } from './programs.js';
 
 /** Past this many commands the queue is run at once, which bounds its memory. */
 const MAX_COMMANDS = 50_000;
@@ -180,8 +181,7 @@ export class Queue {
   private async compile(command: Command, draw: Draw): Promise<void> {
     if (this.reads.size) return void (await Promise.all(this.reads));
     const { pool, linking } = this;
-    const program = pool.programFor(draw);
-    const linked = program.vertexArray || program.error;
+    const linked = isSettled(pool.programFor(draw));
     // Links go first, so that a driver with link threads works on them during the draw.
     const started = this.startLinks(draw);
     if (linked) this.run(command);
@@ -191,7 +191,7 @@ export class Queue {
     this.checkContext();
     if (this.error) return;
     for (const next of linking) {
-      if (!this.stuck && !pool.mayFinishLink(next)) continue;
+      if (!this.stuck && !pool.calls.mayFinishLink(next)) continue;
       this.own(() => pool.finishLink(next));
       linking.delete(next);
     }
@@ -202,7 +202,7 @@ export class Queue {
     const before = linking.size;
     for (const draw of [head, ...this.cold].slice(0, compileWindow() + 1)) {
       const program = pool.programFor(draw);
-      if (program.vertexArray || program.error) continue;
+      if (isSettled(program)) continue;
       this.own(() => pool.startLink(program));
       linking.add(program);
     }

@@ -1,0 +1,76 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+const forbid = (...patterns) => ({
+  '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
+});
+const TFJS = {
+  group: ['@tensorflow/*'],
+  message: 'Importing TF.js registers things. Find its engine.',
+};
+const SRC = { group: ['**/src/**'], message: 'Only src imports src.' };
+const CACHE = [
+  { regex: '/cache/(?!manifest\\.js)', message: 'warmup imports only the types of the manifest.' },
+  { regex: '/cache/manifest\\.js', allowTypeImports: true },
+];
+
+/** Private members of TF.js, which only the adapter in warmup/tfjs may name. */
+const PRIVATE =
+  'gpgpu|texData|binaryCache|pipelineCache|tensorMap|executor|runKernelFunc|flagRegistry|registry|backendInstance|inboundNodes|states_|_refCount|_tfengine';
+
+export default typescript.config(
+  { ignores: ['dist', '.cache'] },
+  js.configs.recommended,
+  {
+    files: ['**/*.{js,cjs}'],
+    languageOptions: {
+      globals: {
+        ...globals.browser,
+        ...globals.node,
+        ...globals.jasmine,
+        ...globals.serviceworker,
+        ...globals.webextensions,
+        ...Object.fromEntries(
+          ['tf', 'tfWarmup', 'tfWarmupSw', 'nsfwjs', '_tfengine', '__karma__'].map((name) => [
+            name,
+            'readonly',
+          ]),
+        ),
+      },
+    },
+  },
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.recommended],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
+  },
+  {
+    files: ['{src,warmup,cache}/**/*.ts'],
+    ignores: ['warmup/tfjs/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `:matches(MemberExpression[property.name=/^(${PRIVATE})$/], ObjectPattern > Property[key.name=/^(${PRIVATE})$/])`,
+          message: "TF.js's private members belong in warmup/tfjs.",
+        },
+      ],
+    },
+  },
+  { files: ['src/**'], rules: forbid(TFJS) },
+  { files: ['warmup/**'], rules: forbid(TFJS, SRC, ...CACHE) },
+  {
+    files: ['warmup/{webgl,webgpu}/**'],
+    rules: forbid(TFJS, SRC, ...CACHE, {
+      group: ['**/tfjs/**'],
+      message: 'The pools know no TF.js.',
+    }),
+  },
+  {
+    files: ['cache/**'],
+    rules: forbid(TFJS, SRC, { group: ['**/warmup/**'], message: 'cache stands alone.' }),
+  },
+);

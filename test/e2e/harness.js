@@ -1,0 +1,25 @@
+import { newProfile } from '../../scripts/launch.js';
+import { serve } from '../../scripts/serve.js';
+import { callInPage } from '../support/call-in-page.js';
+
+export const BROWSERS = ['chromium', 'firefox'];
+
+/** A server and a new profile, which go when the test ends. */
+export async function start(t, browser, siteOptions) {
+  const site = await serve(siteOptions);
+  const profile = newProfile(browser);
+  t.after(() => profile.remove().finally(site.close));
+
+  /** Opens a tab, and gives a function that calls the exports of visit.page.js in it. */
+  async function tab() {
+    const page = await profile.open(`${site.url}/test/support/page.html`);
+    return (...call) => callInPage(page, '/test/support/visit.page.js', ...call);
+  }
+  return { site, profile, tab };
+}
+
+/** Waits until a page's `<output>` says that it is ready, and gives its text. */
+export async function readyText(page) {
+  const text = () => /^Ready.*/.exec(document.querySelector('output')?.textContent)?.[0];
+  return (await page.waitForFunction(text, { timeout: 90_000, polling: 100 })).jsonValue();
+}

@@ -1,0 +1,149 @@
+// The package as a user gets it: installed outside the checkout.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { build } from 'vite';
+import { root } from '../../scripts/setup.js';
+import { readyText, start } from './harness.js';
+
+const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
+after(() => rmSync(folder, { recursive: true }));
+const run = (cwd, command, ...args) =>
+  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+const tool = (cwd, name, ...args) => run(cwd, join(root, 'node_modules/.bin', name), ...args);
+
+const NODE_APP = `const folder = ${JSON.stringify(`${root}node_modules/@upscalerjs/esrgan-slim/models/x2/`)};
+const json = JSON.parse(fs.readFileSync(folder + 'model.json'));
+const weightData = new Uint8Array(fs.readFileSync(folder + 'group1-shard1of1.bin')).buffer;
+const loading = tf.loadLayersModel(tf.io.fromMemory({ ...json, weightSpecs: json.weightsManifest[0].weights, weightData }));
+warmup(loading, { shapes: [[1, 4, 4, 3]] }).then(({ backend, ops }) => console.log(backend, ops.length > 5, typeof measure, typeof prewarm));`;
+const IMPORTS = [
+  ['fs', 'node:fs'],
+  ['tf', '@tensorflow/tfjs'],
+  ['{ warmup }', 'tfjs-warmup'],
+  ['{ measure }', 'tfjs-warmup/measure'],
+  ['{ prewarm }', 'tfjs-warmup/sw'],
+];
+
+const TYPED_APP = `import * as tf from '@tensorflow/tfjs';
+import { warmup, WarmupError } from 'tfjs-warmup';
+import { measure } from 'tfjs-warmup/measure';
+export async function main(layers: tf.LayersModel): Promise<unknown> {
+  const model: tf.GraphModel = (await warmup(tf.loadGraphModel(''), { tf, inputs: tf.ones([1]) })).value;
+  const count: number = (await warmup(async () => 1)).value;
+  // @ts-expect-error The value is a number.
+  const text: string = (await warmup(() => 1)).value;
+  // @ts-expect-error There is no such priority.
+  await warmup([model, layers], { priority: 'now' });
+  return [count, text, WarmupError, (await measure(() => layers)).cold.firstMs.toFixed()];
+}`;
+
+const sources = {};
+before(() => {
+  // A copy of the working tree, since packing builds and other tests are using this build.
+  const copy = join(folder, 'repository');
+  for (const name of readdirSync(root)) {
+    if (!['.git', '.cache', 'node_modules', 'dist'].includes(name))
+      cpSync(root + name, join(copy, name), { recursive: true });
+  }
+  run(copy, 'git', 'init');
+  run(copy, 'git', 'add', '.');
+  run(
+    copy,
+    'git',
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.invalid',
+    'commit',
+    '-m',
+    'Copy',
+  );
+  sources.git = `git+${pathToFileURL(copy)}`;
+  symlinkSync(`${root}node_modules`, join(copy, 'node_modules'), 'junction');
+  sources.tarball = join(copy, run(copy, 'npm', 'pack', '--silent').trim().split('\n').at(-1));
+});
+
+test('publint and attw find nothing, and the tarball holds only the build', () => {
+  assert.match(tool(folder, 'publint', '--strict', sources.tarball), /All good/);
+  const scripts = ['dist/tfjs-warmup.min.js', 'dist/tfjs-warmup-sw.min.js'];
+  assert.match(
+    tool(folder, 'attw', sources.tarball, '--exclude-entrypoints', ...scripts),
+    /No problems found/,
+  );
+  const files = run(folder, 'tar', 'tzf', sources.tarball).trim().split('\n');
+  assert.deepEqual(files.filter((file) => !file.startsWith('package/dist/')).sort(), [
+    'package/LICENSE',
+    'package/README.md',
+    'package/package.json',
+  ]);
+});
+
+for (const source of ['tarball', 'git']) {
+  test(`installed from ${source}, it works in Node, TypeScript, Vite and a script tag`, async (t) => {
+    const app = join(folder, source);
+    mkdirSync(app);
+    const write = (name, text) => writeFileSync(join(app, name), text);
+    write('package.json', '{"private": true}');
+    run(app, 'npm', 'install', '--prefer-offline', '--legacy-peer-deps', sources[source]);
+    symlinkSync(
+      `${root}node_modules/@tensorflow`,
+      join(app, 'node_modules/@tensorflow'),
+      'junction',
+    );
+
+    write(
+      'app.cjs',
+      IMPORTS.map(([names, from]) => `const ${names} = require('${from}');`).join('\n') + NODE_APP,
+    );
+    write(
+      'app.mjs',
+      IMPORTS.map(([names, from]) => `import ${names} from '${from}';`).join('\n') + NODE_APP,
+    );
+    for (const file of ['app.cjs', 'app.mjs']) {
+      assert.match(run(app, process.execPath, file), /cpu true function function/);
+    }
+    assert.match(run(app, 'node_modules/.bin/tfjs-warmup', '--help'), /record/);
+
+    for (const file of ['typed.mts', 'typed.cts']) write(file, TYPED_APP);
+    tool(
+      app,
+      'tsc',
+      '--strict',
+      '--noEmit',
+      '--skipLibCheck',
+      '--module',
+      'nodenext',
+      'typed.mts',
+      'typed.cts',
+    );
+
+    const { site, profile } = await start(t, 'chromium');
+    cpSync(`${root}examples/bundler`, app, { recursive: true });
+    const { output } = await build({
+      root: app,
+      logLevel: 'error',
+      build: { write: false, minify: false },
+    });
+    for (const file of output) site.files[`/${file.fileName}`] = file.code ?? file.source;
+    site.files['/dist/tfjs-warmup.min.js'] = readFileSync(
+      join(app, 'node_modules/tfjs-warmup/dist/tfjs-warmup.min.js'),
+    );
+    for (const path of ['/', '/examples/script-tag/']) {
+      assert.match(await readyText(await profile.open(site.url + path)), /values/);
+    }
+  });
+}

@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { build } from 'vite';
+import { root } from '../../scripts/setup.js';
+import { workerScript } from '../support/service-worker.js';
+import { BROWSERS, start } from './harness.js';
+
+const MODEL = '/models/human/facemesh.json';
+const manifest = '/examples/service-worker/facemesh.warmup.json';
+const total = JSON.parse(readFileSync(root + manifest)).programs.length;
+const codes = ({ warnings }) => warnings.map(({ code }) => code);
+const modelRequests = (site) => site.requests.filter((path) => path.startsWith('/models/'));
+
+async function withWorker(t, browser, script, options) {
+  const app = await start(t, browser);
+  app.site.files['/sw.js'] = script;
+  const call = await app.tab();
+  await call('register', '/sw.js', options);
+  return { ...app, call };
+}
+
+for (const browser of BROWSERS) {
+  test(`${browser}: install prewarms once, and the model then loads with the server stopped`, async (t) => {
+    const install = { manifest, files: [MODEL] };
+    const { site, tab, call } = await withWorker(t, browser, workerScript({ install }));
+    assert.deepEqual((await call('ask', install)).programs, {
+      total,
+      compiled: 0,
+      reused: total,
+      failed: 0,
+    });
+
+    const app = await tab();
+    await app('visit', { key: 'small' });
+    assert.deepEqual(modelRequests(site), [MODEL, '/models/human/facemesh.bin']);
+    site.close();
+    assert.equal(await app('loadOnly', 'facemesh'), 1);
+    const stored = await app('ask', { key: 'small' });
+    assert.ok(stored.programs.compiled > 5);
+  });
+
+  test(`${browser}: a module worker resumes, shares work between tabs, and survives bad jobs`, async (t) => {
+    const install = { manifest: '/none.json', files: ['/models/none/model.json'] };
+    // Time runs out at the fourth link of the first job that has a budget of 77 s.
+    const before = `const { timeout } = AbortSignal, { linkProgram } = WebGL2RenderingContext.prototype;
+      const budget = new AbortController(); let links = 0;
+      AbortSignal.timeout = (ms) => (ms === 77000 ? budget.signal : timeout.call(AbortSignal, ms));
+      WebGL2RenderingContext.prototype.linkProgram = function (program) {
+        if (++links === 4) budget.abort();
+        linkProgram.call(this, program);
+      };`;
+    const { tab, call } = await withWorker(
+      t,
+      browser,
+      workerScript({ install, before, type: 'module' }),
+      { type: 'module' },
+    );
+    assert.deepEqual(codes(await call('ask', install)).sort(), ['FILE_FAILED', 'INVALID_MANIFEST']);
+    assert.equal((await call('ask', { files: 'model.json' })).code, 'INVALID_OPTION');
+
+    const cut = await call('ask', { manifest, timeoutMs: 77_000 });
+    assert.deepEqual(
+      [cut.finished, cut.programs.compiled, codes(cut)],
+      [false, 3, ['OUT_OF_TIME']],
+    );
+    const reports = await Promise.all([call, await tab()].map((each) => each('ask', { manifest })));
+    assert.deepEqual(reports.map(({ programs }) => programs.compiled).sort(), [0, total - 3]);
+  });
+}
+
+test('under Workbox, and with no WebGL, it still caches and serves the files', async (t) => {
+  const source = `import { registerRoute } from 'workbox-routing';
+    import { prewarm, serveCached } from 'tfjs-warmup/sw';
+    self.OffscreenCanvas = undefined;
+    registerRoute(/\\/models\\//, serveCached);
+    self.onmessage = (event) => event.waitUntil(prewarm(event.data).then((report) => event.ports[0].postMessage(report)));`;
+  const entry = `${root}worker-entry.js`;
+  const { output } = await build({
+    root,
+    logLevel: 'error',
+    plugins: [
+      {
+        name: 'entry',
+        resolveId: (id) => (id === entry ? id : null),
+        load: (id) => (id === entry ? source : null),
+      },
+    ],
+    build: { write: false, rollupOptions: { input: entry } },
+  });
+  const { site, tab, call } = await withWorker(t, 'chromium', output[0].code);
+  const report = await call('ask', { manifest, files: [MODEL] });
+  assert.deepEqual([codes(report), report.files.length], [['NO_WEBGL'], 2]);
+  await (
+    await tab()
+  )('loadOnly', 'facemesh');
+  assert.equal(modelRequests(site).length, 2);
+});

@@ -1,0 +1,32 @@
+// Bundles each entry as an app would, and holds its gzipped size to a budget.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+import { nodeResolve } from '@rollup/plugin-node-resolve';
+import { rollup } from 'rollup';
+import { minify } from 'terser';
+import { root } from '../../scripts/setup.js';
+
+async function gzippedSize(entry, names) {
+  const app = `export { ${names} } from ${JSON.stringify(`${root}dist/esm/src/${entry}.js`)};`;
+  const virtual = {
+    resolveId: (id) => (id === 'app' ? id : null),
+    load: (id) => (id === 'app' ? app : null),
+  };
+  const bundle = await rollup({ input: 'app', plugins: [virtual, nodeResolve()] });
+  const { output } = await bundle.generate({ format: 'es' });
+  const { code } = await minify(output[0].code, { module: true, compress: { passes: 2 } });
+  return gzipSync(code, { level: 9 }).length;
+}
+
+// The aim for `warmup` is 15 kB. Until it is met, the limit only keeps the size from growing.
+for (const [entry, names, limit] of [
+  ['index', 'warmup', 23_000],
+  ['sw', 'prewarm, serveCached', 5 * 1024],
+]) {
+  test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {
+    const size = await gzippedSize(entry, names);
+    t.diagnostic(`${size} bytes`);
+    assert.ok(size <= limit, `${size} bytes`);
+  });
+}
