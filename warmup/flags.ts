@@ -1,7 +1,7 @@
 import type { Environment, Flags } from '../cache/manifest.js';
 import type { Device } from './device.js';
 import { isFreshWebgl } from './tfjs/devices.js';
-import { peekFlag, type Engine } from './tfjs/engine.js';
+import { isRegistered, peekFlag, type Engine } from './tfjs/engine.js';
 import { isWebgl } from './tfjs/webgl-backend.js';
 
 export const SHAPE_UNIFORMS = 'WEBGL_USE_SHAPES_UNIFORMS';
@@ -30,7 +30,7 @@ export function applyFlags(engine: Engine, request: FlagRequest): FlagChanges {
   const { shapeUniforms, wouldShare, tuned = {} } = request;
   const changes: FlagChanges = {};
   const set = (flag: string, value: Flags[string], reason: string): void => {
-    if (!Object.hasOwn(env.flagRegistry, flag) || env.flags[flag] === value) return;
+    if (!isRegistered(env, flag) || env.flags[flag] === value) return;
     env.set(flag, value);
     changes[flag] = { value, reason };
   };

@@ -77,7 +77,7 @@ function byInput(specs: InputSpec[], entry: unknown): unknown[] {
   return refuse('SHAPE_MISMATCH', `Wrong number of inputs: ${counts}. Pass a map by input name.`);
 }
 
-function resolve({ name, shape: wanted, dtype }: InputSpec, given: unknown): Run[number] {
+function resolve({ name, shape: wanted }: InputSpec, given: unknown): Run[number] {
   const input = `Input "${name}"`;
   const sample = isTensor(given) ? given : undefined;
   // Only the first dimension, the batch, has a default.

@@ -52,15 +52,21 @@ test('WASM reports its threads under cross-origin isolation', async (t) => {
     'cross-origin-embedder-policy': 'require-corp',
   };
   const { site, profile } = await start(t, 'chromium', { headers });
-  const wasmWith = async (threads) => {
+  const wasmWith = async (threads, cores) => {
     const page = await profile.open(`${site.url}/test/support/page.html`);
-    return page.evaluate(async (count) => {
-      await (await import('/test/support/backends.js')).registerBackend('wasm');
-      tf.wasm.setThreadsCount(count);
-      return (await (await import('/test/support/scenarios.js')).warmed({ backend: 'wasm' })).report
-        .wasm;
-    }, threads);
+    return page.evaluate(
+      async (count, value) => {
+        Object.defineProperty(navigator, 'hardwareConcurrency', { value });
+        await (await import('/test/support/backends.js')).registerBackend('wasm');
+        tf.wasm.setThreadsCount(count);
+        return (await (await import('/test/support/scenarios.js')).warmed({ backend: 'wasm' }))
+          .report.wasm;
+      },
+      threads,
+      cores,
+    );
   };
-  assert.deepEqual(await wasmWith(2), { simd: true, threads: 2 });
-  assert.match((await wasmWith(1)).reason, /^(core-count|set-too-late)$/);
+  assert.deepEqual(await wasmWith(2, 8), { simd: true, threads: 2 });
+  assert.equal((await wasmWith(2, 2)).reason, 'core-count');
+  assert.equal((await wasmWith(1, 8)).reason, 'set-too-late');
 });

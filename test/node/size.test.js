@@ -22,7 +22,7 @@ async function gzippedSize(entry, names) {
 // The aim for `warmup` is 15 kB. Until it is met, the limit only keeps the size from growing.
 for (const [entry, names, limit] of [
   ['index', 'warmup', 23_000],
-  ['sw', 'prewarm, serveCached', 5 * 1024],
+  ['sw', 'prewarm, serveCached', 5000],
 ]) {
   test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {
     const size = await gzippedSize(entry, names);

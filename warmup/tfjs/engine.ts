@@ -122,9 +122,13 @@ export function disposeUnkept(tensors: Tensor[]): void {
   for (const tensor of tensors.splice(0)) if (!tensor.kept) tensor.dispose();
 }
 
+/** Setting or reading a flag that this TF.js lacks would throw. */
+export const isRegistered = (env: Env, flag: string): boolean =>
+  Object.hasOwn(env.flagRegistry, flag);
+
 /** Reads a flag without leaving it in `flags`, where it would look like the app's own setting. */
 export function peekFlag(env: Env, flag: string): Env['flags'][string] | undefined {
-  if (flag in env.flags || !(flag in env.flagRegistry)) return env.flags[flag];
+  if (flag in env.flags || !isRegistered(env, flag)) return env.flags[flag];
   const { flags } = env;
   env.flags = { ...flags };
   try {

@@ -31,7 +31,7 @@ export function runtimeInfo(engine: Engine): RuntimeInfo {
   const threads = module.getThreadsCount?.() ?? 1;
   if (threads > 1) return { wasm: { simd: !!simd, threads } };
 
-  // The module takes its count once, at its start. Unless told one, it uses half the cores.
+  // The module takes its count once, at its start. It never uses more than half the cores.
   const reason =
     globalThis.crossOriginIsolated === false
       ? 'no-cross-origin-isolation'

@@ -7,7 +7,7 @@ import { sizeOf } from '../webgl/layout.js';
 import { Pool } from '../webgl/pool.js';
 import { Queue } from '../webgl/queue.js';
 import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from '../webgl/stand-ins.js';
-import type { Env } from './engine.js';
+import { isRegistered, type Env } from './engine.js';
 import { isRecognised, type WebglBackend } from './webgl-backend.js';
 import { captureDraws, keyExactly } from './webgl-programs.js';
 import { captureReads } from './webgl-reads.js';
@@ -64,7 +64,7 @@ class WebglDevice implements Device {
     }));
     this.uneven = generic && isLlvmpipe(gl);
     for (const flag of CAPABILITIES)
-      if (`WEBGL_${flag}` in env.flagRegistry) env.get(`WEBGL_${flag}`);
+      if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     pool.onLink = (source) => queue.clients.forEach((client) => client.compiled(source));
 
     // What is warm already must stay so: it keeps its programs, and the layouts that they assume.

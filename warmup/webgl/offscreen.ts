@@ -1,4 +1,5 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
+import { sleep } from '../scheduler.js';
 import { fence } from './fence.js';
 import { programCalls, type Program } from './programs.js';
 import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';
@@ -14,22 +15,26 @@ export interface OffscreenReplay {
  * the browser's and the driver's caches. Gives nothing where there is no WebGL 2.
  */
 export function openOffscreen(): OffscreenReplay | undefined {
-  // TF.js's attributes and extension, since the driver's cache tells programs apart by them.
-  const attributes = { alpha: false, antialias: false, depth: false };
-  const gl =
-    globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('webgl2', attributes);
+  const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('webgl2');
   if (!gl) return;
+  // As TF.js has them: a driver builds both into a program's machine code.
   gl.getExtension('EXT_color_buffer_float');
   gl.disable(gl.DITHER);
-  gl.enable(gl.SCISSOR_TEST);
-  gl.enable(gl.CULL_FACE);
   const calls = programCalls(gl);
   const uneven = isLlvmpipe(gl);
 
   return {
     async replay(entry, signal) {
       const wait = async (): Promise<void> => {
-        if ((await fence(gl, () => signal.aborted)) && !signal.aborted) return;
+        if (
+          (await fence(
+            gl,
+            () => sleep(1),
+            () => signal.aborted,
+          )) &&
+          !signal.aborted
+        )
+          return;
         throw signal.reason ?? new Error('The context was lost.');
       };
       const program: Program = { source: entry.source };

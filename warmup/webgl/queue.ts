@@ -212,9 +212,12 @@ export class Queue {
   private async fence(): Promise<void> {
     // With no fence to ask, a pause gives the driver time; a query after it may block briefly.
     if (this.stuck || this.error) return sleep(20);
+    const start = now();
+    const patience = (): number => (this.clients.size ? PATIENCE_MS : ORPHAN_PATIENCE_MS);
     const passed = await fence(
       this.pool.gl,
-      (ms) => !!this.error || ms > (this.clients.size ? PATIENCE_MS : ORPHAN_PATIENCE_MS),
+      pause,
+      () => !!this.error || now() - start > patience(),
     );
     this.checkContext();
     if (passed || this.error) return;
