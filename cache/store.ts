@@ -12,8 +12,8 @@ import { STORE_LIMITS } from './limits.js';
 import type { Flags, Manifest } from './manifest.js';
 import { parseManifest } from './parse.js';
 
-/** A blocked database never answers. */
-const TIMEOUT_MS = 3000;
+/** A blocked database never answers. Seconds are counted as ticks, so a frozen page uses up one. */
+const TIMEOUT_SECONDS = 3;
 const VERSION = 1;
 
 /** A way to set a backend up. */
@@ -58,14 +58,15 @@ async function withStore<T>(work: (store: UseStore) => Promise<T>): Promise<T> {
     return await Promise.race([
       work(store).finally(() => database?.close()),
       new Promise<never>((_, reject) => {
-        timer = setTimeout(() => reject(new Error('it did not answer')), TIMEOUT_MS);
+        let left = TIMEOUT_SECONDS;
+        timer = setInterval(() => --left || reject(new Error('it did not answer')), 1000);
       }),
     ]);
   } catch (error) {
     if (error instanceof StoreError) throw error;
     throw new StoreError('STORAGE_UNAVAILABLE', `IndexedDB cannot be used: ${error}`);
   } finally {
-    clearTimeout(timer);
+    clearInterval(timer);
   }
 }
 

@@ -89,8 +89,9 @@ export class Session implements Client {
     this.check();
   }
 
-  /** Takes the hooks off. */
+  /** Stops whatever is still feeding the device, and takes the hooks off. */
   async close(): Promise<void> {
+    this.fail(new WarmupError('ABORTED', 'The warm-up is over.'));
     const backlogs = [...this.devices].filter((device) => device.backlog);
     const drained = Promise.all(backlogs.map((device) => device.drained()));
     undoAll(this.hooks);
