@@ -5,6 +5,10 @@ import { sizeOf, texelShape } from './layout.js';
 import { liftSizes } from './lift.js';
 import { AT, atRank4, outputCoords, samplers, type Operand } from './samplers.js';
 
+/** A sampler for an input that has the output's layout, or is a vector. */
+const DIRECT_SAMPLER = /^vec4 \w+AtOutCoords(?!.*xxzz)/;
+const MATMUL_OR_DEPTHWISE = /getMatrixA|xTexelC/;
+
 export interface Shader {
   source: string;
   /** Holds every size that the text no longer does. */
@@ -40,15 +44,15 @@ export function genericShader(
   const functions = [outputCoords(output), ...inputs.flatMap((x) => samplers(x, output, constants))]
     .filter(([name]) => new RegExp(`\\b${name} ?\\(`).test(kernel))
     .map(([, define]) => define());
-  const isShort =
-    kernel.length < 800 && functions.every((text) => /^vec4 \w+AtOutCoords(?!.*xxzz)/.test(text));
+  const isElementwise = kernel.length < 800 && functions.every((text) => DIRECT_SAMPLER.test(text));
+  const isHot = isElementwise || MATMUL_OR_DEPTHWISE.test(kernel);
   const quotient = texels < ONE_STEP_DIVISION ? 'q' : 'q+floor((i-q*n)*perN)';
   const body = [
     // `i` is an index plus a half.
     `vec4 at_;float div_(float i,float n,float perN){float q=floor(i*perN);return ${quotient};}`,
     ...functions,
     code.replace(/\bvoid main ?\(/, 'void kernel_('),
-    main(output, kernel, setUp, isShort, constants),
+    main(output, kernel, setUp, isHot, constants),
   ].join('\n');
   return {
     source: helpersFor(source.slice(0, helpersEnd), body) + constants.declarations + body,
@@ -61,7 +65,7 @@ function main(
   output: Operand,
   kernel: string,
   setUp: string,
-  isShort: boolean,
+  isHot: boolean,
   constants: Constants,
 ): string {
   const { shape, packed, width, height } = output;
@@ -78,8 +82,8 @@ function main(
   const count = /resultUV|gl_FragCoord/.test(kernel) ? width * height : sizeOf(extent);
   const perSide = [width, height].map((side) => constants.float(1 / side));
   // The discard never happens. llvmpipe compiles a shader that may discard once, not twice, but then
-  // spends longer on each texel, which would show in a short elementwise one.
-  const discard = isShort ? '' : 'if(i<0.)discard;';
+  // spends longer on each texel, so the kernels that an inference spends its time in go without.
+  const discard = isHot ? '' : 'if(i<0.)discard;';
   return `void main(){load_();resultUV=gl_FragCoord.xy*vec2(${perSide});vec2 p=floor(gl_FragCoord.xy);
 float i=p.y*${constants.float(width)}+p.x+.5;${discard}outputColor=vec4(0);
 if(i<${constants.float(count)}){${locate.join('')}at_.w=i-.5;${setUp}kernel_();}}`;
