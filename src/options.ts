@@ -13,6 +13,8 @@ export type Miss = Omit<Op, 'count'>;
 export interface PrewarmOptions extends SessionOptions {
   /** The name in the store. */
   key?: string;
+  /** `false` turns storage off. */
+  cache?: boolean;
   /** A shipped manifest, or its URL. */
   manifest?: ManifestSource;
   /** The TF.js to use, where a library bundles its own. */
@@ -20,8 +22,6 @@ export interface PrewarmOptions extends SessionOptions {
 }
 
 export interface WarmupOptions extends PrewarmOptions, RunOptions {
-  /** `false` turns storage off. */
-  cache?: boolean;
   /** Whether programs are shared between shapes. `true` also sets TF.js's own flag, guarded. */
   shapeUniforms?: 'auto' | boolean;
   /** `false` uses TF.js's shader text only. Default: `true`, unless `shapeUniforms` is `false`. */
@@ -49,6 +49,7 @@ const aFunction: Rule = ['a function', (value) => typeof value === 'function'];
 export const PREWARM_RULES: Record<keyof PrewarmOptions, Rule> = {
   key: ['a string that is not empty', isName],
   manifest: ['a URL or a manifest', (value) => isName(value) || isObject(value)],
+  cache: aBoolean,
   tf: ['the TF.js namespace', (value) => hasMethods(value, 'engine')],
   priority: oneOf('idle', 'eager'),
   signal: ['an AbortSignal', (value) => hasMethods(value, 'addEventListener')],
@@ -70,7 +71,6 @@ export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {
     (value) => isTensor(value) || (allValues(value, isTensor) && !!Object.keys(value!).length),
   ],
   outputs: ['a name or a list of names', (value) => [value].flat().every(isName)],
-  cache: aBoolean,
   shapeUniforms: oneOf('auto', true, false),
   genericShaders: aBoolean,
   repeatable: aBoolean,

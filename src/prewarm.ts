@@ -28,7 +28,7 @@ export async function prewarm(options: PrewarmOptions = {}): Promise<Report> {
 
     let cache: CacheStatus = 'off';
     let record: Contents | undefined;
-    if (key || !source) {
+    if (options.cache !== false && (key || !source)) {
       try {
         record = key ? await session.race(readRecord(key)) : undefined;
         const found = key

@@ -82,10 +82,19 @@ describe('faults', () => {
   });
 
   it('rejects and unhooks when a GL call throws in the drain', async () => {
-    const model = convNet();
-    spyOn(GL, 'drawElements').and.throwError('out of luck');
-    await expectCode(warmup(model), 'RUN_FAILED', /out of luck/);
-    expect(isContextHooked()).toBeFalse();
+    for (const method of ['drawElements', 'linkProgram', 'clientWaitSync']) {
+      // With half floats the weights' uploads are draws, which a careless failure would drop.
+      const expected = await stockAnswers({ WEBGL_FORCE_F16_TEXTURES: true });
+      const model = convNet();
+      let calls = 0;
+      onGl(method, () => {
+        if (++calls === 2) throw new Error('out of luck');
+      });
+      await expectCode(warmup(model), 'RUN_FAILED', /out of luck/);
+      while (isContextHooked()) await sleep(20);
+      await warmup(model);
+      expectSame(await infer(model, sample(CONV_INPUT)), expected);
+    }
   });
 
   it('rejects for a failed shader, on a retry too, and works once the shader does', async () => {

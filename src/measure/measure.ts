@@ -4,17 +4,10 @@ import type { TfTimes } from '../../warmup/tfjs/times.js';
 import { inSandbox, type Sandbox } from '../../warmup/tfjs/sandbox.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
 import { warmup } from '../warmup.js';
-import {
-  checkLoad,
-  checkSignal,
-  Trial,
-  TRIAL_RULES,
-  type Load,
-  type TrialOptions,
-} from './trial.js';
+import { checkLoad, checkSignal, Trial, type Load } from './trial.js';
 
-export interface MeasureOptions
-  extends TrialOptions, Pick<WarmupOptions, 'priority' | 'shapeUniforms' | 'genericShaders'> {}
+/** The warm run's options. Its `cache` is `false` unless they say otherwise. */
+export type MeasureOptions = WarmupOptions;
 
 export interface FirstInference {
   /** The first inference, from upload to read-back. */
@@ -40,9 +33,8 @@ export interface Measurement {
 
 /** Times a model's first inference without and with `warmup`, each on a cold copy of the backend. */
 export async function measure(load: Load, options: MeasureOptions = {}): Promise<Measurement> {
-  const { priority, shapeUniforms, genericShaders } = WARMUP_RULES;
   checkLoad('measure', load);
-  checkOptions('measure', options, { ...TRIAL_RULES, priority, shapeUniforms, genericShaders });
+  checkOptions('measure', options, WARMUP_RULES);
   const engine = findEngine(options.tf);
   await readyBackend(engine);
   const backend = engine.backendName;
@@ -54,7 +46,7 @@ export async function measure(load: Load, options: MeasureOptions = {}): Promise
   const cold = await fromCold((trial, sandbox) => timeFirst(trial, sandbox));
   return fromCold(async (trial, sandbox) => {
     const warm = await timeFirst(trial, sandbox, () =>
-      warmup(trial.model, { ...options, cache: false }),
+      warmup(trial.model, { cache: false, ...options }),
     );
     const steadyMs = await trial.steadyMs();
     checkSignal(options);

@@ -11,7 +11,6 @@ import {
 } from '../../warmup/tfjs/engine.js';
 import { tfTimes, type TfTimes } from '../../warmup/tfjs/times.js';
 import { tensorCount } from '../../warmup/tfjs/sandbox.js';
-import { WARMUP_RULES, type Rule } from '../options.js';
 import type { Model } from '../warmup.js';
 
 const STEADY_RUNS = 7;
@@ -25,15 +24,6 @@ export interface TrialOptions extends RunOptions {
   tf?: TfNamespace;
   signal?: AbortSignal;
 }
-
-const { shapes, inputs, outputs, tf, signal } = WARMUP_RULES;
-export const TRIAL_RULES: Record<keyof TrialOptions, Rule> = {
-  shapes,
-  inputs,
-  outputs,
-  tf,
-  signal,
-};
 
 export function checkLoad(caller: string, load: unknown): void {
   if (typeof load === 'function') return;

@@ -12,7 +12,6 @@ import {
   checkLoad,
   checkSignal,
   Trial,
-  TRIAL_RULES,
   type Inference,
   type Load,
   type TrialOptions,
@@ -30,6 +29,21 @@ export interface TuneOptions extends TrialOptions {
   timeoutMs?: number;
   onProgress?: (progress: Progress) => void;
 }
+
+const NAMES = [
+  'shapes',
+  'inputs',
+  'outputs',
+  'tf',
+  'signal',
+  'key',
+  'timeoutMs',
+  'onProgress',
+] as const;
+const TUNE_RULES = {
+  ...Object.fromEntries(NAMES.map((name) => [name, WARMUP_RULES[name]])),
+  goal: oneOf('first-result', 'steady'),
+};
 
 export interface Candidate extends Tuning {
   /** `'wrong'`: its answers differ from stock TF.js's on the active backend. */
@@ -57,14 +71,8 @@ const WEBGL_VARIANTS: Omit<Tuning, 'backend'>[] = [
 
 /** Measures the registered backends and the flags that matter on this device, and stores the winner. */
 export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneResult> {
-  const { key: keyRule, timeoutMs: budgetRule, onProgress: progressRule } = WARMUP_RULES;
-  const rules = { key: keyRule, timeoutMs: budgetRule, onProgress: progressRule };
   checkLoad('tune', load);
-  checkOptions('tune', options, {
-    ...TRIAL_RULES,
-    ...rules,
-    goal: oneOf('first-result', 'steady'),
-  });
+  checkOptions('tune', options, TUNE_RULES);
   const { key, goal, timeoutMs = DEFAULT_BUDGET_MS, onProgress = () => {}, ...run } = options;
   const deadline = now() + timeoutMs;
   const engine = findEngine(run.tf);

@@ -43,7 +43,6 @@ export function webglDevice(backend: WebglBackend, env: Env, generic: boolean): 
 class WebglDevice implements Device {
   readonly language = 'glsl';
   readonly missListeners = new Set<(use: LateUse) => void>();
-  readonly spoiled = new WeakMap<WebGLTexture, WarmupError>();
   readonly pool: Pool;
   readonly queue: Queue;
   private readonly uneven: boolean;
@@ -126,14 +125,16 @@ class WebglDevice implements Device {
   }
 
   write(texture: WebGLTexture, upload: () => void): void {
-    this.queue.submit(() => {
-      this.spoiled.delete(texture);
+    const run = (): void => {
+      this.queue.spoiled.delete(texture);
       upload();
-    });
+    };
+    this.queue.submit(run, undefined, texture);
   }
 
   draw(draw: Draw, shapes: number[][]): void {
-    const { pool, queue, spoiled } = this;
+    const { pool, queue } = this;
+    const { spoiled } = queue;
     const program = pool.programFor(draw);
     // A borrowed program has drawn already, and with this state, since its text holds its shapes.
     if (program.borrowed && !program.drawn.size) program.drawn.add(draw.state);

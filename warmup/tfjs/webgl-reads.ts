@@ -7,12 +7,11 @@ import { textureOf, type WebglBackend } from './webgl-backend.js';
 interface Sink {
   readonly pool: Pool;
   readonly queue: Queue;
-  /** The textures that hold no result, because a shader that they depend on failed. */
-  readonly spoiled: WeakMap<WebGLTexture, WarmupError>;
 }
 
 /** Makes asynchronous reads wait their turn in the queue, and synchronous ones force it. */
-export function captureReads(backend: WebglBackend, { pool, queue, spoiled }: Sink): Undo[] {
+export function captureReads(backend: WebglBackend, { pool, queue }: Sink): Undo[] {
+  const { spoiled } = queue;
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
   /** The read that is starting. It learns why it has no result when its download runs. */

@@ -67,10 +67,11 @@ export function programCalls(gl: WebGL2RenderingContext): ProgramCalls {
     target,
 
     startLink(program) {
-      const handle = (program.handle = gl.createProgram());
+      const handle = gl.createProgram();
       gl.attachShader(handle, (vertexShader ??= compile(gl.VERTEX_SHADER, VERTEX_SOURCE)));
       gl.attachShader(handle, (program.shader = compile(gl.FRAGMENT_SHADER, program.source)));
       gl.linkProgram(handle);
+      program.handle = handle;
     },
 
     mayFinishLink: ({ handle }) =>

@@ -17,6 +17,8 @@ const ORPHAN_PATIENCE_MS = 250;
 interface Command {
   run: () => void;
   draw?: Draw;
+  /** The texture that it writes. */
+  output?: WebGLTexture;
 }
 
 /**
@@ -27,6 +29,8 @@ export class Queue {
   readonly clients = new Set<Client>();
   /** The queued or running draws that are the first with their program and state. */
   readonly cold = new Set<Draw>();
+  /** The textures that hold no result, because something that they depend on failed. */
+  readonly spoiled = new WeakMap<WebGLTexture, WarmupError>();
   /** Why the queue was closed. */
   error?: WarmupError;
   private readonly commands = new Set<Command>();
@@ -75,13 +79,13 @@ export class Queue {
   }
 
   /** Runs `run` now if that cannot block, or else in its turn. `draw` is what it will draw. */
-  submit(run: () => void, draw?: Draw): void {
+  submit(run: () => void, draw?: Draw, output = draw?.output): void {
     const cold = draw && this.active && !this.pool.isWarm(draw);
     if (!cold && !this.draining) return this.own(run);
     if (cold && ![...this.cold].some((d) => d.source === draw.source && d.state === draw.state)) {
       this.cold.add(draw);
     }
-    this.commands.add({ run, draw });
+    this.commands.add({ run, draw, output });
     if (this.commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
     if (!this.draining) void this.drain();
   }
@@ -110,10 +114,9 @@ export class Queue {
       }
     }
     // Starting every link first lets a driver that can do so run them side by side.
-    this.own(() => this.cold.forEach((draw) => this.pool.startLink(this.pool.programFor(draw))));
-    for (const command of this.commands) this.run(command);
-    this.cold.clear();
-    this.linking.clear();
+    const { pool } = this;
+    this.run({ run: () => this.cold.forEach((draw) => pool.startLink(pool.programFor(draw))) });
+    this.runAll();
   }
 
   /** Ends the queue for good. What is left runs without drawing, so that every read settles. */
@@ -135,18 +138,29 @@ export class Queue {
     this.close(new WarmupError('CONTEXT_LOST', `The WebGL context was lost. ${fix}`));
   }
 
-  private run(command: Command): void {
+  private runAll(): void {
+    for (const command of this.commands) this.run(command);
+    this.cold.clear();
+    this.linking.clear();
+  }
+
+  /** A command may hold the only copy of a weight, so one that throws gets a second try. */
+  private run(command: Command, isRetry = false): void {
     this.commands.delete(command);
     try {
       this.own(command.run);
-    } catch (error) {
-      this.closeOn(error);
+    } catch (cause) {
+      const error = this.fail(cause);
+      if (!isRetry) this.run(command, true);
+      else if (command.output) this.spoiled.set(command.output, error);
     }
   }
 
-  private closeOn(error: unknown): void {
+  private fail(cause: unknown): WarmupError {
     this.checkContext();
-    this.close(new WarmupError('RUN_FAILED', `A WebGL call threw: ${messageOf(error)}`, error));
+    const error = new WarmupError('RUN_FAILED', `A WebGL call threw: ${messageOf(cause)}`, cause);
+    for (const client of this.clients) client.fail(error);
+    return error;
   }
 
   private async drain(): Promise<void> {
@@ -170,7 +184,8 @@ export class Queue {
         for (const client of this.clients) client.advanced();
       }
     } catch (error) {
-      this.closeOn(error);
+      this.fail(error);
+      this.runAll();
     }
     this.draining = false;
     for (const client of this.clients) client.advanced();
@@ -218,7 +233,7 @@ export class Queue {
       this.pool.gl,
       pause,
       () => !!this.error || now() - start > patience(),
-    );
+    ).catch((error) => void this.fail(error));
     this.checkContext();
     if (passed || this.error) return;
     this.stuck = true;
