@@ -35,11 +35,19 @@ export async function pause(): Promise<void> {
   if (!isHidden()) await sleep(1);
 }
 
+let idlePeriod: IdleDeadline | undefined;
+
 /** Ends a slice: until the next task if `eager`, or else until the page is idle. */
 export function giveWay(eager: boolean): Promise<void> {
   if (eager || isHidden() || !globalThis.requestIdleCallback) return nextTask();
+  // A new idle callback would wait out the rest of this idle period, which can be 50 ms.
+  if (idlePeriod && idlePeriod.timeRemaining() > SLICE_MS / 2) return nextTask();
   return new Promise((resolve) => {
-    requestIdleCallback(() => resolve(), { timeout: IDLE_WAIT_MS });
+    const onIdle = (deadline: IdleDeadline): void => {
+      idlePeriod = deadline;
+      resolve();
+    };
+    requestIdleCallback(onIdle, { timeout: IDLE_WAIT_MS });
     setTimeout(resolve, IDLE_WAIT_MS);
   });
 }
