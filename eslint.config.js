@@ -22,6 +22,7 @@ const PRIVATE =
 export default typescript.config(
   { ignores: ['dist', '.cache'] },
   js.configs.recommended,
+  { rules: { curly: ['error', 'multi-line'] } },
   {
     files: ['**/*.{js,cjs}'],
     languageOptions: {

@@ -12,13 +12,15 @@ function commonJsTypes(): Plugin {
     name: 'commonjs-types',
     generateBundle({ format }, bundle) {
       for (const [fileName, file] of Object.entries(bundle)) {
-        if (file.type === 'asset' && fileName.endsWith('.d.ts'))
+        if (file.type === 'asset' && fileName.endsWith('.d.ts')) {
           declarations.set(fileName, file.source);
+        }
       }
       if (format !== 'cjs') return;
       declarations.set('package.json', '{ "type": "commonjs", "sideEffects": false }\n');
-      for (const [fileName, source] of declarations)
+      for (const [fileName, source] of declarations) {
         this.emitFile({ type: 'asset', fileName, source });
+      }
     },
   };
 }

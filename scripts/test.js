@@ -9,8 +9,9 @@ await setUp();
 /** Waits for a child, and prints its output in one piece. */
 async function finish(name, child) {
   let output = '';
-  for (const stream of [child.stdout, child.stderr])
+  for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk) => (output += chunk));
+  }
   const [code] = await once(child, 'close');
   console.log(`\n=== ${name}\n${output.trim()}`);
   return { code, output };

@@ -83,8 +83,9 @@ export class Memory {
       const { kernel, inputShapes, outputShapes } = op;
       if (use.linked) onMiss?.(structuredClone({ kernel, inputShapes, outputShapes }));
     });
-    if (this.writable)
+    if (this.writable) {
       await this.session.race(write(journal).catch((error) => this.trouble(error)));
+    }
   }
 
   private trouble({ code, message }: StoreError): undefined {

@@ -144,8 +144,9 @@ describe('warmup of a function', () => {
 
   it("follows the function to a WebGL backend of another name, on the app's canvas", async () => {
     const expected = await onStock(() => readAll(x().sin()));
-    for (const kernel of tf.getKernelsForBackend('webgl'))
+    for (const kernel of tf.getKernelsForBackend('webgl')) {
       tf.registerKernel({ ...kernel, backendName: 'own' });
+    }
     tf.registerBackend('own', () => new tf.MathBackendWebGL(document.createElement('canvas')));
     const report = await warmup(async () => {
       await tf.setBackend('own');

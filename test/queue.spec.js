@@ -218,9 +218,9 @@ describe('the queue', () => {
             .toBeUndefined();
         const choice = next();
         if (choice < 0.08) controller.abort();
-        else if (choice < 0.25)
+        else if (choice < 0.25) {
           pending.push(warmup(() => readChain(seed, 2)).then(({ value }) => check(value.values)));
-        else {
+        } else {
           const { tensor } = runChain(seed, 2);
           if (choice < 0.4) check(tensor.dataSync());
           else if (choice < 0.85) pending.push(tensor.data().then(check));

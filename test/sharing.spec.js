@@ -3,6 +3,7 @@ import { readChain, seeds } from './support/chains.js';
 import { CORPUS, load, readAll, sample } from './support/corpus.js';
 import { differs, expectSame } from './support/expect.js';
 import { convNet, denseNet } from './support/models.js';
+import { sleep } from './support/spy.js';
 
 const { warmup } = tfWarmup;
 const FLAG = 'WEBGL_USE_SHAPES_UNIFORMS';
@@ -106,16 +107,30 @@ describe('shared programs', () => {
     expect((await wrongChains(60, () => {})).length).toBeGreaterThan(0);
   });
 
-  it('bounds its tables', async () => {
+  it('forgets the oldest shapes past a bound, and links nothing for new ones', async () => {
     await guard(true);
-    const [linked, written] = [
-      onGl('linkProgram'),
-      spyOn(tf.backend(), 'getAndSaveBinary').and.callThrough(),
-    ];
-    for (const size of seeds(2200, 130)) tf.tidy(() => void of(size).relu());
-    expect(written).toHaveBeenCalledTimes(2200);
-    expect(linked.calls.count()).toBeLessThan(4);
-    expect(Object.keys(tf.backend().binaryCache)).toEqual([]);
+    const linked = onGl('linkProgram');
+    /** Whether TF.js had to write the shader, which reads the kernel's code more than once. */
+    function isNew(size) {
+      let reads = 0;
+      const program = {
+        variableNames: ['A'],
+        outputShape: [size],
+        get userCode() {
+          reads++;
+          return 'void main() { setOutput(getAAtOutCoords()); }';
+        },
+      };
+      tf.tidy(
+        () =>
+          void tf
+            .backend()
+            .disposeData(tf.backend().runWebGLProgram(program, [of(size)], 'float32').dataId),
+      );
+      return reads > 1;
+    }
+    expect(seeds(2200, 130).every(isNew)).toBeTrue();
+    expect([isNew(2300), isNew(130), linked.calls.count()]).toEqual([false, true, 1]);
   });
 });
 
@@ -157,6 +172,21 @@ describe('shapeUniforms', () => {
     await freshBackend({ [FLAG]: true });
     await warmup(denseNet(), { shapeUniforms: false });
     expect(tf.env().get(FLAG)).toBeTrue();
+  });
+
+  it('sets no flag that this TF.js lacks, and waits for a backend that is still starting', async () => {
+    const { flagRegistry, flags } = tf.env();
+    const { [FLAG]: entry } = flagRegistry;
+    delete flagRegistry[FLAG];
+    flags[FLAG] = false;
+    const { factory } = tf.engine().registryFactory.webgl;
+    tf.removeBackend('webgl');
+    tf.registerBackend('webgl', () => sleep(30).then(factory));
+    void tf.setBackend('webgl');
+    const report = await warmup(() => readAll(of(200).sin()), { shapeUniforms: true }).finally(
+      () => (flagRegistry[FLAG] = entry),
+    );
+    expect([report.backend, report.flags, report.programs.compiled]).toEqual(['webgl', {}, 2]);
   });
 
   it('true sets the flag', async () => {

@@ -154,6 +154,20 @@ describe('replay', () => {
     expect(report.value).toBeInstanceOf(tf.LayersModel);
   });
 
+  it('stops at an abort or a timeout, and the model is then right', async () => {
+    const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
+    const manifest = await recorded();
+    const controller = new AbortController();
+    const onProgress = ({ phase, done }) => phase === 'replay' && done && controller.abort();
+    const download = new Promise(() => {});
+    await expectCode(
+      warmup(download, { manifest, onProgress, signal: controller.signal }),
+      'ABORTED',
+    );
+    await expectCode(prewarm({ manifest, timeoutMs: 0 }), 'TIMEOUT');
+    expectSame(await infer(convNet(), sample(CONV_INPUT)), expected);
+  });
+
   it('runs on a page without TF.js', async () => {
     const manifest = await recorded();
     const report = await inFrame([WARMUP], '/test/support/scenarios.js', 'prewarm', { manifest });

@@ -97,8 +97,9 @@ function resolve({ name, shape: wanted }: InputSpec, given: unknown): Run[number
     const rank = `rank ${wanted.length}, ${show(wanted)}`;
     refuse('SHAPE_MISMATCH', `${input} needs a shape of ${rank}, but was given ${show(shape)}.`);
   }
-  if (sample?.isDisposed)
+  if (sample?.isDisposed) {
     refuse('INVALID_OPTION', `${input} was given a disposed tensor in \`inputs\`.`);
+  }
   if (!sample && sizeOf(shape) > MAX_INPUT_VALUES) {
     refuse('INVALID_OPTION', `${input} at ${show(shape)} is past the limit of 2^28 values.`);
   }

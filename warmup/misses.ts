@@ -37,8 +37,9 @@ function listen(engine: Engine, device: Device): Lru<MissWatcher> {
 
   device.missListeners.add((use) => {
     if (inKernel) inKernel.push(use);
-    else
+    else {
       tell(use, { kernel: READ_BACK, inputShapes: use.shapes ?? [], outputShapes: [], count: 1 });
+    }
   });
   const hooks: Undo[] = [
     aroundKernels(engine, (call, run) => {

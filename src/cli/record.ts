@@ -46,13 +46,15 @@ function parseShape(text: string): number[] | Record<string, number[]> {
 async function launch(wanted?: BrowserName): Promise<Browser> {
   const names: BrowserName[] = wanted ? [wanted] : ['chromium', 'firefox'];
   const name = names.find(findBrowser);
-  if (!name)
+  if (!name) {
     throw new Error(
       `Found no ${names.join(' or ')}. Install it, or set CHROME_BIN or FIREFOX_BIN.`,
     );
+  }
   const isFirefox = name === 'firefox';
-  if (isFirefox && !hasDisplay())
+  if (isFirefox && !hasDisplay()) {
     throw new Error('Firefox has no WebGL without a display. Use xvfb-run.');
+  }
   const puppeteer = await import('puppeteer-core').catch((cause) => {
     throw new Error('Recording needs puppeteer-core. Run: npm install --save-dev puppeteer-core', {
       cause,

@@ -95,8 +95,9 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
       if (!isLate) Object.assign(candidate, { status: 'failed', reason: messageOf(error) });
     }
   }
-  if (!answers.size)
+  if (!answers.size) {
     throw new WarmupError('TIMEOUT', `timeoutMs (${timeoutMs}) left no time to tune.`);
+  }
 
   const stock = candidates.find(
     (each) => answers.has(each) && each.flags[SHAPE_UNIFORMS] === false,

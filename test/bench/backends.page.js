@@ -51,8 +51,9 @@ export async function run(name, backend, options, flags = {}) {
   );
   const firstMs = await once();
   const steady = [];
-  while (options && steady.length < 7 && steady.reduce((a, b) => a + b, 0) < 1500)
+  while (options && steady.length < 7 && steady.reduce((a, b) => a + b, 0) < 1500) {
     steady.push(await once());
+  }
   return { firstMs, firstResultMs: warming.ms + firstMs, steadyMs: median(steady) };
 }
 

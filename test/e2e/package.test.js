@@ -56,8 +56,9 @@ before(() => {
   // A copy of the working tree, since packing builds and other tests are using this build.
   const copy = join(folder, 'repository');
   for (const name of readdirSync(root)) {
-    if (!['.git', '.cache', 'node_modules', 'dist'].includes(name))
+    if (!['.git', '.cache', 'node_modules', 'dist'].includes(name)) {
       cpSync(root + name, join(copy, name), { recursive: true });
+    }
   }
   run(copy, 'git', 'init');
   run(copy, 'git', 'add', '.');

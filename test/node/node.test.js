@@ -33,8 +33,9 @@ test('it warms and measures on the CPU backend, with no storage to warn of', asy
 
 test("it reports the oneDNN setting on a backend named 'tensorflow'", async () => {
   const { tf, load } = await setUp();
-  for (const kernel of tf.getKernelsForBackend('cpu'))
+  for (const kernel of tf.getKernelsForBackend('cpu')) {
     tf.registerKernel({ ...kernel, backendName: 'tensorflow' });
+  }
   tf.registerBackend('tensorflow', tf.findBackendFactory('cpu'));
   await tf.setBackend('tensorflow');
   process.env.TF_ENABLE_ONEDNN_OPTS = '0';

@@ -1,4 +1,5 @@
-function firstDifference(actual, expected, tolerance) {
+/** Names the first element that differs, of one array or of a list of arrays. */
+export function differs(actual, expected, tolerance = 0) {
   const [a, b] = [actual, expected].map((value) =>
     typeof value[0] === 'object' ? value : [value],
   );
@@ -16,10 +17,6 @@ function firstDifference(actual, expected, tolerance) {
   return undefined;
 }
 
-export const differs = (actual, expected, tolerance = 0) =>
-  firstDifference(actual, expected, tolerance);
-
-/** Every element must match, of one array or of a list of arrays. */
 export function expectSame(actual, expected, tolerance = 0) {
   expect(differs(actual, expected, tolerance)).toBeUndefined();
 }

@@ -109,8 +109,9 @@ function webglTwin(real: WebglBackend, sandbox: Sandbox, undo: Undo[]): Backend 
     type,
     appGl.getContextAttributes(),
   ) as typeof appGl;
-  if (!gl)
+  if (!gl) {
     throw new WarmupError('NO_BACKEND', 'No second WebGL context could be made to measure on.');
+  }
   gl.disable(gl.DITHER);
   gl.enable(gl.SCISSOR_TEST);
   gl.enable(gl.CULL_FACE);

@@ -62,8 +62,9 @@ class WebglDevice implements Device {
       pool.programs.clear();
     }));
     this.uneven = generic && isLlvmpipe(gl);
-    for (const flag of CAPABILITIES)
+    for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
+    }
     pool.onLink = (source) => queue.clients.forEach((client) => client.compiled(source));
 
     // What is warm already must stay so: it keeps its programs, and the layouts that they assume.
@@ -143,8 +144,9 @@ class WebglDevice implements Device {
     for (const client of queue.clients) {
       client.used(draw);
       // With half floats a draw may be the upload of a weight, which must be whole.
-      if (client.sketching && this.env.get('WEBGL_RENDER_FLOAT32_ENABLED'))
+      if (client.sketching && this.env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         draw.width = draw.height = 1;
+      }
     }
 
     queue.submit(() => {

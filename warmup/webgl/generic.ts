@@ -35,8 +35,9 @@ export function genericShader(
   if (helpersEnd < 0 || !source.endsWith(userCode) || /#|_\b/.test(kernel)) return;
   // TF.js's random numbers hash the interpolated position, down to its last bit.
   if (kernel.includes('random(')) return;
-  if (texels >= FLOAT_INDEX || operands.some(({ shape }) => shape.length > 4 || !sizeOf(shape)))
+  if (texels >= FLOAT_INDEX || operands.some(({ shape }) => shape.length > 4 || !sizeOf(shape))) {
     return;
+  }
 
   const constants = new Constants();
   kernel = ownIm2Col(kernel, output.shape, constants) ?? kernel;

@@ -39,8 +39,9 @@ export function unevenSides(count: number): number[] {
     isPowerOfTwo(size) ? uneven(size + step, step) : size;
   const withWidth = (width: number): number[] => [uneven(Math.ceil(count / width), 1), width];
   // A small texture costs little to draw, so it gets the sides that waste least.
-  if (count < 512)
+  if (count < 512) {
     return [12, 7, 6, 5, 3].map(withWidth).reduce((a, b) => (sizeOf(b) < sizeOf(a) ? b : a));
+  }
   // llvmpipe shades 4x4 blocks, and shares 64x64 tiles among its threads: tall and thin suits both.
   return withWidth(uneven(4 * Math.ceil(Math.max(12, count / 1024) / 4), 4));
 }

@@ -33,8 +33,9 @@ export function openOffscreen(): OffscreenReplay | undefined {
             () => signal.aborted,
           )) &&
           !signal.aborted
-        )
+        ) {
           return;
+        }
         throw signal.reason ?? new Error('The context was lost.');
       };
       const program: Program = { source: entry.source };
