@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { setUp } from '../../scripts/setup.js';
 
-const SUITES = ['cold-start', 'wrappers', 'replay', 'backends', 'measure'];
+const SUITES = ['cold-start', 'profile', 'wrappers', 'replay', 'backends', 'measure'];
 const USAGE = `npm run bench -- [${SUITES.join(' | ')}]...
   --browser NAME  chromium, firefox or swiftshader; may be repeated
   --model NAME    one model only; may be repeated
