@@ -30,9 +30,15 @@ export async function measure({ browser, model }, visit, { visitIn }) {
       const options = { priority: 'eager', genericShaders: each.genericShaders };
       truth.set(nameOf(each), await fresh(each.backend, options, each.flags));
     }
-    const least = Math.min(...[...truth.values()].map((times) => times[field]));
+    const overBest = (pick, rivals) =>
+      truth.get(nameOf(pick))[field] / Math.min(...rivals.map((x) => truth.get(nameOf(x))[field]));
+    // WASM wins by far on software GL, so the ranking of WebGL's flag sets is checked as well.
+    const onWebgl = candidates
+      .filter(({ backend, status }) => backend === 'webgl' && status === 'ok')
+      .sort((a, b) => a[field] - b[field]);
     row[goal] = nameOf(best);
-    row[field] = truth.get(nameOf(best))[field] / least;
+    row[field] = overBest(best, candidates);
+    row[`${field}OnWebgl`] = overBest(onWebgl[0], onWebgl);
   }
   return row;
 }
@@ -45,7 +51,9 @@ export const report = (rows) => [
     second: 'Second call',
     'first-result': 'tune: first result',
     firstResultMs: 'Pick / best',
+    firstResultMsOnWebgl: 'On WebGL',
     steady: 'tune: steady',
     steadyMs: 'Pick / best',
+    steadyMsOnWebgl: 'On WebGL',
   }),
 ];
