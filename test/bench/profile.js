@@ -14,8 +14,8 @@ export const report = (rows) => [
     programs: 'Programs',
     linkMs: 'Linking',
     drawMs: 'First draws',
+    convolutionMs: 'Of which convolution, matmul',
     restMs: 'Script and waits',
     firstMs: 'First inference',
-    dearest: 'Dearest kernels',
   }),
 ];

@@ -35,20 +35,17 @@ export async function run(name) {
 
   const { gl } = tf.backend().gpgpu;
   const { programs } = await tfWarmup.exportManifest(name);
-  const byKernel = {};
+  let convolutionMs = 0;
   for (const [program, ms] of drawMsByProgram) {
     const sources = gl.getAttachedShaders(program).map((shader) => gl.getShaderSource(shader));
     const { kernel } = programs.find(({ source }) => sources.includes(source));
-    byKernel[kernel] = (byKernel[kernel] ?? 0) + ms;
+    if (/Conv|MatMul/.test(kernel)) convolutionMs += ms;
   }
-  const dearest = Object.entries(byKernel)
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, 3);
   return {
     ...spent,
     programs: programs.length,
     restMs: timings.totalMs - spent.linkMs - spent.drawMs,
     firstMs: first.ms,
-    dearest: dearest.map(([kernel]) => kernel).join(', '),
+    convolutionMs,
   };
 }
