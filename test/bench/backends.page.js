@@ -7,6 +7,7 @@ const BLOCK_INPUT = { shape: [1, 56, 56, 32] };
 const text = (value) => ({ s: btoa(value) });
 const CONV = {
   strides: { list: { i: [1, 1, 1, 1] } },
+  dilations: { list: { i: [1, 1, 1, 1] } },
   padding: text('SAME'),
   data_format: text('NHWC'),
 };
