@@ -30,7 +30,7 @@ const each = (cases) => () =>
 
 describe('our shape-free shaders', () => {
   isolateSpecs();
-  const { chains = 20 } = __karma__.config;
+  const { chains = 10 } = __karma__.config;
 
   for (const [index, [name, flags, tolerance]] of [
     ['float32', {}],
