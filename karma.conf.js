@@ -3,6 +3,8 @@ import { handler } from './scripts/serve.js';
 
 process.env.CHROME_BIN = findBrowser('chromium');
 process.env.FIREFOX_BIN = findBrowser('firefox');
+// Specs assert no times, and llvmpipe builds shaders in little over half the time unoptimised.
+process.env.GALLIVM_PERF ??= 'nopt';
 
 /** SwiftShader is a second GL driver, and the only WebGPU adapter. */
 const SPECS = { swiftshader: '{generic,webgpu}' };

@@ -147,6 +147,8 @@ describe('faults', () => {
       atCall(method, nth, () => controller.abort());
       await expectCode(warmup(model, { signal: controller.signal }), 'ABORTED');
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
+      // TF.js frees a tensor only when its read ends, and the aborted read may end after ours.
+      await new Promise((resolve) => setTimeout(resolve, 200));
       expect(inUse().slice(0, 2)).toEqual(before);
     });
   }
