@@ -148,7 +148,7 @@ describe('faults', () => {
       await expectCode(warmup(model, { signal: controller.signal }), 'ABORTED');
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
       // TF.js frees a tensor only when its read ends, and the aborted read may end after ours.
-      await new Promise((resolve) => setTimeout(resolve, 200));
+      await sleep(200);
       expect(inUse().slice(0, 2)).toEqual(before);
     });
   }
