@@ -24,7 +24,7 @@ export default function configure(config) {
     files: [
       'node_modules/@tensorflow/tfjs/dist/tf.min.js',
       'dist/tfjs-warmup.min.js',
-      { pattern: `test/${specs}.spec.js`, type: 'module' },
+      { pattern: `test/browser/${specs}.spec.js`, type: 'module' },
       { pattern: 'test/{support,bench}/*.js', included: false },
     ],
     client: {

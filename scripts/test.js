@@ -32,7 +32,11 @@ const karma = (browser, port) => async () => {
 };
 
 const nodeTest = (file) => async () => {
-  const child = spawn(process.execPath, ['--test', '--test-reporter=spec', file], { cwd: root });
+  const child = spawn(
+    process.execPath,
+    ['--import', 'tsx', '--test', '--test-reporter=spec', file],
+    { cwd: root },
+  );
   const { code, output } = await finish(file, child);
   const count = (name) => Number(new RegExp(`ℹ ${name} (\\d+)`).exec(output)?.[1] ?? 0);
   return { passed: count('pass'), failed: count('fail') || (code ? 1 : 0) };
@@ -49,6 +53,7 @@ const jobs = [
   ...testsIn('test/e2e'),
   karma('swiftshader', 9896),
   lint,
+  ...testsIn('test/unit'),
   ...testsIn('test/node'),
 ];
 const total = { passed: 0, failed: 0 };

@@ -5,7 +5,7 @@ import { readRecord, type Contents, type StoreError } from '../cache/store.js';
 import { messageOf } from '../warmup/error.js';
 import { Journal } from '../warmup/journal.js';
 import { watchMisses } from '../warmup/misses.js';
-import { sleep } from '../warmup/scheduler.js';
+import { sleep } from '../warmup/util/scheduler.js';
 import type { Session } from '../warmup/session.js';
 import type { WarmupOptions } from './options.js';
 import type { CacheStatus } from './report.js';

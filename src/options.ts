@@ -1,7 +1,7 @@
 import type { ManifestSource } from '../cache/load.js';
 import type { Op } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
-import { hasMethods } from '../warmup/hook.js';
+import { hasMethods } from '../warmup/util/hook.js';
 import type { RunOptions } from '../warmup/inputs.js';
 import type { SessionOptions } from '../warmup/session.js';
 import { describe } from '../warmup/targets.js';

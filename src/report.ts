@@ -2,7 +2,7 @@ import type { Op } from '../cache/manifest.js';
 import type { Warning } from '../warmup/error.js';
 import type { FlagChanges } from '../warmup/flags.js';
 import type { Phase } from '../warmup/progress.js';
-import { now, watchFreezes } from '../warmup/scheduler.js';
+import { now, watchFreezes } from '../warmup/util/scheduler.js';
 import { Session, type SessionOptions } from '../warmup/session.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
 

@@ -2,7 +2,7 @@ import { hash } from '../cache/hash.js';
 import type { Environment } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
 import { applyFlags, environmentOf } from '../warmup/flags.js';
-import { hasMethods } from '../warmup/hook.js';
+import { hasMethods } from '../warmup/util/hook.js';
 import { planJobs, type Job } from '../warmup/inputs.js';
 import { replay } from '../warmup/replay.js';
 import { runFunction } from '../warmup/run-function.js';

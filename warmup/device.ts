@@ -1,6 +1,6 @@
 import type { ProgramEntry } from '../cache/manifest.js';
 import type { WarmupError, WarningCode } from './error.js';
-import type { Undo } from './hook.js';
+import type { Undo } from './util/hook.js';
 
 /** One use of a shader. */
 export interface ProgramUse {

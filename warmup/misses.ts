@@ -1,8 +1,8 @@
 import type { Op } from '../cache/manifest.js';
 import type { Device, LateUse } from './device.js';
-import { hook, undoAll, type Undo } from './hook.js';
+import { hook, undoAll, type Undo } from './util/hook.js';
 import { READ_BACK } from './journal.js';
-import { Lru } from './lru.js';
+import { Lru } from './util/lru.js';
 import { aroundKernels, opOf, type Engine } from './tfjs/engine.js';
 
 /** The most recent warm-ups that still hear of misses. */

@@ -1,5 +1,5 @@
 import { Attempt, MAX_BREAKS } from './attempt.js';
-import { nextTask } from './scheduler.js';
+import { nextTask } from './util/scheduler.js';
 import type { Session } from './session.js';
 import { isTensor } from './tfjs/engine.js';
 

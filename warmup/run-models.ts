@@ -4,7 +4,7 @@ import type { Device } from './device.js';
 import { messageOf, WarmupError } from './error.js';
 import { checkAlive, makeInput, type Job, type Run } from './inputs.js';
 import { Journal } from './journal.js';
-import { sleep } from './scheduler.js';
+import { sleep } from './util/scheduler.js';
 import type { Session } from './session.js';
 import { clone, disposeUnkept, isTensor, type Tensor } from './tfjs/engine.js';
 import { as3D } from './webgl/layout.js';

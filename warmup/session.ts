@@ -2,10 +2,10 @@ import type { Op } from '../cache/manifest.js';
 import type { Attempt } from './attempt.js';
 import { compileWindow, plainDevice, type Client, type Device, type ProgramUse } from './device.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from './error.js';
-import { hook, undoAll, type Undo } from './hook.js';
+import { hook, undoAll, type Undo } from './util/hook.js';
 import { Journal } from './journal.js';
 import { progressReporter, type Progress } from './progress.js';
-import { giveWay, now, SLICE_MS, sleep } from './scheduler.js';
+import { giveWay, now, SLICE_MS, sleep } from './util/scheduler.js';
 import { activeDevice } from './tfjs/devices.js';
 import {
   aroundKernels,

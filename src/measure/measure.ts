@@ -1,4 +1,4 @@
-import { sleep, watchFreezes } from '../../warmup/scheduler.js';
+import { sleep, watchFreezes } from '../../warmup/util/scheduler.js';
 import { findEngine, readyBackend } from '../../warmup/tfjs/engine.js';
 import type { TfTimes } from '../../warmup/tfjs/times.js';
 import { inSandbox, type Sandbox } from '../../warmup/tfjs/sandbox.js';

@@ -1,6 +1,6 @@
 import { WarmupError } from '../../warmup/error.js';
 import { makeInput, planJobs, type Job, type RunOptions } from '../../warmup/inputs.js';
-import { nextTask, now } from '../../warmup/scheduler.js';
+import { nextTask, now } from '../../warmup/util/scheduler.js';
 import { adaptersFor, describe } from '../../warmup/targets.js';
 import {
   clone,

@@ -2,7 +2,7 @@ import { updateRecord, type StoreError, type Tuning } from '../../cache/store.js
 import { messageOf, WarmupError, type Warning } from '../../warmup/error.js';
 import { SHAPE_UNIFORMS } from '../../warmup/flags.js';
 import { progressReporter, type Progress } from '../../warmup/progress.js';
-import { now } from '../../warmup/scheduler.js';
+import { now } from '../../warmup/util/scheduler.js';
 import { findEngine, peekFlag, readyBackend, type Engine } from '../../warmup/tfjs/engine.js';
 import { backendNames, inSandbox } from '../../warmup/tfjs/sandbox.js';
 import { isWebgl } from '../../warmup/tfjs/webgl-backend.js';

@@ -1,6 +1,6 @@
 import type { Op } from '../../cache/manifest.js';
 import { WarmupError, messageOf } from '../error.js';
-import { hasMethods, hook, type Undo } from '../hook.js';
+import { hasMethods, hook, type Undo } from '../util/hook.js';
 
 /** The part of `tf.Tensor` that we use. A tensor of any copy of TF.js fits. */
 export interface Tensor {

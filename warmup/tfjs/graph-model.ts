@@ -1,5 +1,5 @@
 import { messageOf } from '../error.js';
-import { hasMethods } from '../hook.js';
+import { hasMethods } from '../util/hook.js';
 import { aroundKernels, type Engine, type Tensor } from './engine.js';
 import type { InputSpec, ModelAdapter, Step } from './model.js';
 

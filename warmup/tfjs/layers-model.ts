@@ -1,4 +1,4 @@
-import { hasMethods } from '../hook.js';
+import { hasMethods } from '../util/hook.js';
 import { clone, type Engine, type Tensor } from './engine.js';
 import type { ModelAdapter, Step } from './model.js';
 

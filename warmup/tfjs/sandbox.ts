@@ -1,6 +1,6 @@
 import type { Flags } from '../../cache/manifest.js';
 import { WarmupError } from '../error.js';
-import { hook, undoAll, type Undo } from '../hook.js';
+import { hook, undoAll, type Undo } from '../util/hook.js';
 import type { Backend, Engine } from './engine.js';
 import { isWebgl, type WebglBackend } from './webgl-backend.js';
 import { isWebgpu, type WebgpuBackend } from './webgpu-device.js';

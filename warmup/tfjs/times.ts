@@ -1,5 +1,5 @@
 import type { Job } from '../inputs.js';
-import { sleep } from '../scheduler.js';
+import { sleep } from '../util/scheduler.js';
 import type { Engine, Tensor } from './engine.js';
 import { isWebgpu } from './webgpu-device.js';
 

@@ -1,4 +1,4 @@
-import { hasMethods } from '../hook.js';
+import { hasMethods } from '../util/hook.js';
 import type { Backend } from './engine.js';
 
 /** TF.js 3 stores a bare texture; later versions wrap it. */

@@ -1,7 +1,7 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
 import { plainDevice, type Client, type Device, type LateUse } from '../device.js';
 import { WarmupError } from '../error.js';
-import { hasMethods, hook, undoAll, type Undo } from '../hook.js';
+import { hasMethods, hook, undoAll, type Undo } from '../util/hook.js';
 import type { Draw } from '../webgl/draw.js';
 import { sizeOf } from '../webgl/layout.js';
 import { Pool } from '../webgl/pool.js';

@@ -1,6 +1,6 @@
 import type { DrawState, TextureFormat } from '../../cache/manifest.js';
-import { hook, type Undo } from '../hook.js';
-import { Lru } from '../lru.js';
+import { hook, type Undo } from '../util/hook.js';
+import { Lru } from '../util/lru.js';
 import type { Draw, Uniform } from '../webgl/draw.js';
 import { genericShader } from '../webgl/generic.js';
 import { isPowerOfTwo, sizeOf } from '../webgl/layout.js';

@@ -1,5 +1,5 @@
 import type { WarmupError } from '../error.js';
-import { hook, type Undo } from '../hook.js';
+import { hook, type Undo } from '../util/hook.js';
 import type { Pool } from '../webgl/pool.js';
 import type { Queue } from '../webgl/queue.js';
 import { textureOf, type WebglBackend } from './webgl-backend.js';

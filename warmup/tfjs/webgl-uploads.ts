@@ -1,4 +1,4 @@
-import { hook, type Undo } from '../hook.js';
+import { hook, type Undo } from '../util/hook.js';
 import { as3D, pack, sizeOf, texelShape, unevenSides } from '../webgl/layout.js';
 import type { Pool } from '../webgl/pool.js';
 import type { Queue } from '../webgl/queue.js';

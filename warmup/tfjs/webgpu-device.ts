@@ -1,6 +1,6 @@
 import type { Client, Device, LateUse } from '../device.js';
 import { messageOf, WarmupError } from '../error.js';
-import { hasMethods, hook, undoAll, type Undo } from '../hook.js';
+import { hasMethods, hook, undoAll, type Undo } from '../util/hook.js';
 import { PipelinePool, type GpuDevice } from '../webgpu/pool.js';
 import { aroundKernels, type Backend, type Engine } from './engine.js';
 

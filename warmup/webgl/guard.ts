@@ -1,4 +1,4 @@
-import { hook, type Undo } from '../hook.js';
+import { hook, type Undo } from '../util/hook.js';
 
 /** Calls that neither see nor change anything that a queued command touches. */
 const HARMLESS = /^(constructor|is|get(?!BufferSub)|flush|clientWaitSync|delete(Buffer|Sync))/;

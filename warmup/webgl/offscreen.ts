@@ -1,5 +1,5 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
-import { sleep } from '../scheduler.js';
+import { sleep } from '../util/scheduler.js';
 import { fence } from './fence.js';
 import { programCalls, type Program } from './programs.js';
 import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';

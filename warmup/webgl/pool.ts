@@ -1,4 +1,4 @@
-import { Lru } from '../lru.js';
+import { Lru } from '../util/lru.js';
 import type { Draw } from './draw.js';
 import { programCalls, type Program, type ProgramCalls } from './programs.js';
 

@@ -1,7 +1,7 @@
 import { compileWindow, type Client } from '../device.js';
 import { messageOf, WarmupError } from '../error.js';
-import { undoAll, type Undo } from '../hook.js';
-import { giveWay, nextTask, now, pause, SLICE_MS, sleep } from '../scheduler.js';
+import { undoAll, type Undo } from '../util/hook.js';
+import { giveWay, nextTask, now, pause, SLICE_MS, sleep } from '../util/scheduler.js';
 import type { Draw } from './draw.js';
 import { fence } from './fence.js';
 import { guardContext } from './guard.js';

@@ -1,4 +1,4 @@
-import { Lru } from '../lru.js';
+import { Lru } from '../util/lru.js';
 
 const MAX_PIPELINES = 2048;
 

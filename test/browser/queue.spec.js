@@ -6,12 +6,12 @@ import {
   onCpu,
   onGl,
   onStock,
-} from './support/backend.js';
-import { readChain, runChain, seeds } from './support/chains.js';
-import { CORPUS, infer, load, random, readAll, sample } from './support/corpus.js';
-import { codesOf, differs, expectSame } from './support/expect.js';
-import { CONV_INPUT, convNet, DENSE_INPUT, denseNet } from './support/models.js';
-import { countPrograms, sleep } from './support/spy.js';
+} from '../support/backend.js';
+import { readChain, runChain, seeds } from '../support/chains.js';
+import { CORPUS, infer, load, random, readAll, sample } from '../support/corpus.js';
+import { codesOf, differs, expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet, DENSE_INPUT, denseNet } from '../support/models.js';
+import { countPrograms, sleep } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 const x = (seed) => sample({ shape: [20, 30] }, seed);

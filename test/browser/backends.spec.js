@@ -1,5 +1,5 @@
-import { expectSame } from './support/expect.js';
-import { inFrame, TF, WARMUP } from './support/frame.js';
+import { expectSame } from '../support/expect.js';
+import { inFrame, TF, WARMUP } from '../support/frame.js';
 
 const scenario = (...call) => inFrame([TF, WARMUP], '/test/support/scenarios.js', ...call);
 

@@ -1,10 +1,10 @@
-import { freshBackend, isolateSpecs, onCpu, onStock } from './support/backend.js';
-import { seeds } from './support/chains.js';
-import { infer, random, readAll, sample } from './support/corpus.js';
-import { codesOf, expectCode, expectSame } from './support/expect.js';
-import { inFrame, WARMUP } from './support/frame.js';
-import { CONV_INPUT, convNet, denseNet } from './support/models.js';
-import { countPrograms, sleep } from './support/spy.js';
+import { freshBackend, isolateSpecs, onCpu, onStock } from '../support/backend.js';
+import { seeds } from '../support/chains.js';
+import { infer, random, readAll, sample } from '../support/corpus.js';
+import { codesOf, expectCode, expectSame } from '../support/expect.js';
+import { inFrame, WARMUP } from '../support/frame.js';
+import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
+import { countPrograms, sleep } from '../support/spy.js';
 
 const { warmup, prewarm, exportManifest, clearCache } = tfWarmup;
 const key = 'net';

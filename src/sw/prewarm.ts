@@ -1,9 +1,9 @@
-import { cachedFile, cacheFile, forgetFile, progressOf } from '../cache/files.js';
-import { isUrl, loadManifest, type ManifestSource } from '../cache/load.js';
-import type { Manifest } from '../cache/manifest.js';
-import { readRecord } from '../cache/store.js';
-import { messageOf, WarmupError, type Warning, type WarningCode } from '../warmup/error.js';
-import { openOffscreen } from '../warmup/webgl/offscreen.js';
+import { cachedFile, cacheFile, forgetFile, progressOf } from '../../cache/files.js';
+import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
+import type { Manifest } from '../../cache/manifest.js';
+import { readRecord } from '../../cache/store.js';
+import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
+import { openOffscreen } from '../../warmup/webgl/offscreen.js';
 
 /** Firefox may stop a worker after 30 s. */
 const DEFAULT_BUDGET_MS = 20_000;

@@ -1,8 +1,8 @@
-import { isolateSpecs, onStock } from './support/backend.js';
-import { readChain, seeds } from './support/chains.js';
-import { readAll, sample } from './support/corpus.js';
-import { differs, expectSame } from './support/expect.js';
-import { customShader } from './support/models.js';
+import { isolateSpecs, onStock } from '../support/backend.js';
+import { readChain, seeds } from '../support/chains.js';
+import { readAll, sample } from '../support/corpus.js';
+import { differs, expectSame } from '../support/expect.js';
+import { customShader } from '../support/models.js';
 
 const { warmup } = tfWarmup;
 const of = (...shape) => sample({ shape }, shape.length);

@@ -1,5 +1,5 @@
-import { expectSame } from './support/expect.js';
-import { inFrame, WARMUP } from './support/frame.js';
+import { expectSame } from '../support/expect.js';
+import { inFrame, WARMUP } from '../support/frame.js';
 
 describe('a real app', () => {
   for (const name of ['nsfwjs', 'human', 'handtrack', 'face-api']) {

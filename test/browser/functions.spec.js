@@ -5,11 +5,11 @@ import {
   isolateSpecs,
   onCpu,
   onStock,
-} from './support/backend.js';
-import { infer, readAll, sample } from './support/corpus.js';
-import { codesOf, expectSame } from './support/expect.js';
-import { CONV_INPUT, convNet } from './support/models.js';
-import { countPrograms, sleep } from './support/spy.js';
+} from '../support/backend.js';
+import { infer, readAll, sample } from '../support/corpus.js';
+import { codesOf, expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet } from '../support/models.js';
+import { countPrograms, sleep } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 const x = () => sample({ shape: [20, 30] });

@@ -7,11 +7,11 @@ import {
   onCpu,
   onGl,
   onStock,
-} from './support/backend.js';
-import { CORPUS, HANDTRACK, infer, load, readAll, sample } from './support/corpus.js';
-import { codesOf, expectCode, expectSame } from './support/expect.js';
-import { CONV_INPUT, convNet, customShader, lambda, stack } from './support/models.js';
-import { sleep } from './support/spy.js';
+} from '../support/backend.js';
+import { CORPUS, HANDTRACK, infer, load, readAll, sample } from '../support/corpus.js';
+import { codesOf, expectCode, expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet, customShader, lambda, stack } from '../support/models.js';
+import { sleep } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 const { prototype: GL } = WebGL2RenderingContext;

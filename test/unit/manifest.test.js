@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { LIMITS, STORE_LIMITS } from '../../dist/esm/cache/limits.js';
-import { decodeJson, loadManifest } from '../../dist/esm/cache/load.js';
-import { mergeManifests } from '../../dist/esm/cache/merge.js';
-import { parseManifest } from '../../dist/esm/cache/parse.js';
+import { LIMITS, STORE_LIMITS } from '../../cache/limits.ts';
+import { decodeJson, loadManifest } from '../../cache/load.ts';
+import { mergeManifests } from '../../cache/merge.ts';
+import { parseManifest } from '../../cache/parse.ts';
 import { random } from '../support/corpus.js';
 
 const text = readFileSync(new URL('../fixtures/manifest-v1.json', import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
-import { freshBackend, inUse, isContextHooked, isolateSpecs, onStock } from './support/backend.js';
-import { CORPUS, infer, load, readAll, sample } from './support/corpus.js';
-import { expectSame } from './support/expect.js';
+import { freshBackend, inUse, isContextHooked, isolateSpecs, onStock } from '../support/backend.js';
+import { CORPUS, infer, load, readAll, sample } from '../support/corpus.js';
+import { expectSame } from '../support/expect.js';
 import {
   CONV_INPUT,
   convNet,
@@ -12,8 +12,8 @@ import {
   placeholder,
   seeded,
   stack,
-} from './support/models.js';
-import { countPrograms } from './support/spy.js';
+} from '../support/models.js';
+import { countPrograms } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 

@@ -1,6 +1,6 @@
-import { inUse, isolateSpecs } from './support/backend.js';
-import { expectCode } from './support/expect.js';
-import { convNet, denseNet, graph, lambda, node, placeholder, stack } from './support/models.js';
+import { inUse, isolateSpecs } from '../support/backend.js';
+import { expectCode } from '../support/expect.js';
+import { convNet, denseNet, graph, lambda, node, placeholder, stack } from '../support/models.js';
 
 const { warmup } = tfWarmup;
 

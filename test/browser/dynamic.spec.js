@@ -1,8 +1,8 @@
-import { inUse, isolateSpecs, onStock } from './support/backend.js';
-import { readAll, sample } from './support/corpus.js';
-import { expectSame } from './support/expect.js';
-import { graph, node, placeholder } from './support/models.js';
-import { countPrograms } from './support/spy.js';
+import { inUse, isolateSpecs, onStock } from '../support/backend.js';
+import { readAll, sample } from '../support/corpus.js';
+import { expectSame } from '../support/expect.js';
+import { graph, node, placeholder } from '../support/models.js';
+import { countPrograms } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 

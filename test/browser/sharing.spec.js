@@ -1,9 +1,9 @@
-import { freshBackend, isolateSpecs, onCpu, onGl } from './support/backend.js';
-import { readChain, seeds } from './support/chains.js';
-import { CORPUS, load, readAll, sample } from './support/corpus.js';
-import { differs, expectSame } from './support/expect.js';
-import { convNet, denseNet } from './support/models.js';
-import { sleep } from './support/spy.js';
+import { freshBackend, isolateSpecs, onCpu, onGl } from '../support/backend.js';
+import { readChain, seeds } from '../support/chains.js';
+import { CORPUS, load, readAll, sample } from '../support/corpus.js';
+import { differs, expectSame } from '../support/expect.js';
+import { convNet, denseNet } from '../support/models.js';
+import { sleep } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 const FLAG = 'WEBGL_USE_SHAPES_UNIFORMS';

@@ -1,8 +1,8 @@
-import { freshBackend, inUse, isolateSpecs, onGl, onStock } from './support/backend.js';
-import { CORPUS, infer, load, sample } from './support/corpus.js';
-import { expectCode, expectSame } from './support/expect.js';
-import { CONV_INPUT, convNet, denseNet, lambda, stack } from './support/models.js';
-import { countPrograms } from './support/spy.js';
+import { freshBackend, inUse, isolateSpecs, onGl, onStock } from '../support/backend.js';
+import { CORPUS, infer, load, sample } from '../support/corpus.js';
+import { expectCode, expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet, denseNet, lambda, stack } from '../support/models.js';
+import { countPrograms } from '../support/spy.js';
 
 const { measure, tune, warmup } = tfWarmup;
 

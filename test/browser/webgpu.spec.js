@@ -1,9 +1,9 @@
-import { useBackend } from './support/backends.js';
-import { infer, sample } from './support/corpus.js';
-import { expectCode, expectSame } from './support/expect.js';
-import { inFrame, TF, WARMUP } from './support/frame.js';
-import { CONV_INPUT, convNet, denseNet } from './support/models.js';
-import { countPrograms } from './support/spy.js';
+import { useBackend } from '../support/backends.js';
+import { infer, sample } from '../support/corpus.js';
+import { expectCode, expectSame } from '../support/expect.js';
+import { inFrame, TF, WARMUP } from '../support/frame.js';
+import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
+import { countPrograms } from '../support/spy.js';
 
 const { warmup, measure, exportManifest } = tfWarmup;
 const scenario = (...call) => inFrame([TF, WARMUP], '/test/support/scenarios.js', ...call);
