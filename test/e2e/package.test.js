@@ -99,7 +99,7 @@ for (const source of ['tarball', 'git']) {
     mkdirSync(app);
     const write = (name, text) => writeFileSync(join(app, name), text);
     write('package.json', '{"private": true}');
-    run(app, 'npm', 'install', '--prefer-offline', '--legacy-peer-deps', sources[source]);
+    run(app, 'npm', 'install', '--prefer-offline', '--no-audit', sources[source]);
     symlinkSync(
       `${root}node_modules/@tensorflow`,
       join(app, 'node_modules/@tensorflow'),
