@@ -1,53 +1,50 @@
 import { hash } from './hash.js';
-import { decodeJson } from './load.js';
+import { loadManifest } from './load.js';
+import type { Manifest } from './manifest.js';
 
-const FILE_CACHE = 'tfjs-warmup';
-const PROGRESS_CACHE = 'tfjs-warmup-progress';
+/** The files that have been checked. Only these are served. */
+export const FILE_CACHE = 'tfjs-warmup';
+/** Work under way: how far each replay got, and downloads that have not been checked yet. */
+export const PROGRESS_CACHE = 'tfjs-warmup-progress';
 
-interface ModelJson {
-  weightsManifest?: { paths: string[] }[];
-}
+/** The Cache API takes no other scheme, such as that of an extension's own files. */
+export const isHttp = ({ protocol }: { protocol: string }): boolean => protocol.startsWith('http');
 
-/** Gives the file from our cache, downloading it into there first if it is not there yet. */
-export async function cachedFile(url: string | URL, signal: AbortSignal): Promise<Response> {
-  const cache = await caches.open(FILE_CACHE);
-  if (!(await cache.match(url))) {
-    const response = await fetch(url, { signal });
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    await cache.put(url, response);
-  }
-  return (await cache.match(url))!;
-}
-
-/** Caches a file, and gives the URLs of the weight shards that it names if it is a model's JSON. */
-export async function cacheFile(url: URL, signal: AbortSignal): Promise<URL[]> {
-  const response = await cachedFile(url, signal);
-  if (!/json$/.test(url.pathname) && !/json/.test(response.headers.get('content-type')!)) return [];
-  let json: ModelJson | null;
+/** Gives nothing where the Cache API is missing or forbidden. */
+async function optionalCache(name: string): Promise<Cache | undefined> {
   try {
-    json = decodeJson(new Uint8Array(await response.arrayBuffer())) as ModelJson | null;
+    return await caches.open(name);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Loads a manifest from our cache, or else from the network and, if it can, into the cache. */
+export async function cachedManifest(url: string | URL, signal: AbortSignal): Promise<Manifest> {
+  const cache = await optionalCache(FILE_CACHE);
+  let fetched: Response | undefined;
+  const get = async (): Promise<Response> =>
+    (await cache?.match(url)) ?? (fetched = await fetch(url, { signal })).clone();
+  try {
+    const manifest = await loadManifest(url, get);
+    // The replay does not need the copy, so a cache that refuses it is no failure.
+    if (fetched) await cache?.put(url, fetched).catch(() => {});
+    return manifest;
   } catch (error) {
-    // A server's error page under the model's name must not be served for ever.
-    await forgetFile(url);
+    await cache?.delete(url);
     throw error;
   }
-  // TF.js asks for each shard with the query of the model's own URL.
-  const paths = json?.weightsManifest?.flatMap((group) => group.paths) ?? [];
-  return paths.map((path) => new URL(path + url.search, url));
-}
-
-export async function forgetFile(url: string | URL): Promise<void> {
-  await (await caches.open(FILE_CACHE)).delete(url);
 }
 
 /** How far earlier calls got with the job that `job` describes, and a way to note how far this one has. */
 export async function progressOf(
   job: string,
 ): Promise<{ done: number; save(done: number): Promise<void> }> {
-  const cache = await caches.open(PROGRESS_CACHE);
-  const name = `/${hash(job)}`;
-  const done = Number(await (await cache.match(name))?.text()) || 0;
-  return { done, save: (count) => cache.put(name, new Response(`${count}`)) };
+  const cache = await optionalCache(PROGRESS_CACHE);
+  // The name is never fetched. It only has to be a URL that the cache takes.
+  const name = `${isHttp(location) ? '' : 'https://tfjs-warmup.invalid'}/${hash(job)}`;
+  const done = Number(await (await cache?.match(name))?.text()) || 0;
+  return { done, save: async (count) => cache?.put(name, new Response(`${count}`)) };
 }
 
 export async function deleteFiles(): Promise<void> {
@@ -60,5 +57,5 @@ export async function deleteFiles(): Promise<void> {
  */
 export async function serveCached({ request }: { request: Request }): Promise<Response> {
   const options = { cacheName: FILE_CACHE, ignoreVary: true };
-  return (await caches.match(request, options).catch(() => undefined)) ?? fetch(request);
+  return (await globalThis.caches?.match(request, options).catch(() => {})) ?? fetch(request);
 }

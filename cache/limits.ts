@@ -1,8 +1,16 @@
 /** A manifest past any of these is refused. */
 export const LIMITS = {
   bytes: 16 * 2 ** 20,
+  /** How deep its JSON may nest, and how many of `[{,:` it may hold outside of strings. */
+  depth: 256,
+  marks: 2 ** 21,
   programs: 2048,
   ops: 8192,
+  shapesPerOp: 2 ** 16,
+  rank: 32,
+  nameLength: 256,
+  /** The entries of `flags`, and of `limits`. */
+  settings: 256,
   sourceLength: 2 ** 18,
   drawsPerProgram: 64,
   texturesPerDraw: 32,

@@ -1,17 +1,9 @@
+import { decodeJson } from './json.js';
+import { LIMITS } from './limits.js';
 import type { Manifest } from './manifest.js';
 import { checkSize, parseManifest } from './parse.js';
 
 export type ManifestSource = string | URL | Manifest;
-
-/** Reads JSON as editors and shells save it: UTF-8 or UTF-16, with or without a byte-order mark. */
-export function decodeJson(bytes: Uint8Array): unknown {
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-  try {
-    return JSON.parse(new TextDecoder(encoding).decode(bytes));
-  } catch (cause) {
-    throw new Error(`it is not JSON, or is cut short (${(cause as Error).message})`, { cause });
-  }
-}
 
 export const isUrl = (source: unknown): source is string | URL =>
   typeof source === 'string' || source instanceof URL;
@@ -22,15 +14,21 @@ export async function loadManifest(
   get: (url: string | URL) => Promise<Response> = fetch,
 ): Promise<Manifest> {
   try {
-    return parseManifest(isUrl(source) ? decodeJson(await download(await get(source))) : source);
+    if (!isUrl(source)) return parseManifest(source);
+    return parseManifest(decodeJson(await download(await get(source)), LIMITS.marks));
   } catch (cause) {
     const name = isUrl(source) ? ` at ${source}` : '';
     throw new Error(`The manifest${name} was refused: ${(cause as Error).message}.`, { cause });
   }
 }
 
+/** Other codes of success, such as 204 and 206, come without the whole file. */
+export function checkStatus({ status }: Response): void {
+  if (status !== 200) throw new Error(`the server answered ${status}`);
+}
+
 async function download(response: Response): Promise<Uint8Array> {
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  checkStatus(response);
   const reader = response.body!.getReader();
   const chunks: BlobPart[] = [];
   try {

@@ -1,4 +1,4 @@
-import { LIMITS, STORE_LIMITS } from './limits.js';
+import { fitEnvironment, fitManifest } from './fit.js';
 import type { Environment, Manifest, ProgramEntry } from './manifest.js';
 
 /** Whether programs recorded under one are of use under the other. */
@@ -6,7 +6,8 @@ export function sameEnvironment(a: Environment, b: Environment): boolean {
   const known = a.tfjs !== 'unknown' && b.tfjs !== 'unknown';
   const text = (e: Environment): string =>
     JSON.stringify([known && e.tfjs, e.backend, e.flags, e.limits, e.genericShaders]);
-  return text(a) === text(b);
+  // One of the two may have been stored, and so cut to the limits.
+  return text(fitEnvironment(a)) === text(fitEnvironment(b));
 }
 
 /** The last item of each key, in the order of those last items. */
@@ -25,17 +26,14 @@ export function mergeManifests(older: Manifest | undefined, newer: Manifest): Ma
   const known = new Map(base?.programs.map(({ source, draws }) => [source, draws]));
   const withKnownDraws = (entry: ProgramEntry): ProgramEntry => {
     const draws = latest([...(known.get(entry.source) ?? []), ...entry.draws], JSON.stringify);
-    return { ...entry, draws: draws.slice(-LIMITS.drawsPerProgram) };
+    return { ...entry, draws };
   };
-  const programs = latest([...(base?.programs ?? []), ...newer.programs], ({ source }) => source)
-    .filter(({ source }) => source.length <= LIMITS.sourceLength)
-    .slice(-LIMITS.programs)
-    .map(withKnownDraws);
-  let length = programs.reduce((sum, { source }) => sum + source.length, 0);
-  while (length > STORE_LIMITS.sourcePerRecord) length -= programs.shift()!.source.length;
-
+  const programs = latest(
+    [...(base?.programs ?? []), ...newer.programs],
+    ({ source }) => source,
+  ).map(withKnownDraws);
   const ops = latest([...(base?.ops ?? []), ...newer.ops], (op) =>
     JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]),
   );
-  return { ...newer, ops: ops.slice(-LIMITS.ops), programs };
+  return fitManifest({ ...newer, ops, programs });
 }

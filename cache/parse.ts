@@ -23,7 +23,12 @@ function list<T>(
   return Array.from(value, (item, index) => read(item, `${path}[${index}]`));
 }
 
-function text<T extends string>(value: unknown, path: string, form = /^/, most = 256): T {
+function text<T extends string>(
+  value: unknown,
+  path: string,
+  form = /^/,
+  most = LIMITS.nameLength,
+): T {
   if (typeof value !== 'string' || !form.test(value)) refuse(path, 'is missing or not valid');
   if (value.length > most) refuse(path, `is past the limit of ${most} characters`);
   return value as T;
@@ -34,8 +39,8 @@ function integer(value: unknown, path: string, least = 0, most = 2 ** 53): numbe
   return fits ? (value as number) : refuse(path, `is not an integer from ${least} to ${most}`);
 }
 
-function scalars<T>(value: unknown, path: string): Record<string, T> {
-  const entries = list(Object.entries(object(value, path)), path, 256, (entry, at) => {
+export function scalars<T>(value: unknown, path: string): Record<string, T> {
+  const entries = list(Object.entries(object(value, path)), path, LIMITS.settings, (entry, at) => {
     const [name, item] = entry as [string, T];
     if (typeof item !== 'boolean' && !Number.isFinite(item)) text(item, at);
     return [text(name, at), item];
@@ -46,7 +51,7 @@ function scalars<T>(value: unknown, path: string): Record<string, T> {
 const format = (value: unknown, path: string): TextureFormat =>
   text(value, path, /^(R(GBA)?(16|32)F|RGBA8)$/);
 
-function drawState(value: unknown, path: string): DrawState {
+export function drawState(value: unknown, path: string): DrawState {
   const { output, inputs } = object(value, path);
   return {
     output: format(output, `${path}.output`),
@@ -62,7 +67,7 @@ function drawState(value: unknown, path: string): DrawState {
   };
 }
 
-function program(value: unknown, path: string): ProgramEntry {
+export function program(value: unknown, path: string): ProgramEntry {
   const { language, kernel, source, draws } = object(value, path);
   return {
     language: text(language, `${path}.language`, /^(glsl|wgsl)$/),
@@ -72,10 +77,10 @@ function program(value: unknown, path: string): ProgramEntry {
   };
 }
 
-function op(value: unknown, path: string): Op {
+export function op(value: unknown, path: string): Op {
   const { kernel, inputShapes, outputShapes, count } = object(value, path);
   const shapes = (all: unknown, at: string): number[][] =>
-    list(all, at, 4096, (shape, where) => list(shape, where, 32, integer));
+    list(all, at, LIMITS.shapesPerOp, (shape, where) => list(shape, where, LIMITS.rank, integer));
   return {
     kernel: text(kernel, `${path}.kernel`),
     inputShapes: shapes(inputShapes, `${path}.inputShapes`),
@@ -93,7 +98,9 @@ export function parseManifest(value: unknown): Manifest {
   const json = object(value, 'it');
   if (json.format !== 'tfjs-warmup') refuse('format', 'is not "tfjs-warmup"');
   if (json.version !== 1) {
-    refuse('version', `is ${JSON.stringify(json.version)}, and this release reads version 1`);
+    // Anything but a number may be too long to repeat.
+    const found = typeof json.version === 'number' ? json.version : 'not a number';
+    refuse('version', `is ${found}, and this release reads version 1`);
   }
   const environment = object(json.environment, 'environment');
   const programs = list(json.programs, 'programs', LIMITS.programs, program);

@@ -1,13 +1,5 @@
-import {
-  clear,
-  createStore,
-  del,
-  get,
-  promisifyRequest,
-  update,
-  values,
-  type UseStore,
-} from 'idb-keyval';
+import { clear, del, promisifyRequest, update, values, type UseStore } from 'idb-keyval';
+import { transact } from './database.js';
 import { STORE_LIMITS } from './limits.js';
 import type { Flags, Manifest } from './manifest.js';
 import { parseManifest } from './parse.js';
@@ -44,19 +36,12 @@ export class StoreError extends Error {
   }
 }
 
-/** Runs `work` on our database, which is open only meanwhile so that it never blocks a deletion. */
+/** Runs `work` on our database. Any failure, and silence too, becomes a `StoreError`. */
 async function withStore<T>(work: (store: UseStore) => Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let database: IDBDatabase | undefined;
   try {
-    const open = createStore('tfjs-warmup', 'records');
-    const store: UseStore = (mode, use) =>
-      open(mode, (records) => {
-        database = records.transaction.db;
-        return use(records);
-      });
     return await Promise.race([
-      work(store).finally(() => database?.close()),
+      work(transact),
       new Promise<never>((_, reject) => {
         let left = TIMEOUT_SECONDS;
         timer = setInterval(() => --left || reject(new Error('it did not answer')), 1000);
@@ -98,7 +83,9 @@ function readable(value: unknown): StoredRecord | undefined {
 }
 
 export function readRecord(key: string): Promise<Contents | undefined> {
-  return withStore(async (store) => checked(await get(key, store)));
+  // idb-keyval's `get` would bring its default store into the service worker's bundle.
+  const get = (records: IDBObjectStore): Promise<unknown> => promisifyRequest(records.get(key));
+  return withStore(async (store) => checked(await store('readonly', get)));
 }
 
 /** The manifests of the most recently used records, newest first. */

@@ -42,8 +42,9 @@ export async function fileFor(path) {
 }
 
 /**
- * A request handler. `site.files` adds files by path, `site.requests` lists what was asked for,
- * `site.bytesPerSecond` throttles the models, and `site.headers` go with every file.
+ * A request handler. `site.files` adds files by path, each as its content or as a function that
+ * answers. `site.requests` lists what was asked for, `site.bytesPerSecond` throttles the models,
+ * and `site.headers` go with every file.
  */
 export function handler(site = {}) {
   return async (request, response, next = () => response.writeHead(404).end()) => {
@@ -51,6 +52,7 @@ export function handler(site = {}) {
     site.requests?.push(path);
     const found = site.files?.[path] ?? (await fileFor(path));
     if (found === undefined) return next();
+    if (typeof found === 'function') return found(response, request);
     const body = Buffer.from(found);
     response.writeHead(200, {
       'content-type': TYPES[extname(path)] ?? 'application/octet-stream',

@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '../warmup/error.js';
 import { inspect } from './cli/inspect.js';
 import { record } from './cli/record.js';
-import { printable, UsageError } from './cli/terminal.js';
+import { brief, printable, UsageError } from './cli/terminal.js';
 
 const RECORD_HELP = `tfjs-warmup record <model.json or URL> -o <manifest.json> [options]
 
@@ -66,6 +66,6 @@ process.stdout.on('error', () => process.exit());
 main(process.argv.slice(2)).catch((error: Error & { code?: string }) => {
   const isUsage = error instanceof UsageError || `${error.code}`.startsWith('ERR_PARSE_ARGS');
   const advice = isUsage ? '\nSee tfjs-warmup --help.' : '';
-  console.error(`tfjs-warmup: ${printable(messageOf(error))}${advice}`);
+  console.error(`tfjs-warmup: ${printable(brief(messageOf(error)))}${advice}`);
   process.exitCode = isUsage ? 2 : 1;
 });

@@ -1,9 +1,18 @@
 import { readFile } from 'node:fs/promises';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf } from '../../warmup/error.js';
 
 export const toUrl = (place: string): URL =>
   /^(https?|file):\/\//i.test(place) ? new URL(place) : pathToFileURL(place);
+
+/** A file's path as the user would type it, or else the URL. */
+export function nameOf(url: URL): string {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    return url.href;
+  }
+}
 
 /** The bytes of a file or of a download. */
 export async function readBytes(url: URL): Promise<Uint8Array> {
@@ -13,6 +22,8 @@ export async function readBytes(url: URL): Promise<Uint8Array> {
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     return new Uint8Array(await response.arrayBuffer());
   } catch (cause) {
-    throw new Error(`Cannot read ${url}: ${messageOf((cause as Error).cause ?? cause)}`, { cause });
+    throw new Error(`Cannot read ${nameOf(url)}: ${messageOf((cause as Error).cause ?? cause)}`, {
+      cause,
+    });
   }
 }

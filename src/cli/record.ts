@@ -1,5 +1,4 @@
-import { access, constants, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { writeFile } from 'node:fs/promises';
 import type { Browser } from 'puppeteer-core';
 import type { Manifest } from '../../cache/manifest.js';
 import type * as library from '../index.js';
@@ -10,6 +9,8 @@ import {
   hasDisplay,
   type BrowserName,
 } from './browser.js';
+import { readModel } from './model.js';
+import { checkOutput } from './output.js';
 import { toUrl } from './read.js';
 import { serveModel } from './site.js';
 import { progressLine, UsageError } from './terminal.js';
@@ -102,20 +103,19 @@ export async function record(model: string, flags: RecordFlags): Promise<void> {
     outputs: flags['output-node'],
     genericShaders: !flags['stock-shaders'],
   };
-  await access(dirname(out), constants.W_OK).catch((cause) => {
-    throw new Error(`Cannot write into the folder ${dirname(out)}.`, { cause });
-  });
 
-  const site = await serveModel(toUrl(model));
+  const files = await readModel(toUrl(model));
+  const site = await serveModel(files);
   let browser: Browser | undefined;
   try {
+    await checkOutput(out, site.sources);
     browser = await launch(wanted);
     const page = await browser.newPage();
     await page.goto(site.url);
     await page.exposeFunction('showProgress', progressLine('Compiling'));
-    const answer = await page.evaluate(recordInPage, site.isGraph, JSON.stringify(options));
+    const answer = await page.evaluate(recordInPage, files.isGraph, JSON.stringify(options));
     const { manifest, error } = JSON.parse(answer) as { manifest?: Manifest; error?: string };
-    if (!manifest) throw new Error(error);
+    if (!manifest) throw new Error(`Cannot record ${model}: ${error}`);
     await writeFile(out, `${JSON.stringify(manifest)}\n`);
     console.log(`Wrote ${out}: ${manifest.programs.length} programs, ${manifest.ops.length} ops.`);
   } finally {

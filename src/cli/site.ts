@@ -4,18 +4,13 @@ import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { decodeJson } from '../../cache/load.js';
-import { messageOf } from '../../warmup/error.js';
+import type { ModelFiles } from './model.js';
 import { readBytes } from './read.js';
-
-interface ModelJson {
-  modelTopology?: { node?: unknown };
-  weightsManifest?: { paths: string[] }[];
-}
 
 export interface Site {
   url: string;
-  isGraph: boolean;
+  /** Every file that was read to make it. */
+  sources: URL[];
   close(): void;
 }
 
@@ -41,38 +36,25 @@ function tfjsScripts(isGraph: boolean): URL[] {
   throw new Error('TF.js is not installed in this project. Run: npm install @tensorflow/tfjs');
 }
 
-async function readModel(url: URL): Promise<ModelJson> {
-  const bytes = await readBytes(url);
-  try {
-    const json = decodeJson(bytes) as ModelJson | null;
-    if (json?.modelTopology) return json;
-    throw new Error('it has no modelTopology');
-  } catch (cause) {
-    throw new Error(`${url} is not a TF.js model.json: ${messageOf(cause)}.`, { cause });
-  }
-}
-
 /** Serves, on the loopback address, a page with TF.js, this library, and the model and nothing else. */
-export async function serveModel(modelUrl: URL): Promise<Site> {
-  const json = await readModel(modelUrl);
-  const isGraph = !!json.modelTopology!.node;
+export async function serveModel({ json, isGraph, shards, sources }: ModelFiles): Promise<Site> {
   const files = new Map<string, string | Uint8Array>();
-  const add = async (url: URL): Promise<string> => {
+  const add = (bytes: Uint8Array): string => {
     const name = `file-${files.size}`;
-    files.set(`/${name}`, await readBytes(url));
+    files.set(`/${name}`, bytes);
     return name;
   };
-  for (const { paths } of json.weightsManifest ?? []) {
-    for (const [index, path] of paths.entries()) {
-      paths[index] = await add(new URL(path + modelUrl.search, modelUrl));
-    }
-  }
+  const weightsManifest = json.weightsManifest?.map((group, index) => ({
+    ...group,
+    paths: shards[index].map(add),
+  }));
   let page = '<!doctype html><meta charset="utf-8">';
   const library = new URL('../../../tfjs-warmup.min.js', import.meta.url);
-  for (const script of [...tfjsScripts(isGraph), library]) {
-    page += `<script src="${await add(script)}"></script>`;
+  const scripts = [...tfjsScripts(isGraph), library];
+  for (const script of scripts) {
+    page += `<script src="${add(await readBytes(script))}"></script>`;
   }
-  files.set('/', page).set('/model.json', JSON.stringify(json));
+  files.set('/', page).set('/model.json', JSON.stringify({ ...json, weightsManifest }));
 
   const server = createServer(({ url }, response) => {
     const body = files.get(url!);
@@ -86,7 +68,7 @@ export async function serveModel(modelUrl: URL): Promise<Site> {
   const { port } = server.address() as AddressInfo;
   return {
     url: `http://127.0.0.1:${port}/`,
-    isGraph,
+    sources: [...sources, ...scripts],
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -4,6 +4,14 @@ export class UsageError extends Error {}
 /** Text from a file must not steer the terminal. */
 export const printable = (text: string): string => text.replace(/(?!\n)\p{Cc}/gu, '?');
 
+const MESSAGE_LENGTH = 900;
+
+/** A message may quote a file at any length. Its start names the file, and its end the cause. */
+export const brief = (text: string): string =>
+  text.length > MESSAGE_LENGTH
+    ? `${text.slice(0, MESSAGE_LENGTH / 2)} … ${text.slice(-MESSAGE_LENGTH / 2)}`
+    : text;
+
 /** Gives a function that shows a fraction: in place on a terminal, and by tenths in a log. */
 export function progressLine(label: string): (fraction: number) => void {
   const { stderr } = process;

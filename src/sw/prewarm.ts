@@ -1,9 +1,10 @@
-import { cachedFile, cacheFile, forgetFile, progressOf } from '../../cache/files.js';
+import { cachedManifest, progressOf } from '../../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
 import type { Manifest } from '../../cache/manifest.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
 import { openOffscreen } from '../../warmup/webgl/offscreen.js';
+import { cacheFiles } from './cache-files.js';
 
 /** Firefox may stop a worker after 30 s. */
 const DEFAULT_BUDGET_MS = 20_000;
@@ -44,44 +45,21 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
 
   const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
   const programs = { total: 0, compiled: 0, reused: 0, failed: 0 };
-  const report: WorkerReport = { finished: true, programs, files: [], warnings: [] };
+  const warnings: Warning[] = [];
 
   /** Turns a failure into a warning. Once time is out, that is the cause of every failure. */
   const warn =
     (code: WarningCode, subject = '') =>
     (error: unknown): undefined => {
-      if (!report.finished) return;
-      report.finished = !signal.aborted;
-      report.warnings.push({
-        code: signal.aborted ? 'OUT_OF_TIME' : code,
-        message: subject + messageOf(error),
-      });
+      if (!signal.aborted) warnings.push({ code, message: subject + messageOf(error) });
     };
 
-  async function store(file: string | URL): Promise<void> {
-    try {
-      const url = new URL(file, location.href);
-      if (report.files.includes(url.href)) return;
-      const shards = await cacheFile(url, signal);
-      report.files.push(url.href);
-      for (const shard of shards) await store(shard);
-    } catch (error) {
-      warn('FILE_FAILED', `${file}: `)(error);
-    }
-  }
-
-  async function shipped(source: ManifestSource): Promise<Manifest | undefined> {
-    try {
-      return await loadManifest(source, (url) => cachedFile(url, signal));
-    } catch (error) {
-      warn('INVALID_MANIFEST')(error);
-      if (isUrl(source)) await forgetFile(source);
-    }
-  }
+  const shipped = (source: ManifestSource): Promise<Manifest> =>
+    isUrl(source) ? cachedManifest(source, signal) : loadManifest(source);
 
   async function replay(): Promise<void> {
     const entries = [
-      manifest && (await shipped(manifest)),
+      manifest && (await shipped(manifest).catch(warn('INVALID_MANIFEST'))),
       key && (await readRecord(key).catch(warn('STORAGE_UNAVAILABLE')))?.manifest,
     ].flatMap((found) =>
       found ? found.programs.filter(({ language }) => language === 'glsl') : [],
@@ -104,15 +82,32 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     }
   }
 
+  const cached = new Set<string>();
+  let unfinishedFile: string | URL | undefined;
+
   async function storeAll(): Promise<void> {
-    for (const file of files) await store(file);
+    const seen = new Set<string>();
+    for (unfinishedFile of files) {
+      await cacheFiles(unfinishedFile, { signal, seen, cached }).catch(
+        warn('FILE_FAILED', `${unfinishedFile}: `),
+      );
+    }
+    unfinishedFile = undefined;
   }
 
   const work = (): Promise<unknown> =>
     Promise.all([storeAll(), replay().catch(warn('REPLAY_FAILED'))]);
-  // The lock is shared by every tab and every version of the worker.
-  await (navigator.locks?.request('tfjs-warmup', { signal }, work) ?? work()).catch(
-    warn('REPLAY_FAILED'),
-  );
-  return report;
+  // The lock is shared by every tab and every version of the worker. A download that outlasts the
+  // budget keeps it, so the next call waits for that download and does not start it again.
+  await Promise.race([
+    (navigator.locks?.request('tfjs-warmup', { signal }, work) ?? work()).catch(
+      warn('REPLAY_FAILED'),
+    ),
+    new Promise((resolve) => (signal.onabort = resolve)),
+  ]);
+  if (signal.aborted) {
+    const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs: a download cannot resume once the worker stops.`;
+    warnings.push({ code: 'OUT_OF_TIME', message });
+  }
+  return { finished: !signal.aborted, programs: { ...programs }, files: [...cached], warnings };
 }

@@ -3,9 +3,11 @@ import { execFile } from 'node:child_process';
 import {
   copyFileSync,
   existsSync,
+  linkSync,
   mkdtempSync,
   readFileSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -26,8 +28,9 @@ function cli(args, env = process.env) {
 }
 
 test('record, with no display, writes a manifest that leaves a page nothing to link', async (t) => {
-  writeFileSync(join(folder, 'model.json'), `\ufeff${readFileSync(`${ESRGAN}model.json`)}\r\n`);
-  copyFileSync(`${ESRGAN}group1-shard1of1.bin`, join(folder, 'group1-shard1of1.bin'));
+  const json = readFileSync(`${ESRGAN}model.json`, 'utf8').replace('group1-shard1of1', '100% #1');
+  writeFileSync(join(folder, 'model.json'), `\ufeff${json}\r\n`);
+  copyFileSync(`${ESRGAN}group1-shard1of1.bin`, join(folder, '100% #1.bin'));
   const env = { ...process.env, DISPLAY: undefined, WAYLAND_DISPLAY: undefined };
   const recorded = await cli(
     ['record', 'model.json', '--shape', 'LR=1,16,16,3', '-o', 'out.json'],
@@ -98,4 +101,55 @@ test("inspect keeps a manifest's text from steering the terminal", async () => {
   manifest.ops[0].kernel = '\x1b[2Jgone';
   writeFileSync(join(folder, 'odd.json'), JSON.stringify(manifest));
   assert.match((await cli(['inspect', 'odd.json'])).stdout, /\?\[2Jgone/);
+});
+
+/** Writes a graph model whose one weight takes 16 bytes. */
+function writeModel(name, shard, changes) {
+  const weightsManifest = [
+    { paths: [shard], weights: [{ name: 'w', shape: [4], dtype: 'float32' }] },
+  ];
+  const json = { modelTopology: { node: [] }, weightsManifest, ...changes };
+  writeFileSync(join(folder, name), JSON.stringify(json));
+}
+
+test('record overwrites no input, under any of its names', async () => {
+  writeModel('tiny.json', 'w.bin');
+  writeFileSync(join(folder, 'w.bin'), 'sixteen bytes...');
+  symlinkSync(join(folder, 'w.bin'), join(folder, 'soft.bin'));
+  symlinkSync(folder, join(folder, 'again'), 'junction');
+  linkSync(join(folder, 'tiny.json'), join(folder, 'hard.json'));
+  for (const out of ['w.bin', 'soft.bin', 'again/w.bin', 'hard.json', './tiny.json']) {
+    const { code, stderr } = await cli(['record', 'tiny.json', '-o', out]);
+    assert.equal(code, 2, `${out}: ${stderr}`);
+    assert.match(stderr, /is an input|the model itself/);
+  }
+  assert.equal(readFileSync(join(folder, 'w.bin'), 'utf8'), 'sixteen bytes...');
+});
+
+test('a bad file is named with its fault, briefly', async () => {
+  writeModel('bare.json', '', { weightsManifest: undefined });
+  writeModel('odd-groups.json', '', { weightsManifest: [{ paths: 'w.bin' }] });
+  writeModel('short.json', 'short.bin');
+  writeModel('lost.json', '50%.bin');
+  writeModel('wordy.json', 'x'.repeat(1e6));
+  writeFileSync(join(folder, 'short.bin'), 'cut');
+  const version = 'x'.repeat(1e7);
+  writeFileSync(join(folder, 'long.json'), JSON.stringify({ format: 'tfjs-warmup', version }));
+  writeFileSync(join(folder, 'deep.json'), '['.repeat(8e6) + ']'.repeat(8e6));
+  const record = (file) => ['record', file, '-o', 'none.json'];
+  for (const [args, message] of [
+    [record('bare.json'), /bare.json .* no weightsManifest/],
+    [record('odd-groups.json'), /odd-groups.json .* weightsManifest is not/],
+    [record('short.json'), /cut short.* 16 bytes.* 3 in short.bin/],
+    [record('lost.json'), /Cannot read .*50%.bin: ENOENT/],
+    [record('wordy.json'), /Cannot read/],
+    [record('deep.json'), /deep.json .* 256 levels/],
+    [['inspect', 'long.json'], /long.json .* version is not a number/],
+    [['inspect', 'deep.json'], /deep.json .* 256 levels/],
+  ]) {
+    const { code, stderr } = await cli(args);
+    assert.equal(code, 1, `${args}`);
+    assert.ok(stderr.length < 1000, `${args}: ${stderr.length} characters`);
+    assert.match(stderr, message);
+  }
 });

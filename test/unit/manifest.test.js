@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { decodeJson } from '../../cache/json.ts';
 import { LIMITS, STORE_LIMITS } from '../../cache/limits.ts';
-import { decodeJson, loadManifest } from '../../cache/load.ts';
+import { loadManifest } from '../../cache/load.ts';
 import { mergeManifests } from '../../cache/merge.ts';
 import { parseManifest } from '../../cache/parse.ts';
 import { random } from '../support/corpus.js';
