@@ -3,14 +3,26 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { chromiumArgs, findBrowser, FIREFOX_PREFS } from '../dist/esm/src/cli/browser.js';
+import { QUICK_DRIVER } from './driver.js';
 
 /**
  * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
  * `chromium`, `firefox` or `swiftshader`, which is headless Chromium and the only one with WebGPU.
+ * With `quickDriver` it shares the machine's driver cache instead, for tests that time nothing.
  */
-export function newProfile(name, { driverCache = true, prefs = {} } = {}) {
+export function newProfile(name, options = {}) {
+  const {
+    driverCache = true,
+    quickDriver = false,
+    prefs = {},
+    protocolTimeout = 600_000,
+  } = options;
   const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
   const isFirefox = name === 'firefox';
+  const coldDriver = {
+    MESA_SHADER_CACHE_DIR: join(folder, 'mesa'),
+    MESA_SHADER_CACHE_DISABLE: `${!driverCache}`,
+  };
   let browser;
 
   const profile = {
@@ -24,12 +36,8 @@ export function newProfile(name, { driverCache = true, prefs = {} } = {}) {
         args: isFirefox ? [] : chromiumArgs(name === 'swiftshader'),
         extraPrefsFirefox: { ...FIREFOX_PREFS, ...prefs },
         defaultViewport: null,
-        protocolTimeout: 600_000,
-        env: {
-          ...process.env,
-          MESA_SHADER_CACHE_DIR: join(folder, 'mesa'),
-          MESA_SHADER_CACHE_DISABLE: `${!driverCache}`,
-        },
+        protocolTimeout,
+        env: { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver) },
       }));
     },
     async open(url) {

@@ -1,0 +1,70 @@
+// Watches WebGL from outside the library, to prove what drew and when.
+import { MathBackendWebGL } from '@tensorflow/tfjs-backend-webgl';
+import { spy } from '../support/spy.js';
+
+const GL = WebGL2RenderingContext.prototype;
+const DRAW_CALLS = Object.getOwnPropertyNames(GL).filter((name) =>
+  /^draw(Arrays|Elements|RangeElements)/.test(name),
+);
+
+/** Every fragment shader that TF.js writes starts with these lines, indented just so. */
+const STOCK_PREAMBLE = '\n    precision highp float;\n    precision highp int;\n';
+
+/** Makes a shader's results wrong by a little, whatever its own names are. */
+function withFault(source) {
+  const [, output] = /\bout\s+(?:\w+p\s+)?vec4\s+(\w+)/.exec(source);
+  return `${source.replace(/\bvoid\s+main\s*\(/, 'void soundMain(')}
+    void main() { soundMain(); ${output} *= 1.01; }`;
+}
+
+/**
+ * Gives live counts: of the draws with our shaders and with TF.js's, of the draws that were held
+ * back, and of our shaders. `refused` has the driver's log for each of ours that did not link.
+ */
+export function watchGl({ plantFault }) {
+  const seen = { ourDraws: 0, stockDraws: 0, heldDraws: 0, ourShaders: 0, refused: [] };
+  const [fragmentShaders, ourShaders] = [new WeakSet(), new WeakSet()];
+  const ourShaderOf = new WeakMap();
+  const programInUse = new WeakMap();
+  const { createShader, shaderSource, getProgramParameter } = GL;
+
+  GL.createShader = function (type) {
+    const shader = createShader.call(this, type);
+    if (shader && type === GL.FRAGMENT_SHADER) fragmentShaders.add(shader);
+    return shader;
+  };
+  GL.shaderSource = function (shader, source) {
+    const isOurs = fragmentShaders.has(shader) && !source.includes(STOCK_PREAMBLE);
+    if (isOurs) {
+      ourShaders.add(shader);
+      seen.ourShaders++;
+    }
+    shaderSource.call(this, shader, isOurs && plantFault ? withFault(source) : source);
+  };
+  GL.getProgramParameter = function (program, name) {
+    const value = getProgramParameter.call(this, program, name);
+    if (name === GL.LINK_STATUS && !value && ourShaderOf.has(program)) {
+      const log = this.getShaderInfoLog(ourShaderOf.get(program));
+      seen.refused.push(log || this.getProgramInfoLog(program));
+    }
+    return value;
+  };
+  spy(GL, 'attachShader', ([program, shader]) => {
+    if (ourShaders.has(shader)) ourShaderOf.set(program, shader);
+  });
+  spy(GL, 'useProgram', ([program], gl) => programInUse.set(gl, program));
+
+  // Stock TF.js draws before `runWebGLProgram` returns, so a draw after an `await` was held back.
+  let justAsked = false;
+  spy(MathBackendWebGL.prototype, 'runWebGLProgram', () => {
+    justAsked = true;
+    queueMicrotask(() => (justAsked = false));
+  });
+  for (const name of DRAW_CALLS) {
+    spy(GL, name, (_, gl) => {
+      seen[ourShaderOf.has(programInUse.get(gl)) ? 'ourDraws' : 'stockDraws']++;
+      if (!justAsked) seen.heldDraws++;
+    });
+  }
+  return seen;
+}
