@@ -1,10 +1,11 @@
 import { chromiumArgs, findBrowser, FIREFOX_PREFS } from './dist/esm/src/cli/browser.js';
+import { QUICK_DRIVER } from './scripts/driver.js';
+import { referenceStore } from './scripts/references.js';
 import { handler } from './scripts/serve.js';
 
 process.env.CHROME_BIN = findBrowser('chromium');
 process.env.FIREFOX_BIN = findBrowser('firefox');
-// Specs assert no times, and llvmpipe builds shaders in little over half the time unoptimised.
-process.env.GALLIVM_PERF ??= 'nopt';
+Object.assign(process.env, QUICK_DRIVER);
 
 /** SwiftShader is a second GL driver, and the only WebGPU adapter. */
 const SPECS = { swiftshader: '{generic,webgpu}' };
@@ -19,8 +20,9 @@ export default function configure(config) {
       'karma-chrome-launcher',
       'karma-firefox-launcher',
       { 'middleware:site': ['value', handler()] },
+      { 'middleware:references': ['value', referenceStore(process.env.REFERENCES)] },
     ],
-    middleware: ['site'],
+    middleware: ['references', 'site'],
     files: [
       'node_modules/@tensorflow/tfjs/dist/tf.min.js',
       'dist/tfjs-warmup.min.js',
@@ -29,6 +31,8 @@ export default function configure(config) {
     ],
     client: {
       chains: Number(process.env.CHAINS) || undefined,
+      // karma-jasmine takes a value between slashes as a regular expression.
+      args: process.env.GREP ? ['--grep', `/${process.env.GREP}/`] : [],
       jasmine: { random: false, timeoutInterval: process.env.CHAINS ? 2 ** 30 : 180_000 },
     },
     browsers: [browser],
@@ -41,7 +45,7 @@ export default function configure(config) {
     hostname: '127.0.0.1',
     listenAddress: '127.0.0.1',
     reporters: ['dots'],
-    reportSlowerThan: 10_000,
+    reportSlowerThan: Number(process.env.SLOW_MS ?? 10_000),
     browserConsoleLogOptions: { level: 'info', terminal: true, format: '%m' },
     singleRun: true,
     // Stock TF.js, which the tests compare with, freezes the page for a long time.

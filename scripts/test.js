@@ -1,70 +1,118 @@
-// Every check. Tests count and never time, so two run at once.
+// Every check, or with arguments only the jobs whose names contain one of them.
 import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { root, setUp } from './setup.js';
 
-await setUp();
+/**
+ * Tests count and never time, so jobs may compete. A browser often waits for a fence or a timer, so
+ * it takes three jobs to keep two cores busy.
+ */
+const JOBS_AT_ONCE = Number(process.env.JOBS) || 3;
 
-/** Waits for a child, and prints its output in one piece. */
-async function finish(name, child) {
+/** Where browsers on the same driver leave stock TF.js's results for each other. */
+const references = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
+process.on('exit', () => rmSync(references, { recursive: true, force: true }));
+
+/** Waits for a child, and gives its exit code and all that it printed. */
+async function finish(child) {
   let output = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk) => (output += chunk));
   }
   const [code] = await once(child, 'close');
-  console.log(`\n=== ${name}\n${output.trim()}`);
   return { code, output };
 }
 
-const lint = async () => {
-  const { code } = await finish('lint', spawn('npm run --silent lint', { cwd: root, shell: true }));
-  return { passed: code ? 0 : 1, failed: code ? 1 : 0 };
+const lint = {
+  name: 'lint',
+  async run() {
+    const { code, output } = await finish(
+      spawn('npm run --silent lint', { cwd: root, shell: true }),
+    );
+    return { output, passed: code ? 0 : 1, failed: code ? 1 : 0 };
+  },
 };
 
-const karma = (browser, port) => async () => {
-  const env = { ...process.env, BROWSER: browser, KARMA_PORT: port };
-  const child = fork(`${root}scripts/karma.js`, { cwd: root, env, silent: true });
-  let counts = { passed: 0, failed: 1 };
-  child.on('message', (message) => (counts = message));
-  await finish(`Karma in ${browser}`, child);
-  return counts;
-};
+const karma = (browser, settings) => ({
+  name: `karma in ${browser}`,
+  async run() {
+    const env = { ...process.env, BROWSER: browser, ...settings };
+    const child = fork(`${root}scripts/karma.js`, { cwd: root, env, silent: true });
+    let counts = { passed: 0, failed: 1 };
+    child.on('message', (message) => (counts = message));
+    const { output } = await finish(child);
+    return { output, ...counts };
+  },
+});
 
-const nodeTest = (file) => async () => {
-  const child = spawn(
-    process.execPath,
-    ['--import', 'tsx', '--test', '--test-reporter=spec', file],
-    { cwd: root },
-  );
-  const { code, output } = await finish(file, child);
-  const count = (name) => Number(new RegExp(`ℹ ${name} (\\d+)`).exec(output)?.[1] ?? 0);
-  return { passed: count('pass'), failed: count('fail') || (code ? 1 : 0) };
-};
+const nodeTest = (file) => ({
+  name: file,
+  async run() {
+    const args = ['--import', 'tsx', '--test', '--test-reporter=spec', file];
+    const { code, output } = await finish(spawn(process.execPath, args, { cwd: root }));
+    const count = (name) => Number(new RegExp(`ℹ ${name} (\\d+)`).exec(output)?.[1] ?? 0);
+    return { output, passed: count('pass'), failed: count('fail') || (code ? 1 : 0) };
+  },
+});
 
 const testsIn = (folder) =>
   readdirSync(root + folder)
     .filter((name) => name.endsWith('.test.js'))
     .map((name) => nodeTest(`${folder}/${name}`));
 
-const jobs = [
-  karma('firefox', 9876),
-  karma('chromium', 9886),
+/**
+ * The long jobs come first, so that no core is idle at the end. Firefox starts well after Chromium,
+ * so that it finds the results that they share.
+ */
+const JOBS = [
+  karma('chromium', { KARMA_PORT: 9886, REFERENCES: references }),
+  ...testsIn('test/tfjs-suite'),
+  karma('swiftshader', { KARMA_PORT: 9896 }),
+  karma('firefox', { KARMA_PORT: 9876, REFERENCES: references }),
   ...testsIn('test/e2e'),
-  karma('swiftshader', 9896),
   lint,
-  ...testsIn('test/unit'),
   ...testsIn('test/node'),
+  ...testsIn('test/unit'),
 ];
-const total = { passed: 0, failed: 0 };
+
+function chooseJobs(filters) {
+  const unknown = filters.find((filter) => !JOBS.some(({ name }) => name.includes(filter)));
+  if (unknown) {
+    const names = JOBS.map(({ name }) => `\n  ${name}`).join('');
+    console.error(`No job has "${unknown}" in its name. The jobs are:${names}`);
+    process.exit(2);
+  }
+  return JOBS.filter(({ name }) => !filters.length || filters.some((part) => name.includes(part)));
+}
+
+const secondsSince = (start) => Math.round((performance.now() - start) / 1000);
+
+const waiting = chooseJobs(process.argv.slice(2));
+await setUp();
+
+const results = [];
 await Promise.all(
-  [1, 2].map(async () => {
-    while (jobs.length) {
-      const { passed, failed } = await jobs.shift()();
-      total.passed += passed;
-      total.failed += failed;
+  Array.from({ length: JOBS_AT_ONCE }, async () => {
+    while (waiting.length) {
+      const { name, run } = waiting.shift();
+      const start = performance.now();
+      const { output, passed, failed } = await run();
+      const seconds = secondsSince(start);
+      console.log(`\n=== ${name}, ${seconds} s\n${output.trim()}`);
+      results.push({ name, seconds, passed, failed });
     }
   }),
 );
-console.log(`\n${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed ? 1 : 0;
+
+console.log();
+for (const { name, seconds, failed } of results) {
+  console.log(`${`${seconds}`.padStart(4)} s  ${name}${failed ? `: ${failed} failed` : ''}`);
+}
+const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
+console.log(
+  `\nFinished in ${secondsSince(0)} s.\n${total('passed')} passed, ${total('failed')} failed`,
+);
+process.exitCode = total('failed') ? 1 : 0;

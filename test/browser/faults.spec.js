@@ -11,7 +11,7 @@ import {
 import { CORPUS, HANDTRACK, infer, load, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, customShader, lambda, stack } from '../support/models.js';
-import { sleep } from '../support/spy.js';
+import { turns, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const { prototype: GL } = WebGL2RenderingContext;
@@ -91,7 +91,7 @@ describe('faults', () => {
         if (++calls === 2) throw new Error('out of luck');
       });
       await expectCode(warmup(model), 'RUN_FAILED', /out of luck/);
-      while (isContextHooked()) await sleep(20);
+      await until(() => !isContextHooked());
       await warmup(model);
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
     }
@@ -148,7 +148,7 @@ describe('faults', () => {
       await expectCode(warmup(model, { signal: controller.signal }), 'ABORTED');
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
       // TF.js frees a tensor only when its read ends, and the aborted read may end after ours.
-      await sleep(200);
+      await until(() => inUse()[1] <= before[1]);
       expect(inUse().slice(0, 2)).toEqual(before);
     });
   }
@@ -178,9 +178,9 @@ describe('faults', () => {
     const model = convNet();
     const poll = spyOn(GL, 'clientWaitSync').and.returnValue(GL.TIMEOUT_EXPIRED);
     await expectCode(warmup(model, { timeoutMs: 600 }), 'TIMEOUT');
-    while (isContextHooked()) await sleep(20);
+    await until(() => !isContextHooked());
     poll.calls.reset();
-    await sleep(100);
+    await turns(20);
     expect(poll).not.toHaveBeenCalled();
     poll.and.callThrough();
     expectSame(await infer(model, sample(CONV_INPUT)), expected);

@@ -9,7 +9,8 @@ import {
 import { infer, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
-import { countPrograms, sleep } from '../support/spy.js';
+import { countPrograms } from '../support/spy.js';
+import { until, watchPhase } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const x = () => sample({ shape: [20, 30] });
@@ -48,7 +49,11 @@ describe('warmup of a function', () => {
       srcObject: canvas.captureStream(),
     });
     await video.play();
-    await sleep(200);
+    const probe = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+    await until(() => {
+      probe.drawImage(video, 0, 0);
+      return probe.getImageData(0, 0, 1, 1).data[0] > 0;
+    });
     video.pause();
     clearInterval(painter);
     const work = () => readAll([x().sin(), tf.browser.fromPixels(video)]);
@@ -64,8 +69,7 @@ describe('warmup of a function', () => {
       throw failure;
     };
     await expectAsync(warmup(run)).toBeRejectedWith(failure);
-    await sleep(20);
-    expect(isContextHooked()).toBeFalse();
+    await until(() => !isContextHooked());
   });
 
   it('names a synchronous read, and suggests `repeatable`', async () => {
@@ -137,7 +141,7 @@ describe('warmup of a function', () => {
     await warmup(() => tf.tidy(() => model.predict(sample(CONV_INPUT)).dataSync()), {
       repeatable: true,
     });
-    while (!own.length) await sleep(5);
+    await until(() => own.length);
     clearInterval(timer);
     expect(own[0][0]).toBe(-1);
   });
@@ -164,8 +168,10 @@ describe('warmup of a function', () => {
 
   it('takes the promise of a wrapper whose loader predicts', async () => {
     const model = convNet();
+    const { reached, onProgress } = watchPhase('load');
     const report = await warmup(
-      sleep(50).then(async () => ({ answers: await infer(model, sample(CONV_INPUT)) })),
+      reached.then(async () => ({ answers: await infer(model, sample(CONV_INPUT)) })),
+      { onProgress },
     );
     expect(report.value.answers.length).toBe(1);
     expect(report.programs.compiled).toBeGreaterThan(5);

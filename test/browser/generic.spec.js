@@ -1,23 +1,27 @@
-import { isolateSpecs, onStock } from '../support/backend.js';
+import { freshBackend, isolateSpecs, onStock } from '../support/backend.js';
 import { readChain, seeds } from '../support/chains.js';
 import { readAll, sample } from '../support/corpus.js';
 import { differs, expectSame } from '../support/expect.js';
 import { customShader } from '../support/models.js';
+import { stockResult } from '../support/references.js';
 
 const { warmup } = tfWarmup;
 const of = (...shape) => sample({ shape }, shape.length);
 const ints = (...values) => tf.tensor1d(values, 'int32');
 
-/** Runs `work` on stock TF.js and then on our shaders, none of which may fail to compile. */
-async function compare(work, flags, tolerance = 1e-6) {
-  const expected = await onStock(work, { WEBGL_CPU_FORWARD: false, ...flags });
-  const report = await warmup(work, { cache: false });
-  expect(report.warnings).toEqual([]);
-  const wrong = expected.map((wanted, i) => {
-    const difference = wanted && differs(report.value[i].values, wanted.values, tolerance);
-    return difference && `${wanted.words}: ${difference}`;
-  });
-  expect(wrong.filter(Boolean)).toEqual([]);
+/** Runs `work` on our shaders, none of which may fail to compile, and compares with stock TF.js. */
+async function compare(name, work, extraFlags, tolerance = 1e-6) {
+  const flags = { WEBGL_CPU_FORWARD: false, ...extraFlags };
+  await freshBackend(flags);
+  const { value, warnings } = await warmup(work, { cache: false });
+  expect(warnings).toEqual([]);
+  const differences = (expected) =>
+    expected.flatMap((wanted, i) => {
+      const difference = wanted && differs(value[i].values, wanted.values, tolerance);
+      return difference ? [`${wanted.words}: ${difference}`] : [];
+    });
+  const agrees = (shared) => !differences(shared).length;
+  expect(differences(await stockResult(name, () => onStock(work, flags), agrees))).toEqual([]);
 }
 
 const each = (cases) => () =>
@@ -39,13 +43,15 @@ describe('our shape-free shaders', () => {
   ].entries()) {
     it(`match stock on ${chains} random chains in ${name}`, async () => {
       const all = seeds(chains, 1e5 * (index + 1));
-      await compare(() => Promise.all(all.map((seed) => readChain(seed, 3))), flags, tolerance);
+      const work = () => Promise.all(all.map((seed) => readChain(seed, 3)));
+      await compare(`chains in ${name}`, work, flags, tolerance);
     });
   }
 
   it('match stock on the kernels that the chains lack', async () => {
     const image = () => of(2, 7, 6, 5);
     await compare(
+      'other kernels',
       each({
         argMax: () => of(9, 11, 7).argMax(1),
         cumsum: () => of(6, 7).cumsum(1),
@@ -102,6 +108,6 @@ describe('our shape-free shaders', () => {
         switch (getOutputCoords().x) { case 9: sum = -sum; }
         setOutput(sum + getAAtOutCoords()); // 77
       }`;
-    await compare(each({ custom: () => customShader(of(12, 7), code) }));
+    await compare('custom shader', each({ custom: () => customShader(of(12, 7), code) }));
   });
 });

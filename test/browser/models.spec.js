@@ -1,6 +1,6 @@
 import { freshBackend, inUse, isContextHooked, isolateSpecs, onStock } from '../support/backend.js';
 import { CORPUS, infer, load, readAll, sample } from '../support/corpus.js';
-import { expectSame } from '../support/expect.js';
+import { differs, expectSame } from '../support/expect.js';
 import {
   CONV_INPUT,
   convNet,
@@ -13,28 +13,35 @@ import {
   seeded,
   stack,
 } from '../support/models.js';
+import { stockResult } from '../support/references.js';
 import { countPrograms } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 
-/** Warms a model, and checks that its first inference links nothing and gives stock's bits. */
-async function expectWarm(build, inputs, options, flags) {
-  const feed = () => (Array.isArray(inputs) ? inputs.map(sample) : sample(inputs));
-  const stock = await onStock(async () => {
-    const model = await build();
-    const answers = await infer(model, feed());
+/**
+ * Warms a model, and checks that its first inference links nothing and gives stock's bits. Browsers
+ * share stock's result for a model that has a `name`.
+ */
+async function expectWarm(build, inputs, options, { flags, name } = {}) {
+  async function inferWith(model) {
+    const answers = await infer(model, Array.isArray(inputs) ? inputs.map(sample) : sample(inputs));
     return { answers, textures: inUse()[2], bytes: tf.memory().numBytesInGPUAllocated };
-  }, flags);
+  }
+  if (flags) await freshBackend(flags);
   const model = await build();
   const [tensors, data] = inUse();
   const report = await warmup(model, options);
   expect(inUse().slice(0, 2)).toEqual([tensors, data]);
-  const first = await countPrograms(() => infer(model, feed()));
-  expect(first.programs).toBe(0);
-  expectSame(first.value, stock.answers);
-  expect(inUse()[2]).toBe(stock.textures);
+  const { value: ours, programs } = await countPrograms(() => inferWith(model));
+
+  const runStock = () => onStock(async () => inferWith(await build()), flags);
+  const agrees = ({ answers }) => !differs(ours.answers, answers);
+  const stock = await (name ? stockResult(name, runStock, agrees) : runStock());
+  expect(programs).toBe(0);
+  expectSame(ours.answers, stock.answers);
+  expect(ours.textures).toBe(stock.textures);
   expect(report.warnings).toEqual([]);
-  return { model, report, stock };
+  return { report, ours, stock };
 }
 
 describe('warmup of a model', () => {
@@ -42,8 +49,9 @@ describe('warmup of a model', () => {
 
   for (const [name, spec] of Object.entries(CORPUS)) {
     it(`gives every bit of stock's answer on ${name}`, async () => {
-      const { stock, report } = await expectWarm(() => load(spec), spec, { shapes: [spec.shape] });
-      expect(tf.memory().numBytesInGPUAllocated).toBeLessThan(1.1 * stock.bytes);
+      const options = { shapes: [spec.shape] };
+      const { ours, stock, report } = await expectWarm(() => load(spec), spec, options, { name });
+      expect(ours.bytes).toBeLessThan(1.1 * stock.bytes);
       expect(report.programs.compiled).toBeLessThan(50);
     });
   }
@@ -56,7 +64,7 @@ describe('warmup of a model', () => {
   })) {
     for (const genericShaders of [true, false]) {
       it(`works with ${name}, ${genericShaders ? 'our' : "TF.js's"} shaders`, async () => {
-        await expectWarm(convNet, CONV_INPUT, { genericShaders }, flags);
+        await expectWarm(convNet, CONV_INPUT, { genericShaders }, { flags });
       });
     }
   }

@@ -8,10 +8,12 @@ import {
   onStock,
 } from '../support/backend.js';
 import { readChain, runChain, seeds } from '../support/chains.js';
-import { CORPUS, infer, load, random, readAll, sample } from '../support/corpus.js';
+import { infer, random, readAll, sample } from '../support/corpus.js';
 import { codesOf, differs, expectSame } from '../support/expect.js';
-import { CONV_INPUT, convNet, DENSE_INPUT, denseNet } from '../support/models.js';
+import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, lambda, stack } from '../support/models.js';
 import { countPrograms, sleep } from '../support/spy.js';
+import { describeOnEachVersion } from '../support/versions.js';
+import { turns, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const x = (seed) => sample({ shape: [20, 30] }, seed);
@@ -33,7 +35,34 @@ async function imageOf(colour) {
   return image;
 }
 
-describe('the queue', () => {
+/** A model with a program of its own in each of many layers, and no matrix product. */
+const manyPrograms = () =>
+  stack(
+    ...seeds(30).map((i) =>
+      lambda(
+        (y) =>
+          y.pad([
+            [0, 0],
+            [0, 1],
+          ]),
+        i ? {} : { inputShape: [200] },
+      ),
+    ),
+  );
+
+/** A texture that holds a tensor's 600 values in order, four to a texel. */
+function textureOf(tensor) {
+  if (tensor.dataToGPU) {
+    return { ...tensor.dataToGPU({ customTexShape: [10, 15] }), width: 15, height: 10 };
+  }
+  // Before `dataToGPU`, apps asked the backend to lay the values out, and took that texture.
+  const backend = tf.backend();
+  const { dataId } = backend.decode(tensor.dataId);
+  const [height, width] = tf.util.sizeToSquarishShape(tensor.size / 4);
+  return { texture: backend.getTexture(dataId), width, height };
+}
+
+describeOnEachVersion('the queue', () => {
   isolateSpecs();
 
   it('uses pixels and values as they were at the call', async () => {
@@ -106,7 +135,7 @@ describe('the queue', () => {
     const serving = denseNet();
     await warmup(serving);
     const expected = await infer(serving, sample(DENSE_INPUT));
-    const big = await load(CORPUS.facemesh);
+    const big = manyPrograms();
     let done = false;
     const warming = warmup(big, { genericShaders: false }).finally(() => (done = true));
     const waits = [];
@@ -114,7 +143,7 @@ describe('the queue', () => {
       const { value, programs } = await countPrograms(() => infer(serving, sample(DENSE_INPUT)));
       expectSame(value, expected);
       waits.push(programs);
-      await sleep(1);
+      await turns();
     }
     const report = await warming;
     expect(Math.max(...waits)).toBeLessThan(report.programs.compiled / 3);
@@ -153,21 +182,22 @@ describe('the queue', () => {
 
   it("runs first when the app draws on the context or takes a tensor's texture", async () => {
     const expected = await onCpu(() => readAll(x().sin()));
+    const draws = ['drawArrays', 'drawElements'].map((name) => onGl(name));
     const { value } = await warmup(async () => {
       const context = gl();
       const pending = x().cos();
       context.bindFramebuffer(context.FRAMEBUFFER, null);
       context.scissor(0, 0, 1, 1);
       context.clearColor(0, 1, 0, 1);
-      await sleep(30);
+      // A draw that came only now would undo the state that the app has just set.
+      await until(() => draws.some(({ calls }) => calls.any()));
+      await turns();
       context.clear(context.COLOR_BUFFER_BIT);
       const pixel = new Uint8Array(4);
       context.readPixels(0, 0, 1, 1, context.RGBA, context.UNSIGNED_BYTE, pixel);
 
-      const { texture } = x()
-        .sin()
-        .dataToGPU({ customTexShape: [10, 15] });
-      const texels = new Float32Array(600);
+      const { texture, width, height } = textureOf(x().sin());
+      const texels = new Float32Array(4 * width * height);
       context.bindFramebuffer(context.FRAMEBUFFER, context.createFramebuffer());
       context.framebufferTexture2D(
         context.FRAMEBUFFER,
@@ -176,11 +206,11 @@ describe('the queue', () => {
         texture,
         0,
       );
-      context.readPixels(0, 0, 15, 10, context.RGBA, context.FLOAT, texels);
+      context.readPixels(0, 0, width, height, context.RGBA, context.FLOAT, texels);
       return { pixel, texels, pending };
     });
     expect([...value.pixel]).toEqual([0, 255, 0, 255]);
-    expectSame(value.texels, expected, 1e-4);
+    expectSame(value.texels.slice(0, 600), expected, 1e-4);
     expectSame(await value.pending.data(), await onCpu(() => readAll(x().cos())), 1e-4);
   });
 

@@ -3,10 +3,12 @@ import { readChain, seeds } from '../support/chains.js';
 import { CORPUS, load, readAll, sample } from '../support/corpus.js';
 import { differs, expectSame } from '../support/expect.js';
 import { convNet, denseNet } from '../support/models.js';
-import { sleep } from '../support/spy.js';
+import { turns } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const FLAG = 'WEBGL_USE_SHAPES_UNIFORMS';
+/** Enough for stock TF.js to get a chain wrong, so that the guard has something to mend. */
+const CHAINS = 60;
 const of = (...shape) => sample({ shape });
 const guard = (genericShaders = false) => warmup(() => {}, { genericShaders, cache: false });
 
@@ -98,13 +100,13 @@ describe('shared programs', () => {
     });
   }
 
-  const { chains = 30 } = __karma__.config;
+  const { chains = CHAINS } = __karma__.config;
   it(`matches the CPU on ${chains} random chains with shape uniforms on`, async () => {
     expect(await wrongChains(chains, () => guard())).toEqual([]);
   });
 
   it('fails such chains without the guard', async () => {
-    expect((await wrongChains(60, () => {})).length).toBeGreaterThan(0);
+    expect((await wrongChains(CHAINS, () => {})).length).toBeGreaterThan(0);
   });
 
   it('forgets the oldest shapes past a bound, and links nothing for new ones', async () => {
@@ -181,7 +183,7 @@ describe('shapeUniforms', () => {
     flags[FLAG] = false;
     const { factory } = tf.engine().registryFactory.webgl;
     tf.removeBackend('webgl');
-    tf.registerBackend('webgl', () => sleep(30).then(factory));
+    tf.registerBackend('webgl', () => turns().then(factory));
     void tf.setBackend('webgl');
     const report = await warmup(() => readAll(of(200).sin()), { shapeUniforms: true }).finally(
       () => (flagRegistry[FLAG] = entry),

@@ -4,7 +4,8 @@ import { infer, random, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
-import { countPrograms, sleep } from '../support/spy.js';
+import { countPrograms } from '../support/spy.js';
+import { until, watchPhase } from '../support/wait.js';
 
 const { warmup, prewarm, exportManifest, clearCache } = tfWarmup;
 const key = 'net';
@@ -146,7 +147,7 @@ describe('replay', () => {
     const { programs } = await recorded();
     const links = spyOn(WebGL2RenderingContext.prototype, 'linkProgram').and.callThrough();
     const download = async () => {
-      while (links.calls.count() < programs.length) await sleep(10);
+      await until(() => links.calls.count() >= programs.length);
       return convNet();
     };
     const report = await warmup(download(), { key });
@@ -202,9 +203,10 @@ describe('replay', () => {
     ]) {
       await freshBackend();
       const model = convNet();
+      const { reached, onProgress } = watchPhase('load');
       await warmup(
-        sleep(50).then(() => model),
-        { manifest, cache: false },
+        reached.then(() => model),
+        { manifest, onProgress, cache: false },
       );
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
     }

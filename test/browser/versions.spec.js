@@ -1,10 +1,12 @@
-import { expectSame } from '../support/expect.js';
+import { differs, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
+import { stockResult } from '../support/references.js';
+import { OLD_VERSIONS } from '../support/versions.js';
 
 const SCENARIOS = '/test/support/scenarios.js';
 
 describe('other copies of TF.js', () => {
-  for (const version of ['tfjs-3', 'tfjs-4.1']) {
+  for (const version of OLD_VERSIONS) {
     const scripts = [`/node_modules/${version}/dist/tf.min.js`, WARMUP];
     for (const [settings, options] of [
       [{ flags: { WEBGL_DELETE_TEXTURE_THRESHOLD: 0 } }, {}],
@@ -12,13 +14,17 @@ describe('other copies of TF.js', () => {
       [{ model: 'facemesh' }, {}],
     ]) {
       it(`warms on ${version} with ${JSON.stringify([settings, options])}`, async () => {
-        const expected = await inFrame(scripts, SCENARIOS, 'stock', settings);
         const { report, answers, late, leaked } = await inFrame(
           scripts,
           SCENARIOS,
           'warmed',
           settings,
           options,
+        );
+        const expected = await stockResult(
+          `${version} ${JSON.stringify(settings)}`,
+          () => inFrame(scripts, SCENARIOS, 'stock', settings),
+          (shared) => !differs(answers, shared, 1e-6),
         );
         expectSame(answers, expected, 1e-6);
         expect([report.warnings, late, leaked]).toEqual([[], 0, 0]);

@@ -7,7 +7,7 @@ export const BROWSERS = ['chromium', 'firefox'];
 /** A server and a new profile, which go when the test ends. */
 export async function start(t, browser, siteOptions) {
   const site = await serve(siteOptions);
-  const profile = newProfile(browser);
+  const profile = newProfile(browser, { quickDriver: true });
   t.after(() => profile.remove().finally(site.close));
 
   /** Opens a tab, and gives a function that calls the exports of visit.page.js in it. */

@@ -1,4 +1,14 @@
-const ORIGINAL_FACTORY = tf.findBackendFactory('webgl');
+const factories = new WeakMap();
+
+/**
+ * What makes a WebGL backend for the page's copy of TF.js. Older copies do not export the class, but
+ * their own factory makes a new context too, once the last one is lost.
+ */
+function webglFactory() {
+  if (tf.MathBackendWebGL) return () => new tf.MathBackendWebGL(document.createElement('canvas'));
+  if (!factories.has(tf)) factories.set(tf, tf.findBackendFactory('webgl'));
+  return factories.get(tf);
+}
 
 export const gl = () => tf.backend().gpgpu.gl;
 
@@ -11,13 +21,13 @@ export function dropBackend(name = 'webgl') {
 
 /** A new WebGL backend on a new context, with only `flags` set. A browser without WebGL fails here. */
 export async function freshBackend(flags = {}) {
+  const factory = webglFactory();
   tf.disposeVariables();
   dropBackend();
   tf.env().reset();
   tf.env().setFlags({ PROD: true, ...flags });
-  if (!tf.findBackendFactory('webgl')) tf.registerBackend('webgl', ORIGINAL_FACTORY, 2);
-  tf.engine().registryFactory.webgl.factory = () =>
-    new tf.MathBackendWebGL(document.createElement('canvas'));
+  if (!tf.findBackendFactory('webgl')) tf.registerBackend('webgl', factory, 2);
+  tf.engine().registryFactory.webgl.factory = factory;
   if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
 }
 

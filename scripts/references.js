@@ -1,0 +1,21 @@
+import { readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/**
+ * Karma middleware through which the browsers of one run share stock TF.js's results, as files in
+ * `folder`. Without a folder nothing is kept. The page's half is test/support/references.js.
+ */
+export const referenceStore = (folder) => async (request, response, next) => {
+  const [, name] = /^\/references\/([\w-]+)$/.exec(request.url) ?? [];
+  if (!name) return next();
+  const file = folder && join(folder, `${name}.json`);
+  let body = 'null';
+  if (file && request.method === 'PUT') {
+    // The other browser must never read half a file.
+    await writeFile(`${file}.${process.pid}`, request);
+    await rename(`${file}.${process.pid}`, file);
+  } else if (file) {
+    body = await readFile(file).catch(() => body);
+  }
+  response.writeHead(200, { 'cache-control': 'no-store' }).end(body);
+};

@@ -1,0 +1,23 @@
+import { sleep } from './spy.js';
+
+const PATIENCE_MS = 60_000;
+
+/** Resolves after `count` turns of the event loop, in each of which pending timers get to run. */
+export async function turns(count = 1) {
+  for (let turn = 0; turn < count; turn++) await sleep(1);
+}
+
+/** Polls until `condition` holds. It gives up in the end, so that a failed spec leaves no loop. */
+export async function until(condition) {
+  const deadline = performance.now() + PATIENCE_MS;
+  while (!condition()) {
+    if (performance.now() > deadline) throw new Error(`This never came true: ${condition}`);
+    await turns();
+  }
+}
+
+/** Gives an `onProgress` for a warm-up, and a promise that resolves when it reaches `phase`. */
+export function watchPhase(phase) {
+  const { promise: reached, resolve } = Promise.withResolvers();
+  return { reached, onProgress: (progress) => progress.phase === phase && resolve() };
+}
