@@ -1,5 +1,6 @@
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 
 /**
  * Karma middleware through which the browsers of one run share stock TF.js's results, as files in
@@ -12,7 +13,7 @@ export const referenceStore = (folder) => async (request, response, next) => {
   let body = 'null';
   if (file && request.method === 'PUT') {
     // The other browser must never read half a file.
-    await writeFile(`${file}.${process.pid}`, request);
+    await writeFile(`${file}.${process.pid}`, await buffer(request));
     await rename(`${file}.${process.pid}`, file);
   } else if (file) {
     body = await readFile(file).catch(() => body);
