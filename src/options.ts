@@ -1,11 +1,10 @@
 import type { ManifestSource } from '../cache/load.js';
 import type { Op } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
-import { hasMethods } from '../warmup/util/hook.js';
-import type { RunOptions } from '../warmup/inputs.js';
-import type { SessionOptions } from '../warmup/session.js';
-import { describe } from '../warmup/targets.js';
+import type { RunOptions } from '../warmup/run/inputs.js';
+import type { SessionOptions } from '../warmup/session/session.js';
 import { isTensor, type TfNamespace } from '../warmup/tfjs/engine.js';
+import { describe, hasMethods } from '../warmup/util/values.js';
 
 /** A program that was compiled after the warm-up. */
 export type Miss = Omit<Op, 'count'>;
@@ -26,7 +25,7 @@ export interface WarmupOptions extends PrewarmOptions, RunOptions {
   shapeUniforms?: 'auto' | boolean;
   /** `false` uses TF.js's shader text only. Default: `true`, unless `shapeUniforms` is `false`. */
   genericShaders?: boolean;
-  /** Whether the function may be broken off and run again. */
+  /** Whether the function may be interrupted and run again. */
   repeatable?: boolean;
   onMiss?: (miss: Miss) => void;
 }

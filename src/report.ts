@@ -1,30 +1,20 @@
 import type { Op } from '../cache/manifest.js';
 import type { Warning } from '../warmup/error.js';
-import type { FlagChanges } from '../warmup/flags.js';
-import type { Phase } from '../warmup/progress.js';
-import { now, watchFreezes } from '../warmup/util/scheduler.js';
-import { Session, type SessionOptions } from '../warmup/session.js';
+import type { FlagChanges } from '../warmup/run/flags.js';
+import { Session, type SessionOptions } from '../warmup/session/session.js';
+import type { Timings } from '../warmup/session/stopwatch.js';
+import type { ProgramCounts } from '../warmup/session/tally.js';
+import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
 
 export type CacheStatus = 'hit' | 'miss' | 'stale' | 'off' | 'unavailable';
-
-/** In milliseconds. Replaying runs beside the other phases, so they need not add up. */
-export interface Timings {
-  loadMs: number;
-  replayMs: number;
-  compileMs: number;
-  totalMs: number;
-  /** The longest time for which the main thread ran no timer, whoever held it. */
-  longestFreezeMs: number;
-}
 
 export interface Report<T = undefined> extends RuntimeInfo {
   /** What the promise or the function gave. */
   value: T;
   /** The name of the backend that was warmed. */
   backend: string;
-  /** Of the programs needed or replayed, how many this call compiled and how many were there. */
-  programs: { total: number; compiled: number; reused: number };
+  programs: ProgramCounts;
   /** Each kernel that ran, at each of its shapes, in order of first use. */
   ops: Op[];
   /** The TF.js flags that this call set, and why. */
@@ -37,52 +27,37 @@ export interface Report<T = undefined> extends RuntimeInfo {
   warnings: Warning[];
 }
 
-/** Times a phase, for the report and as a User Timing entry. */
-export type Timed = <T>(
-  phase: Exclude<Phase, 'done'> | 'total',
-  work: () => Promise<T>,
-) => Promise<T>;
-
-type Outcome<T> = Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key'>;
+interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key'> {
+  /** For a call that had nothing to attach its session for. */
+  backend?: PinnedBackend;
+}
 
 /** Runs `work` in a session, which is closed however it ends, and reports on it. */
 export async function reporting<T>(
   options: SessionOptions,
-  work: (session: Session, timed: Timed) => Promise<Outcome<T>>,
+  work: (session: Session) => Promise<Outcome<T>>,
 ): Promise<Report<T>> {
-  const timings = { loadMs: 0, replayMs: 0, compileMs: 0, totalMs: 0, longestFreezeMs: 0 };
-  const timed: Timed = async (phase, run) => {
-    const start = now();
-    try {
-      return await run();
-    } finally {
-      timings[`${phase}Ms`] += now() - start;
-      performance.measure?.(`tfjs-warmup:${phase}`, { start });
-    }
-  };
   const session = new Session(options);
-  const stopWatching = watchFreezes();
   let outcome: Outcome<T>;
+  let timings: Timings;
   try {
-    session.check();
-    outcome = await timed('total', () => work(session, timed));
+    outcome = await session.stopwatch.time('total', () => work(session));
   } finally {
-    timings.longestFreezeMs = stopWatching();
+    timings = session.stopwatch.stop();
     await session.close();
   }
 
-  const { engine, journal, warnings } = session;
-  const sources = new Set([...journal.programs.keys(), ...journal.replayed, ...journal.compiled]);
-  const total = sources.size;
-  const compiled = journal.compiled.size;
-  session.progress('done', total, total);
+  const { recorder, tally, warnings } = session;
+  const backend = session.backend ?? outcome.backend;
+  const programs = tally.count(recorder.journal);
+  session.progress('done', programs.total, programs.total);
   return {
     ...outcome,
-    backend: engine?.backendName ?? 'none',
-    programs: { total, compiled, reused: total - compiled },
-    ops: [...journal.ops.values()],
+    backend: backend?.name ?? 'none',
+    programs,
+    ops: recorder.journal.ops,
     timings,
-    warnings,
-    ...(engine && runtimeInfo(engine)),
+    warnings: warnings.list,
+    ...(backend && runtimeInfo(backend)),
   };
 }

@@ -9,23 +9,6 @@ export interface ProgramUse {
   state?: string;
 }
 
-/** A warm-up, as a device sees it. */
-export interface Client {
-  readonly eager: boolean;
-  /** Whether the code that is running now may be broken off and run again. */
-  readonly breakable: boolean;
-  /** Whether the running code's results will be thrown away unread, so that one texel of each will do. */
-  readonly sketching: boolean;
-  /** Breaks the running code off, to be run again once `wait` settles. */
-  breakOff(wait: Promise<unknown>): never;
-  used(use: ProgramUse): void;
-  compiled(source: string): void;
-  /** Says that the backlog has become shorter. */
-  advanced(): void;
-  warn(code: WarningCode, message: string): void;
-  fail(error: WarmupError): void;
-}
-
 /** Work that had to be compiled while no warm-up was active. */
 export interface LateUse extends ProgramUse {
   /** False where only the draw state was new. */
@@ -34,18 +17,40 @@ export interface LateUse extends ProgramUse {
   shapes?: number[][];
 }
 
+/** A warm-up, as a device sees it. */
+export interface Client {
+  /** Whether it wants the next task, and not the next idle time. */
+  readonly eager: boolean;
+  /** Whether the code that is running now may be interrupted and run again. */
+  canInterrupt(): boolean;
+  /** Throws through the running code, which is run again once `wait` settles. */
+  interrupt(wait: Promise<unknown>): never;
+  used(use: ProgramUse): void;
+  compiled(source: string): void;
+  /** Says that the backlog has become shorter. */
+  advanced(): void;
+  warn(code: WarningCode, message: string): void;
+  fail(error: WarmupError): void;
+}
+
 /** What a warm-up needs from a backend. One device stands for one backend instance. */
 export interface Device {
+  /** Absent where the backend has no shaders for us to schedule. */
   readonly language?: ProgramEntry['language'];
-  /** Whether ops that are not warm yet get shape-free shaders. */
-  generic: boolean;
+  /** Whether ops that are not warm yet get our shape-free shaders. */
+  readonly genericShaders: boolean;
   /** How many programs, or draw states of programs, are waiting to be compiled. */
   readonly backlog: number;
   /** How many programs it holds. */
-  readonly programs: number;
-  readonly missListeners: Set<(use: LateUse) => void>;
+  readonly programCount: number;
+  useGenericShaders(on: boolean): void;
   /** Defers compiling until the result is called. */
   join(client: Client): Undo;
+  onMiss(listener: (use: LateUse) => void): Undo;
+  /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */
+  inBackground<T>(work: () => T): T;
+  /** Runs ops whose results nobody will look at, so that the device need not compute them. */
+  sketch<T>(work: () => T): T;
   /** Resolves once all the work submitted so far has run. */
   drained(): Promise<unknown>;
   /** Starts compiling a manifest's entry. */
@@ -64,17 +69,21 @@ export function compileWindow(): number {
 
 /** The device of a backend that has nothing for us to schedule. */
 export function plainDevice(onJoin?: (client: Client) => void): Device {
+  const nothing = (): void => {};
   return {
-    generic: false,
+    genericShaders: false,
     backlog: 0,
-    programs: 0,
-    missListeners: new Set(),
+    programCount: 0,
+    useGenericShaders: nothing,
     join(client) {
       onJoin?.(client);
-      return () => {};
+      return nothing;
     },
+    onMiss: () => nothing,
+    inBackground: (work) => work(),
+    sketch: (work) => work(),
     drained: async () => {},
-    replay() {},
+    replay: nothing,
     has: () => true,
     onGpu: () => false,
     mustDownload: () => false,

@@ -1,10 +1,9 @@
-import { sleep, watchFreezes } from '../../warmup/util/scheduler.js';
-import { findEngine, readyBackend } from '../../warmup/tfjs/engine.js';
 import type { TfTimes } from '../../warmup/tfjs/times.js';
-import { inSandbox, type Sandbox } from '../../warmup/tfjs/sandbox.js';
+import { sleep, watchFreezes } from '../../warmup/util/scheduler.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
-import { warmup } from '../warmup.js';
-import { checkLoad, checkSignal, Trial, type Load } from './trial.js';
+import { Bench } from './bench.js';
+import { checkLoad, type Load } from './loader.js';
+import type { Trial } from './trial.js';
 
 /** The warm run's options. Its `cache` is `false` unless they say otherwise. */
 export type MeasureOptions = WarmupOptions;
@@ -35,40 +34,34 @@ export interface Measurement {
 export async function measure(load: Load, options: MeasureOptions = {}): Promise<Measurement> {
   checkLoad('measure', load);
   checkOptions('measure', options, WARMUP_RULES);
-  const engine = findEngine(options.tf);
-  await readyBackend(engine);
-  const backend = engine.backendName;
-  const fromCold = <T>(work: (trial: Trial, sandbox: Sandbox) => Promise<T>): Promise<T> =>
-    inSandbox(engine, backend, {}, (sandbox) =>
-      Trial.with(engine, load, options, (trial) => work(trial, sandbox)),
-    );
-
-  const cold = await fromCold((trial, sandbox) => timeFirst(trial, sandbox));
-  return fromCold(async (trial, sandbox) => {
-    const warm = await timeFirst(trial, sandbox, () =>
-      warmup(trial.model, { cache: false, ...options }),
-    );
-    const steadyMs = await trial.steadyMs();
-    checkSignal(options);
-    return { backend, cold, warm, steadyMs, times: await trial.tfTimes() };
+  const timeLeft = (): number | undefined => options.timeoutMs;
+  return Bench.with(load, options, timeLeft, async (bench) => {
+    const backend = bench.backend.name;
+    const cold = await bench.trial(backend, {}, (trial) => timeFirst(trial));
+    return bench.trial(backend, {}, async (trial) => {
+      const warm = await timeFirst(trial, () => trial.warm({ cache: false, ...options }));
+      return {
+        backend,
+        cold,
+        warm,
+        steadyMs: await trial.steadyMs(),
+        times: await trial.tfTimes(),
+      };
+    });
   });
 }
 
-async function timeFirst(
-  trial: Trial,
-  sandbox: Sandbox,
-  prepare?: () => Promise<unknown>,
-): Promise<FirstInference> {
+async function timeFirst(trial: Trial, prepare?: () => Promise<void>): Promise<FirstInference> {
   // The page gets to paint, and the loading does not count as a freeze.
   await sleep(20);
   const start = performance.now();
   const stopWatching = watchFreezes();
   try {
     await prepare?.();
-    const before = sandbox.programs;
+    const before = trial.programs;
     const { ms: firstMs } = await trial.infer();
     const firstResultMs = performance.now() - start;
-    const programs = sandbox.programs - before;
+    const programs = trial.programs - before;
     return { firstMs, firstResultMs, longestFreezeMs: stopWatching(), programs };
   } finally {
     stopWatching();

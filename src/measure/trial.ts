@@ -1,114 +1,125 @@
-import { WarmupError } from '../../warmup/error.js';
-import { makeInput, planJobs, type Job, type RunOptions } from '../../warmup/inputs.js';
-import { nextTask, now } from '../../warmup/util/scheduler.js';
-import { adaptersFor, describe } from '../../warmup/targets.js';
-import {
-  clone,
-  isTensor,
-  type Engine,
-  type Tensor,
-  type TfNamespace,
-} from '../../warmup/tfjs/engine.js';
+import { makeInput, planJobs, type Job, type RunOptions } from '../../warmup/run/inputs.js';
+import { adaptersFor } from '../../warmup/run/targets.js';
+import { disposeUnkept, isTensor, type Tensor } from '../../warmup/tfjs/engine.js';
+import type { Sandbox } from '../../warmup/tfjs/sandbox.js';
+import { outsideScopes } from '../../warmup/tfjs/scopes.js';
 import { tfTimes, type TfTimes } from '../../warmup/tfjs/times.js';
-import { tensorCount } from '../../warmup/tfjs/sandbox.js';
-import type { Model } from '../warmup.js';
+import { isWebgpu } from '../../warmup/tfjs/webgpu/backend.js';
+import { nextTask, now } from '../../warmup/util/scheduler.js';
+import type { WarmupOptions } from '../options.js';
+import { warmupOn, type Model } from '../warmup.js';
+import type { Race } from './loader.js';
 
 const STEADY_RUNS = 7;
 /** A slow backend stops repeating after this. */
 const STEADY_BUDGET_MS = 2000;
-
-/** Gives a model. One that it has just loaded is disposed afterwards. */
-export type Load = () => Model | PromiseLike<Model>;
-
-export interface TrialOptions extends RunOptions {
-  tf?: TfNamespace;
-  signal?: AbortSignal;
-}
-
-export function checkLoad(caller: string, load: unknown): void {
-  if (typeof load === 'function') return;
-  const example = 'such as () => tf.loadGraphModel(url)';
-  const message = `${caller}() needs a function that loads a model, ${example}, but got ${describe(load)}.`;
-  throw new WarmupError('INVALID_TARGET', message);
-}
-
-export function checkSignal({ signal }: TrialOptions): void {
-  if (signal?.aborted) throw new WarmupError('ABORTED', 'The call was aborted.', signal.reason);
-}
 
 export interface Inference {
   ms: number;
   answers: ArrayLike<unknown>[];
 }
 
-/** A loaded model, and timed inferences on the first of its runs. */
+/** A loaded model in a sandbox, and timed inferences on the first of its runs. */
 export class Trial {
-  private constructor(
-    private readonly engine: Engine,
-    private readonly job: Job,
-    readonly model: Model,
-  ) {}
+  readonly #sandbox: Sandbox;
+  readonly #job: Job;
+  readonly #options: RunOptions;
+  /** The values of the caller's samples, by input. */
+  readonly #samples: unknown[];
+  readonly #race: Race;
+  /** The tensors of the inference that is running. */
+  readonly #tensors: Tensor[] = [];
 
-  static async with<T>(
-    engine: Engine,
-    load: Load,
-    options: TrialOptions,
-    work: (trial: Trial) => Promise<T>,
-  ): Promise<T> {
-    checkSignal(options);
-    const before = tensorCount(engine);
-    const model = await load();
-    const isOurs = tensorCount(engine) > before;
-    try {
-      checkSignal(options);
-      const [job] = planJobs(adaptersFor(model, engine), options);
-      return await work(new Trial(engine, job, model));
-    } finally {
-      if (isOurs) (model as { dispose?(): void } | undefined)?.dispose?.();
-    }
+  private constructor(
+    sandbox: Sandbox,
+    job: Job,
+    options: RunOptions,
+    samples: unknown[],
+    race: Race,
+  ) {
+    this.#sandbox = sandbox;
+    this.#job = job;
+    this.#options = options;
+    this.#samples = samples;
+    this.#race = race;
+  }
+
+  static async of(sandbox: Sandbox, model: Model, options: RunOptions, race: Race): Promise<Trial> {
+    const [job] = planJobs(adaptersFor(model, sandbox.backend.engine), options);
+    const samples = await race(Promise.all(job.runs[0].map((x) => isTensor(x) && x.data())));
+    return new Trial(sandbox, job, options, samples, race);
+  }
+
+  /** How many programs have been compiled in the sandbox. */
+  get programs(): number {
+    return this.#sandbox.programs;
+  }
+
+  async warm(options: WarmupOptions): Promise<void> {
+    const { inputs } = this.#options;
+    await warmupOn(this.#sandbox.backend, this.#job.adapter.model, { ...options, inputs });
   }
 
   /** From upload to read-back. */
   infer(): Promise<Inference> {
-    return this.withInputs(async (tensors) => {
+    const { adapter, outputs } = this.#job;
+    return this.#withInputs(async (inputs) => {
       const start = now();
-      const results = await this.job.adapter.predict(tensors, this.job.outputs);
-      try {
-        const answers = await Promise.all(results.map((result) => result.data()));
-        return { ms: now() - start, answers: answers as Inference['answers'] };
-      } finally {
-        for (const result of results) if (result.id > tensors[0]?.id) result.dispose();
-      }
+      // A dynamic graph runs across tasks, so each of its nodes has to enter the sandbox anew.
+      const results =
+        this.#inside(() => adapter.predict(inputs, outputs)) ??
+        (await this.#race(adapter.run(async (work) => this.#inside(work), inputs, outputs)));
+      // A graph may give one of its weights as an output.
+      this.#tensors.push(...results.filter((result) => result.id > inputs[0]?.id));
+      const reads = this.#inside(() => results.map((result) => result.data()));
+      const answers = (await this.#race(Promise.all(reads))) as Inference['answers'];
+      return { ms: now() - start, answers };
     });
   }
 
   /** The median of several inferences. */
   async steadyMs(): Promise<number> {
     const times: number[] = [];
-    for (const start = now(); times.length < STEADY_RUNS && now() - start < STEADY_BUDGET_MS;) {
+    const start = now();
+    while (times.length < STEADY_RUNS && now() - start < STEADY_BUDGET_MS) {
       await nextTask();
       times.push((await this.infer()).ms);
     }
     return times.sort((a, b) => a - b)[(times.length - 1) >> 1];
   }
 
+  /** `tf.time` sees only what runs synchronously, so a dynamic graph has no such times. */
   tfTimes(): Promise<TfTimes> {
-    return this.withInputs((tensors) => tfTimes(this.engine, this.job, tensors));
+    const { engine, instance } = this.#sandbox.backend;
+    const infer = (inputs: Tensor[]): boolean => {
+      const results = this.#job.adapter.predict(inputs, this.#job.outputs);
+      if (!isWebgpu(instance)) for (const { dataId } of results ?? []) instance.readSync(dataId);
+      return !!results;
+    };
+    return this.#withInputs((inputs) =>
+      this.#race(this.#inside(() => tfTimes(engine, () => infer(inputs)))),
+    );
+  }
+
+  #inside<T>(work: () => T): T {
+    const { backend } = this.#sandbox;
+    return backend.run(() => outsideScopes(backend.engine, work, (x) => this.#tensors.push(x)));
   }
 
   /** The caller's samples, or the same varied values every time. Integers are 0 or 1, a safe index. */
-  private async withInputs<T>(work: (tensors: Tensor[]) => Promise<T>): Promise<T> {
-    const { engine, job } = this;
-    const tensors = job.runs[0].map((given, index) => {
-      if (isTensor(given)) return clone(engine, given);
-      const { dtype } = job.adapter.inputs[index];
-      const varied = (at: number): number => ((at + 1) * Math.SQRT2 + (at % 7) ** 2 / 11) % 1;
+  async #withInputs<T>(work: (inputs: Tensor[]) => Promise<T>): Promise<T> {
+    const { engine } = this.#sandbox.backend;
+    const { adapter, runs } = this.#job;
+    const varied = (at: number): number => ((at + 1) * Math.SQRT2 + (at % 7) ** 2 / 11) % 1;
+    const make = (given: Tensor | number[], index: number): Tensor => {
+      if (isTensor(given)) return engine.makeTensor(this.#samples[index], given.shape, given.dtype);
+      const { dtype } = adapter.inputs[index];
       return makeInput(engine, given, dtype, (at) => (dtype === 'float32' ? 1 : 2) * varied(at));
-    });
+    };
     try {
-      return await work(tensors);
+      return await work(this.#inside(() => runs[0].map(make)));
     } finally {
-      for (const tensor of tensors) tensor.dispose();
+      disposeUnkept(this.#tensors);
     }
   }
 }

@@ -177,7 +177,7 @@ describe('warmup of a model', () => {
     const scissor = spyOn(WebGL2RenderingContext.prototype, 'scissor').and.callThrough();
     await warmup(convNet());
     const wholeDraws = scissor.calls.allArgs().filter(([, , width]) => width > 1);
-    expect([wholeDraws.length, scissor.calls.count() > 5]).toEqual([1, true]);
+    expect([wholeDraws.length, scissor.calls.count() > 5]).toEqual([0, true]);
 
     const nodes = [
       placeholder('x', [300]),

@@ -1,28 +1,28 @@
 import { plainDevice, type Device } from '../device.js';
-import type { Backend, Engine } from './engine.js';
-import { isWebgl } from './webgl-backend.js';
-import { webglDevice } from './webgl-device.js';
-import { isWebgpu, webgpuDevice } from './webgpu-device.js';
+import type { Backend } from './engine.js';
+import type { PinnedBackend } from './pinned-backend.js';
+import { isWebgl } from './webgl/backend.js';
+import { webglDevice } from './webgl/device.js';
+import { isWebgpu } from './webgpu/backend.js';
+import { WebgpuDevice } from './webgpu/device.js';
 
 const devices = new WeakMap<Backend, Device>();
 
-/** The device of the active backend. The first call for a GPU backend hooks it for good. */
-export function activeDevice(engine: Engine, generic: boolean): Device {
-  const { backend } = engine;
-  const device =
-    devices.get(backend) ??
-    (isWebgl(backend)
-      ? webglDevice(backend, engine.ENV, generic)
-      : isWebgpu(backend)
-        ? webgpuDevice(backend, engine)
-        : plainDevice());
-  devices.set(backend, device);
-  device.generic = generic && device.language === 'glsl';
+function newDevice({ engine, instance }: PinnedBackend): Device {
+  if (isWebgl(instance)) return webglDevice(instance, engine.ENV);
+  return isWebgpu(instance) ? new WebgpuDevice(instance, engine) : plainDevice();
+}
+
+/** The first call for a GPU backend hooks it for good. */
+export function deviceOf(backend: PinnedBackend, genericShaders: boolean): Device {
+  const device = devices.get(backend.instance) ?? backend.run(() => newDevice(backend));
+  devices.set(backend.instance, device);
+  device.useGenericShaders(genericShaders);
   return device;
 }
 
 /** Whether turning on shape uniforms would cost no program that is already warm. */
 export function isFreshWebgl(backend: Backend): boolean {
   if (!isWebgl(backend) || !backend.gpgpu.gl.fenceSync) return false;
-  return !Object.keys(backend.binaryCache ?? {}).length && !devices.get(backend)?.programs;
+  return !Object.keys(backend.binaryCache ?? {}).length && !devices.get(backend)?.programCount;
 }

@@ -1,6 +1,7 @@
 import type { Op } from '../../cache/manifest.js';
 import { WarmupError, messageOf } from '../error.js';
-import { hasMethods, hook, type Undo } from '../util/hook.js';
+import { hook, type Undo } from '../util/hook.js';
+import { hasMethods } from '../util/values.js';
 
 /** The part of `tf.Tensor` that we use. A tensor of any copy of TF.js fits. */
 export interface Tensor {
@@ -23,6 +24,7 @@ export interface TfNamespace {
 export interface Backend {
   read(dataId: object): Promise<unknown>;
   readSync(dataId: object): unknown;
+  incRef(dataId: object): void;
   dispose(): void;
 }
 
@@ -34,27 +36,44 @@ export interface Env {
   set(flag: string, value: boolean | number | string): void;
 }
 
-interface KernelParams {
-  kernelName?: string;
+export interface KernelCall {
+  kernelName: string;
+  /** A map or a list. Besides tensors it may hold an image, or nothing for an optional input. */
   inputs: Record<string, Partial<Tensor> | undefined>;
+  attrs?: object;
+}
+
+export type KernelResult = Tensor | Tensor[];
+
+/** What `tidy` and `startScope` open. */
+export interface Scope {
+  id: number;
+  name: string;
+  track: Tensor[];
 }
 
 export interface Engine {
   ENV: Env;
   backendName: string;
-  /** Initialises the best backend if none is active. */
+  /** Initialises the best backend if none is active, and throws while one is starting. */
   readonly backend: Backend;
   backendInstance?: Backend;
+  pendingBackendInit?: Promise<boolean> | null;
+  state: {
+    activeScope: Scope | null;
+    scopeStack: Scope[];
+    nextScopeId: number;
+    tensorInfo: WeakMap<object, { backend: Backend }>;
+  };
   ready(): Promise<void>;
+  read(dataId: object): Promise<unknown>;
   runKernel(name: string, inputs: object, attrs?: object): Tensor;
-  runKernelFunc(params: KernelParams): Tensor | Tensor[];
+  runKernelFunc(call: KernelCall): KernelResult;
   makeTensor(values: unknown, shape: number[], dtype: string): Tensor;
+  makeTensorFromDataId(dataId: object, shape: number[], dtype: string): Tensor;
+  nextTensorId(): number;
+  moveData(backend: Backend, dataId: object): void;
   track(tensor: Tensor): Tensor;
-}
-
-export interface KernelCall {
-  kernel: string;
-  inputs: Tensor[];
 }
 
 const globals = globalThis as { tf?: TfNamespace; _tfengine?: Engine };
@@ -73,7 +92,7 @@ export function findEngine(tf?: TfNamespace): Engine {
 
 export const tfjsVersion = (tf?: TfNamespace): string => namespace(tf)?.version_core ?? 'unknown';
 
-export async function readyBackend(engine: Engine): Promise<Backend> {
+export async function backendReady(engine: Engine): Promise<Backend> {
   try {
     await engine.ready();
     return engine.backend;
@@ -89,21 +108,25 @@ export const isTensor = (value: unknown): value is Tensor =>
 /** Every op reaches its kernel through `runKernelFunc`. Custom gradients do too, with no name. */
 export function aroundKernels(
   engine: Engine,
-  around: (call: KernelCall, run: () => Tensor[]) => void,
+  around: (call: KernelCall, run: () => KernelResult) => KernelResult,
 ): Undo {
   if (!hasMethods(engine, 'runKernelFunc')) return () => {};
-  return hook(engine, 'runKernelFunc', (original, params) => {
-    if (!params.kernelName) return original(params);
-    let result!: Tensor | Tensor[];
-    const inputs = Object.values(params.inputs).filter((input): input is Tensor => !!input?.shape);
-    around({ kernel: params.kernelName, inputs }, () => [(result = original(params))].flat());
-    return result;
-  });
+  return hook(engine, 'runKernelFunc', (original, call) =>
+    call.kernelName ? around(call, () => original(call)) : original(call),
+  );
 }
 
-export function opOf({ kernel, inputs }: KernelCall, outputs: Tensor[]): Op {
-  const shapes = (tensors: Tensor[]): number[][] => tensors.map(({ shape }) => shape);
-  return { kernel, inputShapes: shapes(inputs), outputShapes: shapes(outputs), count: 1 };
+export const inputsOf = ({ inputs }: KernelCall): Tensor[] =>
+  Object.values(inputs).filter((input): input is Tensor => !!input?.shape);
+
+export function opOf(call: KernelCall, outputs: KernelResult): Op {
+  const shapes = (tensors: Tensor[]): number[][] => tensors.map(({ shape }) => [...shape]);
+  return {
+    kernel: call.kernelName,
+    inputShapes: shapes(inputsOf(call)),
+    outputShapes: shapes([outputs].flat()),
+    count: 1,
+  };
 }
 
 /** Every new tensor but a variable passes through `track`. */
@@ -115,7 +138,14 @@ export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void):
   });
 }
 
-export const clone = (engine: Engine, x: Tensor): Tensor => engine.runKernel('Identity', { x });
+/** A new tensor on the same data, as `Identity` gives, but with no kernel and on any backend. */
+export function clone(engine: Engine, { dataId, shape, dtype }: Tensor): Tensor {
+  engine.state.tensorInfo.get(dataId)!.backend.incRef(dataId);
+  return engine.makeTensorFromDataId(dataId, shape, dtype);
+}
+
+/** A number above the id of every tensor and variable so far, and below that of every later one. */
+export const idWatermark = (engine: Engine): number => engine.nextTensorId();
 
 /** Disposes as the end of a `tidy` does. */
 export function disposeUnkept(tensors: Tensor[]): void {

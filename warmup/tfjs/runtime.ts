@@ -1,4 +1,4 @@
-import type { Engine } from './engine.js';
+import type { PinnedBackend } from './pinned-backend.js';
 
 /** How the WASM backend is running. */
 export interface WasmInfo {
@@ -20,11 +20,11 @@ interface WasmBackend {
   wasm?: { tfjs?: { getThreadsCount?(): number } };
 }
 
-export function runtimeInfo(engine: Engine): RuntimeInfo {
-  if (engine.backendName === 'tensorflow') {
+export function runtimeInfo({ engine, name, instance }: PinnedBackend): RuntimeInfo {
+  if (name === 'tensorflow') {
     return { oneDnn: globalThis.process?.env?.TF_ENABLE_ONEDNN_OPTS ?? null };
   }
-  const module = (engine.backendInstance as WasmBackend | undefined)?.wasm?.tfjs;
+  const module = (instance as WasmBackend).wasm?.tfjs;
   if (!module) return {};
   // Starting the backend has stored both flags.
   const { WASM_HAS_SIMD_SUPPORT: simd, WASM_HAS_MULTITHREAD_SUPPORT: threaded } = engine.ENV.flags;

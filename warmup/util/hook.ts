@@ -5,35 +5,69 @@ type Wrapper<M> = M extends (...args: infer A) => infer R
 
 export type Undo = () => void;
 
-/** For each hook that was taken off, the own method that it covered. */
-const removed = new WeakMap<Method, Method | undefined>();
+/** All our wrappers around one method of one object. The latest is the outermost. */
+class Chain {
+  /** By the function that stands in the object. */
+  static readonly #all = new WeakMap<Method, Chain>();
+  readonly #wrappers = new Set<Wrapper<Method>>();
+  readonly #entry: Method = (...args) => this.#outermost(...args);
+  readonly #target: Record<PropertyKey, Method>;
+  readonly #name: PropertyKey;
+  /** The object's own method, if it had one. An inherited one is looked up at each call. */
+  readonly #covered?: Method;
+  #outermost!: Method;
+
+  private constructor(target: Record<PropertyKey, Method>, name: PropertyKey) {
+    this.#target = target;
+    this.#name = name;
+    this.#covered = Object.hasOwn(target, name) ? target[name] : undefined;
+    target[name] = this.#entry;
+    Chain.#all.set(this.#entry, this);
+  }
+
+  static of(target: Record<PropertyKey, Method>, name: PropertyKey): Chain {
+    const chain = Chain.#all.get(target[name]);
+    return chain && chain.#target === target ? chain : new Chain(target, name);
+  }
+
+  add(wrapper: Wrapper<Method>): void {
+    this.#wrappers.add(wrapper);
+    this.#compose();
+  }
+
+  remove(wrapper: Wrapper<Method>): void {
+    if (!this.#wrappers.delete(wrapper)) return;
+    this.#compose();
+    if (this.#wrappers.size || this.#target[this.#name] !== this.#entry) return;
+    if (this.#covered) this.#target[this.#name] = this.#covered;
+    else delete this.#target[this.#name];
+  }
+
+  #compose(): void {
+    const target = this.#target;
+    const original: Method = (...args) =>
+      (this.#covered ?? Object.getPrototypeOf(target)[this.#name]).apply(target, args);
+    this.#outermost = [...this.#wrappers].reduce<Method>(
+      (inner, wrapper) =>
+        (...args) =>
+          wrapper(inner, ...args),
+      original,
+    );
+  }
+}
 
 /**
  * Wraps a method on one object, never on its prototype. Hooks may come off in any order, and one
- * that somebody captured meanwhile keeps working as a pass-through.
+ * that is off holds nothing. A method that somebody captured meanwhile keeps working.
  */
 export function hook<T extends object, K extends keyof T>(
   target: T,
   name: K,
   wrapper: Wrapper<T[K]>,
 ): Undo {
-  const methods = target as Record<K, Method>;
-  const covered = Object.hasOwn(target, name) ? methods[name] : undefined;
-  const original: Method = (...args) =>
-    (covered ?? (Object.getPrototypeOf(target) as typeof methods)[name]).apply(target, args);
-  let active = true;
-  const hooked: Method = (...args) => (active ? wrapper(original, ...args) : original(...args));
-  methods[name] = hooked;
-
-  return () => {
-    active = false;
-    removed.set(hooked, covered);
-    if (methods[name] !== hooked) return;
-    let below = covered;
-    while (below && removed.has(below)) below = removed.get(below);
-    if (below) methods[name] = below;
-    else delete methods[name];
-  };
+  const chain = Chain.of(target as Record<PropertyKey, Method>, name);
+  chain.add(wrapper as Wrapper<Method>);
+  return () => chain.remove(wrapper as Wrapper<Method>);
 }
 
 /** Runs and forgets a list of undo steps, last first. */
@@ -41,8 +75,11 @@ export function undoAll(steps: Undo[]): void {
   for (const undo of steps.splice(0).reverse()) undo();
 }
 
-export function hasMethods(target: unknown, ...names: string[]): boolean {
-  return names.every(
-    (name) => typeof (target as Record<string, unknown> | undefined)?.[name] === 'function',
-  );
+/** Runs `work`, and then the undo steps, however it ends. */
+export function undoingAfter<T>(steps: Undo[], work: () => T): T {
+  try {
+    return work();
+  } finally {
+    undoAll(steps);
+  }
 }

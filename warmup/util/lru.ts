@@ -1,27 +1,46 @@
 /** A table of bounded size that drops the least recently used entry. */
 export class Lru<V> {
-  readonly entries = new Map<string, V>();
+  readonly #entries = new Map<string, V>();
+  readonly #limit: number;
+  readonly #onRemove?: (value: V) => void;
 
-  constructor(
-    private readonly limit: number,
-    private readonly onEvict?: (value: V) => void,
-  ) {}
+  constructor(limit: number, onRemove?: (value: V) => void) {
+    this.#limit = limit;
+    this.#onRemove = onRemove;
+  }
 
-  /** Gives the entry for `key`, making it if there is none. */
-  obtain(key: string, make: () => V): V {
-    const value = this.entries.get(key) ?? make();
-    this.entries.delete(key);
-    this.entries.set(key, value);
-    if (this.entries.size > this.limit) this.evict(this.entries.keys().next().value!);
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  /** From the least recently used to the most. */
+  values(): V[] {
+    return [...this.#entries.values()];
+  }
+
+  /** Looks an entry up without counting that as a use. */
+  peek(key: string): V | undefined {
+    return this.#entries.get(key);
+  }
+
+  get(key: string): V | undefined {
+    const value = this.#entries.get(key);
+    return value === undefined ? undefined : this.set(key, value);
+  }
+
+  set(key: string, value: V): V {
+    this.#entries.delete(key);
+    this.#entries.set(key, value);
+    if (this.#entries.size > this.#limit) this.delete(this.#entries.keys().next().value!);
     return value;
   }
 
-  evict(key: string): void {
-    const value = this.entries.get(key);
-    if (this.entries.delete(key)) this.onEvict?.(value!);
+  delete(key: string): void {
+    const value = this.#entries.get(key);
+    if (this.#entries.delete(key)) this.#onRemove?.(value!);
   }
 
   clear(): void {
-    for (const key of this.entries.keys()) this.evict(key);
+    for (const key of this.#entries.keys()) this.delete(key);
   }
 }

@@ -3,13 +3,17 @@ export type Uniform = [name: string, method: UniformMethod, ...values: unknown[]
 
 export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
 
-/** All that one draw needs, so that it can run at any later time. */
-export interface Draw {
+/** What a driver builds machine code for: a program, and the kinds of texture that it draws with. */
+export interface Variant {
   source: string;
   /** TF.js's own text, for when the driver refuses ours. */
   fallback?: string;
   /** The `DrawState` as JSON. */
   state: string;
+}
+
+/** All that one draw needs, so that it can run at any later time. */
+export interface Draw extends Variant {
   output: WebGLTexture;
   width: number;
   height: number;

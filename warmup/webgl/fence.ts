@@ -11,6 +11,7 @@ export async function fence(
   gl.flush();
   let passed: boolean;
   do {
+    // WebGL changes a fence's status only between tasks.
     await pause();
     if (gl.isContextLost()) return false;
     const status = gl.clientWaitSync(sync, 0, 0);

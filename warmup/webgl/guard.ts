@@ -1,19 +1,34 @@
 import { hook, type Undo } from '../util/hook.js';
 
-/** Calls that neither see nor change anything that a queued command touches. */
-const HARMLESS = /^(constructor|is|get(?!BufferSub)|flush|clientWaitSync|delete(Buffer|Sync))/;
+/**
+ * What a GL call has to do with work that we are holding back. `data` calls read or write texels,
+ * or wait for them, so they must come after it. `state` calls change what it would find.
+ */
+export type Effect = 'data' | 'state' | 'deletion';
 
-/** Calls `before` ahead of every GL call that could notice that other calls are being held back. */
-export function guardContext(gl: WebGL2RenderingContext, before: (name: string) => void): Undo[] {
+/** The first rule that fits a method's name counts. A method that fits none is harmless. */
+const RULES: [Effect, RegExp][] = [
+  ['data', /^draw(Arrays|Elements|RangeElements)|^clear($|Buffer)/],
+  ['data', /^(readPixels|blitFramebuffer|invalidate|generateMipmap)/],
+  ['data', /^(tex|copyTex|compressedTex|deleteTexture)/],
+  ['data', /^(finish|fenceSync|beginQuery|endQuery|beginTransformFeedback)/],
+  ['deletion', /^delete/],
+  ['state', /^(bind|activeTexture|useProgram|pixelStorei|enable$|disable$)/],
+  ['state', /^(viewport|scissor|colorMask|cullFace|frontFace)/],
+];
+
+/** Calls `before` ahead of every call on this context that has one of those effects. */
+export function guardContext(
+  gl: WebGL2RenderingContext,
+  before: (effect: Effect, name: string, firstArgument: unknown) => void,
+): Undo[] {
   const methods = gl as object as Record<string, (...args: unknown[]) => unknown>;
-  const prototype = WebGL2RenderingContext.prototype;
-  return Object.getOwnPropertyNames(prototype)
-    .filter((name) => /^[a-z]/.test(name) && !HARMLESS.test(name))
-    .filter((name) => typeof methods[name] === 'function')
-    .map((name) =>
-      hook(methods, name, (original, ...args) => {
-        before(name);
-        return original(...args);
-      }),
-    );
+  return Object.getOwnPropertyNames(Object.getPrototypeOf(gl)).flatMap((name) => {
+    const effect = RULES.find(([, names]) => names.test(name))?.[0];
+    if (!effect) return [];
+    return hook(methods, name, (original, ...args) => {
+      before(effect, name, args[0]);
+      return original(...args);
+    });
+  });
 }

@@ -1,4 +1,4 @@
-export const sizeOf = (shape: number[]): number => shape.reduce((a, b) => a * b, 1);
+import { as3D, sizeOf } from '../util/shapes.js';
 
 export const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
 
@@ -7,11 +7,6 @@ export function texelShape(shape: number[], packed: boolean): number[] {
   return shape.map((size, axis) =>
     packed && axis >= shape.length - 2 ? Math.ceil(size / 2) : size,
   );
-}
-
-/** The shape as `[batch, rows, columns]`. */
-export function as3D(shape: number[]): number[] {
-  return [sizeOf(shape.slice(0, -2)), shape.at(-2) ?? 1, shape.at(-1) ?? 1];
 }
 
 /** Writes values into `texels` in the 2x2 order of a packed texture. Padding stays zero. */

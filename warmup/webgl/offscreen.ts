@@ -1,7 +1,8 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
-import { sleep } from '../util/scheduler.js';
+import { pause } from '../util/scheduler.js';
 import { fence } from './fence.js';
-import { programCalls, type Program } from './programs.js';
+import { Program } from './program.js';
+import { Rig } from './rig.js';
 import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
@@ -20,33 +21,24 @@ export function openOffscreen(): OffscreenReplay | undefined {
   // As TF.js has them: a driver builds both into a program's machine code.
   gl.getExtension('EXT_color_buffer_float');
   gl.disable(gl.DITHER);
-  const calls = programCalls(gl);
+  const rig = new Rig(gl);
   const uneven = isLlvmpipe(gl);
 
   return {
     async replay(entry, signal) {
       const wait = async (): Promise<void> => {
-        if (
-          (await fence(
-            gl,
-            () => sleep(1),
-            () => signal.aborted,
-          )) &&
-          !signal.aborted
-        ) {
-          return;
-        }
-        throw signal.reason ?? new Error('The context was lost.');
+        const passed = await fence(gl, pause, () => signal.aborted);
+        signal.throwIfAborted();
+        if (!passed) throw new Error('The context was lost.');
       };
-      const program: Program = { source: entry.source };
-      calls.startLink(program);
+      const program = new Program(rig, entry.source);
       do await wait();
-      while (!calls.mayFinishLink(program));
-      calls.finishLink(program);
+      while (!program.mayFinishLink());
+      program.finishLink();
       if (program.error) return false;
       for (const state of statesOf(entry, uneven)) {
         const draw = standInDraw(gl, entry.source, state);
-        calls.draw(program, draw);
+        program.draw(draw);
         deleteStandIns(gl, draw);
         await wait();
       }

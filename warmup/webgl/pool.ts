@@ -1,72 +1,74 @@
 import { Lru } from '../util/lru.js';
-import type { Draw } from './draw.js';
-import { programCalls, type Program, type ProgramCalls } from './programs.js';
+import type { Draw, Variant } from './draw.js';
+import { Program } from './program.js';
+import type { Rig } from './rig.js';
 
 const MAX_PROGRAMS = 2048;
 
-export interface PooledProgram extends Program {
-  /** The draw states that it has drawn with. */
-  drawn: Set<string>;
-  /** TF.js linked it before we came, and still owns it. */
-  borrowed?: boolean;
-}
-
-export const isSettled = ({ linked, error }: Program): boolean => !!(linked ?? error);
-
 /** The programs of one GL context, one for each shader text. */
 export class Pool {
-  readonly programs = new Lru<PooledProgram>(MAX_PROGRAMS, (program) => this.release(program));
-  readonly calls: ProgramCalls;
-  onLink?: (source: string) => void;
+  readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
+  readonly #rig: Rig;
+  readonly #onLink: (source: string) => void;
 
-  constructor(readonly gl: WebGL2RenderingContext) {
-    this.calls = programCalls(gl);
+  constructor(rig: Rig, onLink: (source: string) => void) {
+    this.#rig = rig;
+    this.#onLink = onLink;
   }
 
-  get(source: string): PooledProgram {
-    return this.programs.obtain(source, () => ({ source, drawn: new Set() }));
+  get size(): number {
+    return this.#programs.size;
   }
 
   has(source: string): boolean {
-    return !!this.programs.entries.get(source)?.handle;
+    return !!this.#programs.peek(source);
   }
 
-  programFor({ source, fallback }: Draw): PooledProgram {
-    const program = this.get(source);
-    return program.error && fallback ? this.get(fallback) : program;
+  /** The driver's log, if it refused this text. */
+  errorOf(source: string): string | undefined {
+    return this.#programs.peek(source)?.error;
   }
 
-  isWarm(draw: Draw): boolean {
-    return this.programFor(draw).drawn.has(draw.state);
+  /** Takes in a program that TF.js has linked. */
+  adopt(source: string, handle: WebGLProgram): void {
+    this.#programs.set(source, new Program(this.#rig, source, handle));
   }
 
-  startLink(program: Program): void {
-    if (program.handle) return;
-    this.calls.startLink(program);
-    this.onLink?.(program.source);
+  /** The program that would draw this, if its link has started. */
+  find(variant: Variant): Program | undefined {
+    return this.#programs.get(this.#textFor(variant));
   }
 
-  finishLink(program: Program): void {
-    this.startLink(program);
-    if (!isSettled(program)) this.calls.finishLink(program);
+  isWarm(variant: Variant): boolean {
+    return !!this.find(variant)?.isWarm(variant.state);
   }
 
-  /** Draws, linking first if need be. Gives the driver's log if the program does not link. */
+  /** The program that would draw this. Its link is started if need be. */
+  startLink(variant: Variant): Program {
+    const known = this.find(variant);
+    if (known) return known;
+    const source = this.#textFor(variant);
+    const program = this.#programs.set(source, new Program(this.#rig, source));
+    this.#onLink(source);
+    return program;
+  }
+
+  /** Draws, linking first if need be. Gives the driver's log if no program links. */
   draw(draw: Draw): string | undefined {
-    const program = this.programFor(draw);
-    this.finishLink(program);
-    if (program.error) {
-      if (draw.fallback && program.source !== draw.fallback) return this.draw(draw);
-      this.programs.evict(program.source);
-      return program.error;
-    }
-    this.calls.draw(program, draw);
-    program.drawn.add(draw.state);
+    const program = this.startLink(draw);
+    program.finishLink();
+    if (!program.error) return void program.draw(draw);
+    if (draw.fallback && program.source !== draw.fallback) return this.draw(draw);
+    // The next use tries again, since a driver may also fail for want of memory.
+    this.#programs.delete(program.source);
+    return program.error;
   }
 
-  private release({ linked, shader, handle, borrowed }: PooledProgram): void {
-    if (linked) this.gl.deleteVertexArray(linked.vertexArray);
-    if (shader) this.gl.deleteShader(shader);
-    if (handle && !borrowed) this.gl.deleteProgram(handle);
+  clear(): void {
+    this.#programs.clear();
+  }
+
+  #textFor({ source, fallback }: Variant): string {
+    return fallback && this.errorOf(source) ? fallback : source;
   }
 }

@@ -1,250 +1,205 @@
-import { compileWindow, type Client } from '../device.js';
-import { messageOf, WarmupError } from '../error.js';
-import { undoAll, type Undo } from '../util/hook.js';
-import { giveWay, nextTask, now, pause, SLICE_MS, sleep } from '../util/scheduler.js';
-import type { Draw } from './draw.js';
-import { fence } from './fence.js';
-import { guardContext } from './guard.js';
-import { isSettled, type Pool } from './pool.js';
-import type { Program } from './programs.js';
+import { compileWindow } from '../device.js';
+import { giveWay, nextTask, now, pause, SLICE_MS } from '../util/scheduler.js';
+import { Backlog } from './backlog.js';
+import type { SharedContext } from './context.js';
+import type { Variant } from './draw.js';
+import type { Fences } from './fences.js';
+import { Linker } from './linker.js';
+import type { Pool } from './pool.js';
 
 /** Past this many commands the queue is run at once, which bounds its memory. */
 const MAX_COMMANDS = 50_000;
-/** How long a fence may take before we stop trusting fences: with a warm-up waiting, and without. */
-const PATIENCE_MS = 10_000;
-const ORPHAN_PATIENCE_MS = 250;
 
-interface Command {
-  run: () => void;
-  draw?: Draw;
+/** Some GL calls, with all that they need, so that they can run at any later time. */
+export interface Command {
+  run(): void;
+  /** What it draws with, if it draws. */
+  variant?: Variant;
   /** The texture that it writes. */
   output?: WebGLTexture;
 }
 
+export interface QueueOwner {
+  /** Whether anyone wants the next task, and not the next idle time. */
+  isEager(): boolean;
+  /** The backlog has become shorter, or the queue empty. */
+  advanced(): void;
+  /** The page had to wait for the compiler, because of the call that `cause` names. */
+  blocked(cause: string): void;
+  /** A GL call threw. `lost` is the texture that will never be written for that. */
+  threw(cause: unknown, lost?: WebGLTexture): void;
+  /** A wait has ended, and the context may have been lost meanwhile. */
+  waited(): void;
+}
+
 /**
- * The ordered GL work of one context. While a warm-up is active, a draw that needs compiling waits
- * here, with all that follows it, and a drain runs them without ever blocking on the driver.
+ * The ordered GL work of one context. A command that is deferred waits here, with all that follows
+ * it, and a drain runs them without ever blocking on the driver.
  */
 export class Queue {
-  readonly clients = new Set<Client>();
-  /** The queued or running draws that are the first with their program and state. */
-  readonly cold = new Set<Draw>();
-  /** The textures that hold no result, because something that they depend on failed. */
-  readonly spoiled = new WeakMap<WebGLTexture, WarmupError>();
-  /** Why the queue was closed. */
-  error?: WarmupError;
-  private readonly commands = new Set<Command>();
-  private readonly linking = new Set<Program>();
-  private readonly reads = new Set<Promise<unknown>>();
-  private guards: Undo[] = [];
-  private draining = false;
-  private stuck = false;
-  private depth = 0;
+  readonly #commands = new Set<Command>();
+  readonly #backlog = new Backlog();
+  /** The downloads that are about to happen. They would block behind any compiling. */
+  readonly #reads = new Set<Promise<unknown>>();
+  readonly #context: SharedContext;
+  readonly #pool: Pool;
+  readonly #linker: Linker;
+  readonly #fences: Fences;
+  readonly #owner: QueueOwner;
+  #isDraining = false;
+  #isClosed = false;
+  /** Whether GL has been given nothing since our last fence, so that a query cannot block. */
+  #isFenced = false;
 
-  constructor(
-    private readonly pool: Pool,
-    private readonly onClose: () => void,
-  ) {}
+  constructor(context: SharedContext, pool: Pool, fences: Fences, owner: QueueOwner) {
+    this.#context = context;
+    this.#pool = pool;
+    this.#linker = new Linker(pool);
+    this.#fences = fences;
+    this.#owner = owner;
+  }
 
   /** Whether a command submitted now has to wait its turn. */
-  get busy(): boolean {
-    return this.draining;
+  get isBusy(): boolean {
+    return this.#isDraining && !this.#isClosed;
   }
 
-  get active(): boolean {
-    return this.draining || this.clients.size > 0;
+  /** How many variants are waiting to be built. */
+  get backlog(): number {
+    return this.#backlog.size;
   }
 
-  join(client: Client): Undo {
-    if (!this.active) {
-      this.guards = guardContext(this.pool.gl, (name) => {
-        if (!this.depth) this.flush(`The app's call of gl.${name}()`);
-      });
-    }
-    this.clients.add(client);
-    return () => {
-      this.clients.delete(client);
-      this.rest();
-    };
-  }
-
-  /** Runs GL calls that are ours or TF.js's, and so do not force the queue. */
-  own<T>(calls: () => T): T {
-    this.depth++;
-    try {
-      return calls();
-    } finally {
-      this.depth--;
-    }
-  }
-
-  /** Runs `run` now if that cannot block, or else in its turn. `draw` is what it will draw. */
-  submit(run: () => void, draw?: Draw, output = draw?.output): void {
-    const cold = draw && this.active && !this.pool.isWarm(draw);
-    if (!cold && !this.draining) return this.own(run);
-    if (cold && ![...this.cold].some((d) => d.source === draw.source && d.state === draw.state)) {
-      this.cold.add(draw);
-    }
-    this.commands.add({ run, draw, output });
-    if (this.commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
-    if (!this.draining) void this.drain();
+  /** Runs a command now, unless it is `deferred` or there are others before it. */
+  submit(command: Command, deferred = false): void {
+    if (this.#isClosed || !(deferred || this.isBusy)) return this.#context.unguarded(command.run);
+    if (this.#isCold(command)) this.#backlog.add(command.variant!);
+    this.#commands.add(command);
+    if (this.#commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
+    if (!this.#isDraining) void this.#drain();
   }
 
   /** Resolves once the GPU has run all that was submitted, whatever is submitted later. */
   drained(): Promise<void> {
     return new Promise((resolve) => {
-      this.submit(() => {
-        // Compiling holds off until the reader has had its turn: its download would block on it.
-        const read: Promise<unknown> = this.fence()
-          .then(() => resolve())
+      const run = (): void => {
+        const read: Promise<unknown> = this.#fence()
+          .then(resolve)
+          // By the next task the reader has had its turn.
           .then(nextTask)
-          .then(() => this.reads.delete(read));
-        this.reads.add(read);
-      });
+          .then(() => this.#reads.delete(read));
+        this.#reads.add(read);
+      };
+      this.submit({ run });
     });
   }
 
   /** Runs everything now, blocking. `cause` names the call that could not wait. */
   flush(cause: string): void {
-    if (!this.commands.size) return;
-    if (this.cold.size) {
-      const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
-      for (const client of this.clients) {
-        client.warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
-      }
-    }
-    // Starting every link first lets a driver that can do so run them side by side.
-    const { pool } = this;
-    this.run({ run: () => this.cold.forEach((draw) => pool.startLink(pool.programFor(draw))) });
-    this.runAll();
+    if (!this.#commands.size) return;
+    if (this.#backlog.size) this.#owner.blocked(cause);
+    this.#context.borrow(() => {
+      // Starting every link first lets a driver that can do so run them side by side.
+      this.#run({ run: () => this.#linker.start(this.#backlog.oldest(compileWindow() ** 2)) });
+      this.#runAll();
+    });
   }
 
   /** Ends the queue for good. What is left runs without drawing, so that every read settles. */
-  close(error: WarmupError): void {
-    if (this.error) return;
-    this.error = error;
-    this.cold.clear();
-    for (const client of this.clients) client.fail(error);
-    for (const command of this.commands) if (!command.draw) this.run(command);
-    this.commands.clear();
-    undoAll(this.guards);
-    this.onClose();
+  close(): void {
+    this.#isClosed = true;
+    for (const command of this.#commands) if (command.variant) this.#commands.delete(command);
+    this.#context.unguarded(() => this.#runAll());
   }
 
-  /** Closes the queue if the context is lost. */
-  checkContext(): void {
-    if (!this.pool.gl.isContextLost()) return;
-    const fix = 'Register and set a new backend, load the model again, and warm it again.';
-    this.close(new WarmupError('CONTEXT_LOST', `The WebGL context was lost. ${fix}`));
+  #isCold({ variant }: Command): boolean {
+    return !!variant && !this.#pool.isWarm(variant);
   }
 
-  private runAll(): void {
-    for (const command of this.commands) this.run(command);
-    this.cold.clear();
-    this.linking.clear();
+  #runAll(): void {
+    for (const command of this.#commands) this.#run(command);
+    this.#backlog.clear();
+    this.#linker.forget();
   }
 
   /** A command may hold the only copy of a weight, so one that throws gets a second try. */
-  private run(command: Command, isRetry = false): void {
-    this.commands.delete(command);
+  #run(command: Command, isRetry = false): void {
+    this.#commands.delete(command);
+    this.#isFenced = false;
     try {
-      this.own(command.run);
+      command.run();
     } catch (cause) {
-      const error = this.fail(cause);
-      if (!isRetry) this.run(command, true);
-      else if (command.output) this.spoiled.set(command.output, error);
+      this.#owner.threw(cause, isRetry ? command.output : undefined);
+      if (!isRetry) this.#run(command, true);
     }
   }
 
-  private fail(cause: unknown): WarmupError {
-    this.checkContext();
-    const error = new WarmupError('RUN_FAILED', `A WebGL call threw: ${messageOf(cause)}`, cause);
-    for (const client of this.clients) client.fail(error);
-    return error;
-  }
-
-  private async drain(): Promise<void> {
-    this.draining = true;
+  async #drain(): Promise<void> {
+    this.#isDraining = true;
+    this.#isFenced = false;
+    const unguard = this.#context.guard();
     try {
       // The caller is still recording: what it adds in this task can be linked side by side.
       await nextTask();
-      let sliceStart = now();
-      while (this.commands.size) {
-        const [command] = this.commands;
-        const { draw } = command;
-        if (draw && !this.pool.isWarm(draw)) {
-          await this.compile(command, draw);
-        } else {
-          this.run(command);
-          if (draw) this.cold.delete(draw);
-          if (now() - sliceStart < SLICE_MS) continue;
-          await giveWay([...this.clients].some((client) => client.eager));
-        }
-        sliceStart = now();
-        for (const client of this.clients) client.advanced();
+      while (this.#commands.size) {
+        await this.#takeTurn();
+        this.#owner.advanced();
       }
-    } catch (error) {
-      this.fail(error);
-      this.runAll();
+    } catch (cause) {
+      this.#owner.threw(cause);
+      this.#context.borrow(() => this.#runAll());
     }
-    this.draining = false;
-    for (const client of this.clients) client.advanced();
-    this.rest();
+    this.#isDraining = false;
+    unguard();
+    this.#owner.advanced();
   }
 
-  /** Takes a cold draw one step on. A forced flush may overtake it at any `await`. */
-  private async compile(command: Command, draw: Draw): Promise<void> {
-    if (this.reads.size) return void (await Promise.all(this.reads));
-    const { pool, linking } = this;
-    const linked = isSettled(pool.programFor(draw));
-    // Links go first, so that a driver with link threads works on them during the draw.
-    const started = this.startLinks(draw);
-    if (linked) this.run(command);
-    // Status queries wait for every earlier command, so they come only behind a fence.
-    await (linked || started ? this.own(() => this.fence()) : pause());
-    if (linked) this.cold.delete(draw);
-    this.checkContext();
-    if (this.error) return;
-    for (const next of linking) {
-      if (!this.stuck && !pool.calls.mayFinishLink(next)) continue;
-      this.own(() => pool.finishLink(next));
-      linking.delete(next);
+  /** Issues what cannot block, and waits for whatever the rest needs. A flush may overtake it. */
+  async #takeTurn(): Promise<void> {
+    const context = this.#context;
+    const [first] = this.#commands;
+    if (this.#reads.size && this.#isCold(first)) return void (await Promise.all(this.#reads));
+
+    // Links go first, so that a driver with link threads works on them during the draws.
+    if (!this.#reads.size) this.#startLinks(first);
+    const built = context.knowsAppState ? context.borrow(() => this.#runSlice()) : undefined;
+    const [next] = this.#commands;
+    const awaitsLink = !!next && this.#isCold(next) && !this.#linker.isLinked(next.variant!);
+    if (!built && !awaitsLink && context.knowsAppState) {
+      return next && giveWay(this.#owner.isEager());
     }
+
+    await (this.#isFenced ? pause() : this.#fence());
+    if (this.#isClosed) return;
+    this.#isFenced = true;
+    if (built) this.#backlog.delete(built);
+    context.borrow(() => this.#linker.collect(!this.#fences.areTrusted));
   }
 
-  private startLinks(head: Draw): boolean {
-    const { pool, linking } = this;
-    const before = linking.size;
-    for (const draw of [head, ...this.cold].slice(0, compileWindow() + 1)) {
-      const program = pool.programFor(draw);
-      if (isSettled(program)) continue;
-      this.own(() => pool.startLink(program));
-      linking.add(program);
-    }
-    return linking.size > before;
+  #startLinks(first: Command): void {
+    const next = this.#backlog.oldest(compileWindow());
+    // It is not in the backlog if the pool has dropped its program since it was submitted.
+    if (this.#isCold(first)) next.unshift(first.variant!);
+    if (this.#context.unguarded(() => this.#linker.start(next))) this.#isFenced = false;
   }
 
-  private async fence(): Promise<void> {
-    // With no fence to ask, a pause gives the driver time; a query after it may block briefly.
-    if (this.stuck || this.error) return sleep(20);
+  /** Runs commands until time is up or one is cold. Gives the variant of a cold one that it ran. */
+  #runSlice(): Variant | undefined {
     const start = now();
-    const patience = (): number => (this.clients.size ? PATIENCE_MS : ORPHAN_PATIENCE_MS);
-    const passed = await fence(
-      this.pool.gl,
-      pause,
-      () => !!this.error || now() - start > patience(),
-    ).catch((error) => void this.fail(error));
-    this.checkContext();
-    if (passed || this.error) return;
-    this.stuck = true;
-    for (const client of this.clients) {
-      client.warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.');
+    for (const command of this.#commands) {
+      const { variant } = command;
+      const isCold = this.#isCold(command);
+      if (isCold && (this.#reads.size || !this.#linker.isLinked(variant!))) return;
+      this.#run(command);
+      // The driver builds machine code now, and whatever follows would wait behind it.
+      if (isCold) return variant;
+      if (variant) this.#backlog.delete(variant);
+      if (now() - start > SLICE_MS) return;
     }
   }
 
-  private rest(): void {
-    if (this.active) return;
-    this.stuck = false;
-    undoAll(this.guards);
+  async #fence(): Promise<void> {
+    if (this.#isClosed) return;
+    await this.#fences.wait().catch((cause) => this.#owner.threw(cause));
+    this.#owner.waited();
   }
 }

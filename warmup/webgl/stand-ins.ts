@@ -2,7 +2,7 @@ import type { DrawState, ProgramEntry, TextureFormat } from '../../cache/manifes
 import type { Draw } from './draw.js';
 
 /** Makes a texture with the sampling parameters that TF.js gives its own. */
-export function createTexture(
+function createTexture(
   gl: WebGL2RenderingContext,
   format: TextureFormat,
   width: number,

@@ -2,7 +2,7 @@ import { Lru } from '../util/lru.js';
 
 const MAX_PIPELINES = 2048;
 
-interface PipelineDescriptor {
+export interface PipelineDescriptor {
   layout: unknown;
   compute: { module: object; entryPoint?: string };
 }
@@ -15,38 +15,50 @@ export interface GpuDevice {
   createComputePipelineAsync(descriptor: PipelineDescriptor): Promise<object>;
 }
 
+/** The entry point of each of TF.js's shaders. */
+export const ENTRY_POINT = '_start';
+
 /** The compute pipelines of one device, one for each WGSL text. */
 export class PipelinePool {
-  readonly pipelines = new Lru<object>(MAX_PIPELINES);
-  readonly pending = new Map<string, Promise<void>>();
-  onCreate?: (source: string) => void;
+  readonly #pipelines = new Lru<object>(MAX_PIPELINES);
+  readonly #pending = new Map<string, Promise<void>>();
+  readonly #device: GpuDevice;
+  readonly #onCreate: (source: string) => void;
 
-  constructor(private readonly device: GpuDevice) {}
+  constructor(device: GpuDevice, onCreate: (source: string) => void) {
+    this.#device = device;
+    this.#onCreate = onCreate;
+  }
+
+  get size(): number {
+    return this.#pipelines.size;
+  }
+
+  /** The creations that have not finished. */
+  get pending(): Promise<void>[] {
+    return [...this.#pending.values()];
+  }
 
   get(source: string): object | undefined {
-    return this.pipelines.entries.get(source);
+    return this.#pipelines.get(source);
   }
 
   add(source: string, pipeline: object): object {
-    this.onCreate?.(source);
-    return this.pipelines.obtain(source, () => pipeline);
+    this.#onCreate(source);
+    return this.#pipelines.set(source, pipeline);
   }
 
   createAsync(source: string): Promise<void> {
-    const creation =
-      this.pending.get(source) ??
-      this.device
-        .createComputePipelineAsync({
-          // TF.js's layout and entry point.
-          layout: 'auto',
-          compute: {
-            module: this.device.createShaderModule({ code: source }),
-            entryPoint: '_start',
-          },
-        })
-        .then((pipeline) => void this.add(source, pipeline))
-        .finally(() => this.pending.delete(source));
-    this.pending.set(source, creation);
+    const creation = this.#pending.get(source) ?? this.#create(source);
+    this.#pending.set(source, creation);
     return creation;
+  }
+
+  #create(source: string): Promise<void> {
+    const module = this.#device.createShaderModule({ code: source });
+    return this.#device
+      .createComputePipelineAsync({ layout: 'auto', compute: { module, entryPoint: ENTRY_POINT } })
+      .then((pipeline) => void this.add(source, pipeline))
+      .finally(() => this.#pending.delete(source));
   }
 }

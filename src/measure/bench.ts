@@ -1,0 +1,78 @@
+import type { Flags } from '../../cache/manifest.js';
+import type { RunOptions } from '../../warmup/run/inputs.js';
+import { holdSamples } from '../../warmup/run/samples.js';
+import { Lifetime } from '../../warmup/session/lifetime.js';
+import { findEngine, type TfNamespace } from '../../warmup/tfjs/engine.js';
+import { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
+import { startBackend } from '../../warmup/tfjs/registry.js';
+import { Sandbox } from '../../warmup/tfjs/sandbox.js';
+import { Loader, type Load, type Race } from './loader.js';
+import { Trial } from './trial.js';
+
+export interface BenchOptions extends RunOptions {
+  tf?: TfNamespace;
+  signal?: AbortSignal;
+}
+
+/** Two trials at once would spoil each other's figures. */
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** Runs trials of one model, each on a cold copy of a backend, for one call of `measure` or `tune`. */
+export class Bench {
+  /** The app's active backend. */
+  readonly backend: PinnedBackend;
+  readonly #loader: Loader;
+  readonly #options: RunOptions;
+  readonly #race: Race;
+
+  private constructor(backend: PinnedBackend, loader: Loader, options: RunOptions, race: Race) {
+    this.backend = backend;
+    this.#loader = loader;
+    this.#options = options;
+    this.#race = race;
+  }
+
+  /** `timeLeft` gives how long the next wait may take. */
+  static async with<T>(
+    load: Load,
+    given: BenchOptions,
+    timeLeft: () => number | undefined,
+    work: (bench: Bench) => Promise<T>,
+  ): Promise<T> {
+    const engine = findEngine(given.tf);
+    const [options, releaseSamples] = holdSamples(engine, given);
+    const race: Race = (promise) => {
+      const lifetime = new Lifetime({ signal: given.signal, timeoutMs: timeLeft() });
+      return lifetime.race(promise).finally(() => lifetime.end());
+    };
+    const loader = new Loader(engine, load, race);
+    try {
+      const backend = await race(PinnedBackend.whenReady(engine));
+      return await work(new Bench(backend, loader, options, race));
+    } finally {
+      loader.close();
+      releaseSamples();
+    }
+  }
+
+  async trial<T>(name: string, flags: Flags, work: (trial: Trial) => Promise<T>): Promise<T> {
+    const { engine, instance: home } = this.backend;
+    const original =
+      name === this.backend.name ? this.backend : await this.#race(startBackend(engine, name));
+    const model = await this.#loader.next();
+
+    const run = async (turn: Promise<unknown>): Promise<T> => {
+      await this.#race(turn);
+      const sandbox = new Sandbox(original, flags, home);
+      try {
+        return await work(await Trial.of(sandbox, model, this.#options, this.#race));
+      } finally {
+        this.#loader.release(model);
+        sandbox.close();
+      }
+    };
+    const result = run(lastTurn);
+    lastTurn = Promise.allSettled([lastTurn, result]).then(() => {});
+    return result;
+  }
+}

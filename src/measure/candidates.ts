@@ -1,0 +1,43 @@
+import type { Tuning } from '../../cache/store.js';
+import { SHAPE_UNIFORMS } from '../../warmup/run/flags.js';
+import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
+import { backendNames } from '../../warmup/tfjs/registry.js';
+import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
+
+export interface Candidate extends Tuning {
+  /** `'wrong'`: its answers differ from stock TF.js's on the active backend. */
+  status: 'ok' | 'wrong' | 'failed' | 'skipped';
+  /** From model loaded to first result, warm-up included. */
+  firstResultMs?: number;
+  steadyMs?: number;
+  /** Why the status is not `'ok'`. */
+  reason?: string;
+}
+
+/** What is tried on WebGL, after the default. The first is stock TF.js, whose answers are the reference. */
+const WEBGL_VARIANTS: Omit<Tuning, 'backend'>[] = [
+  { genericShaders: false, flags: { [SHAPE_UNIFORMS]: false } },
+  { genericShaders: true, flags: { WEBGL_PACK_DEPTHWISECONV: false } },
+  { genericShaders: true, flags: { WEBGL_PACK: false } },
+  { genericShaders: false, flags: { [SHAPE_UNIFORMS]: true } },
+];
+
+/** The app's own set-up comes first, and the plain CPU backend, which is slow to try, last. */
+export function listCandidates({ engine, name: active, instance }: PinnedBackend): Candidate[] {
+  const names = [...new Set([active, ...backendNames(engine).filter((name) => name !== 'cpu')])];
+  const isGl = (name: string): boolean => (name === active ? isWebgl(instance) : name === 'webgl');
+  const plain = (backend: string): Tuning => ({
+    backend,
+    flags: {},
+    genericShaders: isGl(backend),
+  });
+  const variants = names
+    .filter(isGl)
+    .flatMap((backend) => WEBGL_VARIANTS.map((each) => ({ backend, ...each })));
+  const cpu = backendNames(engine).filter((name) => !names.includes(name));
+  return [...names.map(plain), ...variants, ...cpu.map(plain)].map((tuning) => ({
+    ...structuredClone(tuning),
+    status: 'skipped',
+    reason: 'The time budget ran out.',
+  }));
+}

@@ -1,0 +1,90 @@
+import { loadManifest, type ManifestSource } from '../../cache/load.js';
+import type { Environment, Manifest, ProgramEntry } from '../../cache/manifest.js';
+import { sameEnvironment } from '../../cache/merge.js';
+import { readRecord, recentManifests } from '../../cache/store.js';
+import type { Contents, StoreError, Tuning } from '../../cache/store.js';
+import type { Warnings } from '../../warmup/session/warnings.js';
+import type { CacheStatus } from '../report.js';
+
+/** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
+const MANIFEST_TIMEOUT_MS = 10_000;
+/** How many records count as "what recent visits used". */
+const RECENT = 4;
+
+/** A manifest that the app ships. Rejects, with the reason, if it is refused. */
+export function shippedManifest(source: ManifestSource, isEssential = false): Promise<Manifest> {
+  const signal = isEssential ? undefined : AbortSignal.timeout(MANIFEST_TIMEOUT_MS);
+  return loadManifest(source, (url) => fetch(url, { signal }));
+}
+
+/** What one call recalls from earlier visits. Trouble with the store is a warning, never a failure. */
+export class Recall {
+  readonly #warnings: Warnings;
+  readonly #isOn: boolean;
+  #status: CacheStatus = 'off';
+  #key?: string;
+  #record?: Promise<Contents | undefined>;
+  #isWritable = false;
+
+  constructor(warnings: Warnings, cache = true) {
+    // Node has no storage to lack.
+    const isNode = !globalThis.indexedDB && !globalThis.location;
+    this.#warnings = warnings;
+    this.#isOn = cache && !isNode;
+  }
+
+  get status(): CacheStatus {
+    return this.#status;
+  }
+
+  /** The name in the store, once a record is open. */
+  get key(): string | undefined {
+    return this.#key;
+  }
+
+  /** Whether the call may store what it finds under `key`. */
+  get isWritable(): boolean {
+    return this.#isWritable;
+  }
+
+  /** Starts reading a record, and gives whether it did. The first key that it is given stays. */
+  open(key: string | undefined): boolean {
+    if (!key || this.#key || !this.#isOn) return false;
+    this.#key = key;
+    this.#status = 'miss';
+    this.#isWritable = true;
+    this.#record = readRecord(key).catch((error) => this.failed(error));
+    return true;
+  }
+
+  /** What `tune` found best for a backend. */
+  async tuning(backend: string): Promise<Tuning | undefined> {
+    return (await this.#record)?.tunings?.find((tuning) => tuning.backend === backend);
+  }
+
+  /** The open record's programs, unless they were recorded under another environment. */
+  async programs(environment: Environment): Promise<ProgramEntry[]> {
+    const manifest = (await this.#record)?.manifest;
+    if (!manifest) return [];
+    const fits = sameEnvironment(manifest.environment, environment);
+    if (this.#status !== 'hit') this.#status = fits ? 'hit' : 'stale';
+    return fits ? manifest.programs : [];
+  }
+
+  /** The open record's manifest, or with none open, those that recent visits used. */
+  async manifests(): Promise<Manifest[]> {
+    if (!this.#isOn) return [];
+    if (!this.#record) this.#status = 'miss';
+    const found = await (this.#record?.then((record) => record?.manifest) ??
+      recentManifests(RECENT).catch((error) => this.failed(error)));
+    const manifests = [found ?? []].flat();
+    if (manifests.length) this.#status = 'hit';
+    return manifests;
+  }
+
+  failed({ code, message }: StoreError): undefined {
+    this.#warnings.add(code, message);
+    this.#status = code === 'STORAGE_UNAVAILABLE' ? 'unavailable' : 'stale';
+    this.#isWritable = code === 'STORAGE_DAMAGED';
+  }
+}

@@ -1,0 +1,176 @@
+import type { Environment, ProgramEntry } from '../cache/manifest.js';
+import { messageOf } from '../warmup/error.js';
+import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
+import { followingBackend, runFunction } from '../warmup/run/functions.js';
+import { planJobs, type Job } from '../warmup/run/inputs.js';
+import { runModels } from '../warmup/run/models.js';
+import { replay } from '../warmup/run/replay.js';
+import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
+import { Journal } from '../warmup/session/journal.js';
+import { Misses } from '../warmup/session/misses.js';
+import type { Session } from '../warmup/session/session.js';
+import { tfjsVersion, type Engine } from '../warmup/tfjs/engine.js';
+import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
+import { awaitedLater } from '../warmup/util/values.js';
+import type { WarmupOptions } from './options.js';
+import { keyOfFunction, keyOfModels, keyOfOps } from './records/keys.js';
+import { Learner } from './records/learner.js';
+import { Recall, shippedManifest } from './records/recall.js';
+import { saveJournal } from './records/save.js';
+import type { Report } from './report.js';
+
+/** What the steps in `warmup.ts` do, and what they hand on to each other. */
+export class WarmupCall {
+  readonly #session: Session;
+  readonly #engine: Engine;
+  readonly #target: Target;
+  readonly #options: WarmupOptions;
+  readonly #recall: Recall;
+  readonly #replays: Promise<void>[] = [];
+  /** Known once the models are. */
+  #jobs?: Job[];
+  /** What the call is known by, in the store and among the watchers of misses. */
+  #name?: string;
+  #genericShaders = true;
+
+  constructor(session: Session, engine: Engine, target: Target, options: WarmupOptions) {
+    this.#session = session;
+    this.#engine = engine;
+    this.#target = target;
+    this.#options = options;
+    this.#recall = new Recall(session.warnings, options.cache);
+    this.#name = options.key;
+    if (target.kind === 'models') this.#plan(target.models);
+    if (target.kind === 'function') this.#name ??= keyOfFunction(target.run);
+    this.#recall.open(this.#name);
+  }
+
+  /** Sets the flags, attaches the session, and gives the flags that it changed. */
+  async configure(backend: PinnedBackend): Promise<FlagChanges> {
+    const { key, genericShaders, shapeUniforms = 'auto', shapes = [] } = this.#options;
+    // Only a key that the app gave can have a tuning.
+    const tuning = await this.#session.lifetime.race(
+      key ? this.#recall.tuning(backend.name) : undefined,
+    );
+    this.#genericShaders = genericShaders ?? (!!shapeUniforms && tuning?.genericShaders !== false);
+    const wouldShare = !this.#genericShaders && !tuning && shapes.length > 1;
+    const flags = applyFlags(backend, { shapeUniforms, wouldShare, tuned: tuning?.flags });
+    this.#session.attach(backend, this.#genericShaders);
+    this.#session.lifetime.check();
+    return flags;
+  }
+
+  startReplays(): void {
+    this.#startReplay(this.#shippedPrograms());
+    this.#replayRecord();
+  }
+
+  async finishReplays(): Promise<void> {
+    await Promise.all(this.#replays);
+  }
+
+  /** Gives what the function or the promise gave. */
+  async run(): Promise<unknown> {
+    const session = this.#session;
+    const target = this.#target;
+    let value: unknown;
+    if (target.kind === 'function') value = await this.#runFunction(target.run);
+    if (target.kind === 'promise') value = await this.#load(target.loading);
+    const jobs = this.#jobs;
+    if (jobs) await session.stopwatch.time('compile', () => runModels(session, jobs));
+    return value;
+  }
+
+  async save(): Promise<Pick<Report, 'cache' | 'key'>> {
+    const { backend, device, lifetime, recorder, tally } = this.#session;
+    const recall = this.#recall;
+    const destination = recall.isWritable
+      ? { key: recall.key!, environment: this.#environment(), device }
+      : undefined;
+    Misses.watch(
+      backend!,
+      device,
+      this.#name ?? '',
+      new Learner(destination, this.#options.onMiss),
+    );
+    if (destination) {
+      const saving = saveJournal(destination, recorder.journal, (text) => tally.wasRefused(text));
+      await lifetime.race(saving.catch((error) => recall.failed(error)));
+    }
+    return { cache: recall.status, key: recall.key };
+  }
+
+  #plan(models: unknown): void {
+    this.#jobs = planJobs(adaptersFor(models, this.#engine), this.#options);
+    this.#name ??= keyOfModels(this.#jobs);
+  }
+
+  async #runFunction(run: () => unknown): Promise<unknown> {
+    const session = this.#session;
+    const value = await session.stopwatch.time('compile', () =>
+      this.#following(() => runFunction(session, run, this.#options.repeatable)),
+    );
+    this.#name ??= keyOfOps(session.recorder.journal.ops);
+    if (this.#recall.open(this.#name)) this.#replayRecord();
+    return value;
+  }
+
+  async #load(loading: Promise<unknown>): Promise<unknown> {
+    const { lifetime, progress, recorder, stopwatch } = this.#session;
+    const journal = new Journal(recorder.journal);
+    progress('load', 0, 0);
+    const value = await stopwatch.time('load', () =>
+      this.#following(() => recorder.until(journal, () => lifetime.race(loading))),
+    );
+    if (holdsModels(value) || !journal.ops.length) {
+      this.#plan(value);
+      if (this.#recall.open(this.#name)) this.#replayRecord();
+    } else {
+      // A wrapper's loader gives no model, but the inference that it ran has been captured.
+      journal.commit();
+    }
+    return value;
+  }
+
+  /** Runs the app's code, and moves to whichever backend it sets. */
+  #following<T>(work: () => Promise<T>): Promise<T> {
+    const onSwitch = (backend: PinnedBackend): void => {
+      this.#session.attach(backend, this.#genericShaders);
+      this.#replayRecord();
+    };
+    return followingBackend(this.#session, onSwitch, work);
+  }
+
+  #environment(): Environment {
+    const { backend, device } = this.#session;
+    return environmentOf(backend!, device, tfjsVersion(this.#options.tf));
+  }
+
+  async #shippedPrograms(): Promise<ProgramEntry[]> {
+    const { manifest } = this.#options;
+    try {
+      return manifest ? (await shippedManifest(manifest)).programs : [];
+    } catch (error) {
+      this.#session.warnings.add('INVALID_MANIFEST', messageOf(error));
+      return [];
+    }
+  }
+
+  #replayRecord(): void {
+    if (this.#recall.key) this.#startReplay(this.#recall.programs(this.#environment()));
+  }
+
+  #startReplay(programs: Promise<ProgramEntry[]>): void {
+    const session = this.#session;
+    // Once the target runs, its own steps are the better measure.
+    const showProgress = (done: number, total: number): void => {
+      const isLoading = this.#target.kind === 'promise' && !this.#jobs;
+      if (isLoading) session.progress('replay', done, total, 0.5);
+    };
+    const replaying = session.lifetime.race(programs).then(async (entries) => {
+      if (!entries.length) return;
+      await session.stopwatch.time('replay', () => replay(session, entries, showProgress));
+    });
+    this.#replays.push(awaitedLater(replaying));
+  }
+}

@@ -1,0 +1,66 @@
+import type { Environment, Flags } from '../../cache/manifest.js';
+import type { Device } from '../device.js';
+import { isFreshWebgl } from '../tfjs/devices.js';
+import { isRegistered, peekFlag } from '../tfjs/engine.js';
+import type { PinnedBackend } from '../tfjs/pinned-backend.js';
+import { isWebgl } from '../tfjs/webgl/backend.js';
+
+export const SHAPE_UNIFORMS = 'WEBGL_USE_SHAPES_UNIFORMS';
+
+/** The flags that change the most shader text. */
+const TEXT_FLAGS = [
+  SHAPE_UNIFORMS,
+  'WEBGL_PACK',
+  'WEBGL_PACK_DEPTHWISECONV',
+  'WEBGL_RENDER_FLOAT32_ENABLED',
+];
+
+/** The flags that a call set, each with its reason. */
+export type FlagChanges = Record<string, { value: Flags[string]; reason: string }>;
+
+export interface FlagRequest {
+  shapeUniforms: 'auto' | boolean;
+  /** Whether TF.js's shape uniforms would save programs: several shapes, and none of our shaders. */
+  wouldShare: boolean;
+  tuned?: Flags;
+}
+
+/** Sets what the request calls for. Only `shapeUniforms: true` overrides a flag that has a value. */
+export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagChanges {
+  const { ENV: env } = backend.engine;
+  const { shapeUniforms, wouldShare, tuned = {} } = request;
+  const flags = backend.run(() => env.flags);
+  const changes: FlagChanges = {};
+  const set = (flag: string, value: Flags[string], reason: string): void => {
+    if (!isRegistered(env, flag) || flags[flag] === value) return;
+    backend.run(() => env.set(flag, value));
+    changes[flag] = { value, reason };
+  };
+
+  if (shapeUniforms === true && isWebgl(backend.instance)) {
+    set(SHAPE_UNIFORMS, true, 'shapeUniforms is true');
+  }
+  // Any other change of flags would make the models that are already warm cold again.
+  if (!isFreshWebgl(backend.instance)) return changes;
+  for (const [flag, value] of Object.entries(tuned)) {
+    if (flag in flags || (flag === SHAPE_UNIFORMS && !shapeUniforms)) continue;
+    set(flag, value, 'tune() found it fastest');
+  }
+  if (shapeUniforms && wouldShare && !(SHAPE_UNIFORMS in flags)) {
+    set(SHAPE_UNIFORMS, true, 'several shapes can share programs');
+  }
+  return changes;
+}
+
+export function environmentOf(backend: PinnedBackend, device: Device, tfjs: string): Environment {
+  const peek = (flag: string): Flags[string] =>
+    backend.run(() => peekFlag(backend.engine.ENV, flag)) ?? false;
+  const webgl = device.language === 'glsl';
+  return {
+    tfjs,
+    backend: backend.name,
+    flags: Object.fromEntries(webgl ? TEXT_FLAGS.map((flag) => [flag, peek(flag)]) : []),
+    limits: webgl ? { maxTextureSize: +peek('WEBGL_MAX_TEXTURE_SIZE') } : {},
+    genericShaders: device.genericShaders,
+  };
+}

@@ -1,0 +1,125 @@
+import { WarmupError, type ErrorCode } from '../error.js';
+import { isTensor, type Engine, type Tensor } from '../tfjs/engine.js';
+import type { InputSpec, ModelAdapter } from '../tfjs/models/adapter.js';
+import { sizeOf } from '../util/shapes.js';
+
+/** A gigabyte of floats. */
+const MAX_INPUT_VALUES = 2 ** 28;
+
+export type Shape = readonly number[];
+
+export interface RunOptions {
+  /** One entry for each run: a shape, or a map from input name to shape. */
+  shapes?: readonly (Shape | Readonly<Record<string, Shape>>)[];
+  /** Sample tensors for a run. They stay the caller's. */
+  inputs?: Tensor | readonly Tensor[] | Readonly<Record<string, Tensor>>;
+  /** The output nodes that the app asks for. */
+  outputs?: string | readonly string[];
+}
+
+/** What to feed each input, in the model's order: the caller's sample, or zeros of a shape. */
+export type Run = (Tensor | number[])[];
+
+export interface Job {
+  adapter: ModelAdapter;
+  runs: Run[];
+  outputs?: string[];
+}
+
+function refuse(code: ErrorCode, message: string): never {
+  throw new WarmupError(code, message);
+}
+
+const show = (shape: Shape): string => `[${shape.map((size) => (size < 0 ? '?' : size))}]`;
+const namesOf = (specs: InputSpec[]): string => specs.map(({ name }) => `"${name}"`).join(', ');
+const answersTo = (spec: InputSpec, name: string): boolean =>
+  spec.name === name || spec.aliases.includes(name);
+
+/** Works out and checks every run before anything is made. Among several models, a name need fit only one. */
+export function planJobs(adapters: ModelAdapter[], options: RunOptions): Job[] {
+  const { shapes = [], inputs } = options;
+  const entries: unknown[] = inputs ? [inputs, ...shapes] : shapes.length ? [...shapes] : [{}];
+  const outputs = [options.outputs ?? []].flat();
+  const specs = adapters.flatMap((adapter) => adapter.inputs);
+  for (const name of entries.filter(isMap).flatMap(Object.keys)) {
+    if (specs.some((spec) => answersTo(spec, name))) continue;
+    refuse('UNKNOWN_INPUT', `The model has no input "${name}". Use ${namesOf(specs)}.`);
+  }
+  for (const name of outputs) {
+    if (adapters.some((adapter) => adapter.hasOutput(name))) continue;
+    refuse('UNKNOWN_OUTPUT', `The model has no output "${name}". Use a name that execute() takes.`);
+  }
+
+  return adapters.map((adapter) => {
+    checkAlive(adapter);
+    const own = outputs.filter((name) => adapter.hasOutput(name));
+    const runs = entries.map((entry) =>
+      byInput(adapter.inputs, entry).map((given, index) => resolve(adapter.inputs[index], given)),
+    );
+    return { adapter, runs, outputs: own.length ? own : undefined };
+  });
+}
+
+export function checkAlive(adapter: ModelAdapter): void {
+  if (adapter.isDisposed()) refuse('MODEL_DISPOSED', 'The model is disposed. Load it again.');
+}
+
+const isMap = (entry: unknown): entry is Record<string, unknown> =>
+  !Array.isArray(entry) && !isTensor(entry);
+
+function byInput(specs: InputSpec[], entry: unknown): unknown[] {
+  if (isMap(entry)) {
+    return specs.map((spec) => Object.entries(entry).find(([name]) => answersTo(spec, name))?.[1]);
+  }
+  const list = Array.isArray(entry) && isTensor(entry[0]) ? entry : [entry];
+  if (list.length === specs.length) return list;
+  const counts = `${list.length} given, but the model has ${specs.length}: ${namesOf(specs)}`;
+  return refuse('SHAPE_MISMATCH', `Wrong number of inputs: ${counts}. Pass a map by input name.`);
+}
+
+function resolve(spec: InputSpec, given: unknown): Run[number] {
+  const { name, shape: wanted, defaultShape = wanted } = spec;
+  const input = `Input "${name}"`;
+  const sample = isTensor(given) ? given : undefined;
+  // Only the first dimension, the batch, has a default.
+  const fallback = defaultShape?.map((size, axis) => (size < 0 && !axis ? 1 : size));
+  if (given === undefined && (!fallback || fallback.some((size) => size < 0))) {
+    const has = defaultShape ? `the shape ${show(defaultShape)}` : 'no known shape';
+    refuse(
+      'SHAPE_REQUIRED',
+      `${input} has ${has}. Give the sizes that the app uses in \`shapes\`.`,
+    );
+  }
+  const shape = sample?.shape ?? (given as number[] | undefined) ?? fallback!;
+  if (
+    wanted &&
+    (shape.length !== wanted.length || wanted.some((n, i) => n >= 0 && n !== shape[i]))
+  ) {
+    const rank = `rank ${wanted.length}, ${show(wanted)}`;
+    refuse('SHAPE_MISMATCH', `${input} needs a shape of ${rank}, but was given ${show(shape)}.`);
+  }
+  if (sample?.isDisposed) {
+    refuse('INVALID_OPTION', `${input} was given a disposed tensor in \`inputs\`.`);
+  }
+  if (!sample && sizeOf(shape) > MAX_INPUT_VALUES) {
+    refuse('INVALID_OPTION', `${input} at ${show(shape)} is past the limit of 2^28 values.`);
+  }
+  return sample ?? [...shape];
+}
+
+/** Zeros, or empty strings, unless `valueAt` gives the numbers. */
+export function makeInput(
+  engine: Engine,
+  shape: number[],
+  dtype: string,
+  valueAt?: (index: number) => number,
+): Tensor {
+  const size = sizeOf(shape);
+  if (dtype === 'string') return engine.makeTensor(Array(size).fill(''), shape, dtype);
+  const values = new ({ int32: Int32Array, bool: Uint8Array }[dtype] ?? Float32Array)(size);
+  return engine.makeTensor(
+    valueAt ? values.map((_, index) => valueAt(index)) : values,
+    shape,
+    dtype,
+  );
+}

@@ -1,0 +1,102 @@
+import type { Flags } from '../../cache/manifest.js';
+import type { Device } from '../device.js';
+import { messageOf, WarmupError } from '../error.js';
+import { Journal } from '../session/journal.js';
+import type { Session } from '../session/session.js';
+import { isTensor } from '../tfjs/engine.js';
+import { checkAlive, type Job } from './inputs.js';
+import { Pass } from './pass.js';
+import { Placement } from './placement.js';
+
+/** Weights only ever move to the GPU, so their places settle in a pass or two. */
+const MAX_PASSES = 4;
+
+/** A model's last finished warm-up. */
+interface Memo {
+  device: Device;
+  /** The shapes and outputs as JSON, and the data of the samples. */
+  request: string;
+  samples: WeakSet<object>;
+  flags: Flags;
+  journal: Journal;
+}
+
+const memos = new WeakMap<object, Memo>();
+
+/** Steps through each model at each of its shapes, on the session's backend. */
+export async function runModels(session: Session, jobs: Job[]): Promise<void> {
+  const total = jobs.reduce((sum, { adapter, runs }) => sum + adapter.steps * runs.length, 0);
+  let done = 0;
+  const showProgress = (): void => session.progress('compile', done, total);
+  session.lifetime.atEnd(session.pacer.onAdvance(showProgress));
+  showProgress();
+
+  for (const job of jobs) {
+    if (!job.adapter.steppable) {
+      const message = 'This model is not one we know, so it runs in one piece.';
+      session.warnings.add('UNKNOWN_INTERNALS', message);
+    }
+    const journal = earlierJournal(session, job) ?? (await runJob(session, job, () => done++));
+    await session.drained();
+    remember(session, job, journal);
+    session.recorder.journal.addAll(journal);
+  }
+}
+
+const samplesOf = ({ runs }: Job): object[] =>
+  runs.flat().flatMap((x) => (isTensor(x) ? x.dataId : []));
+
+const requestOf = ({ runs, outputs }: Job): string =>
+  JSON.stringify([runs.flat().map((x) => (isTensor(x) ? { sample: x.shape } : x)), outputs]);
+
+const flagsOf = ({ backend }: Session): Flags => backend!.run(() => backend!.engine.ENV.flags);
+
+function remember(session: Session, job: Job, journal: Journal): void {
+  memos.set(job.adapter.model, {
+    device: session.device,
+    request: requestOf(job),
+    samples: new WeakSet(samplesOf(job)),
+    flags: { ...flagsOf(session) },
+    journal,
+  });
+}
+
+/** What an earlier call recorded for the same job, if all of that is still warm. */
+function earlierJournal(session: Session, job: Job): Journal | undefined {
+  const memo = memos.get(job.adapter.model);
+  const flags = flagsOf(session);
+  const isWarm =
+    memo?.device === session.device &&
+    memo.request === requestOf(job) &&
+    samplesOf(job).every((dataId) => memo.samples.has(dataId)) &&
+    Object.entries(memo.flags).every(([flag, value]) => flags[flag] === value) &&
+    memo.journal.sources.every((source) => memo.device.has(source));
+  return isWarm ? memo.journal : undefined;
+}
+
+/** Makes the job's runs until they take the same path as the app's will. */
+async function runJob(session: Session, job: Job, onStep: () => void): Promise<Journal> {
+  const whole = new Journal();
+  let asSketch = job.adapter.pure && !job.runs.flat().some(isTensor);
+  try {
+    for (let passes = 1; ; passes++) {
+      const journal = new Journal(whole);
+      const placement = new Placement(session.backend!.engine, session.device);
+      const options = { journal, onStep, hooks: () => [placement.watch()] };
+      for (const run of job.runs) {
+        while ((await new Pass(session, options).run(job, run, asSketch)) === 'needs values') {
+          asSketch = false;
+        }
+      }
+      if (placement.hasChanged && passes < MAX_PASSES) continue;
+      journal.commit();
+      return whole;
+    }
+  } catch (error) {
+    session.lifetime.check();
+    checkAlive(job.adapter);
+    if (error instanceof WarmupError) throw error;
+    const fix = 'Check `shapes` and `outputs`, or pass real samples as `inputs`.';
+    throw new WarmupError('RUN_FAILED', `The model failed: ${messageOf(error)}\n${fix}`, error);
+  }
+}

@@ -1,0 +1,37 @@
+import type { Device } from '../device.js';
+import { aroundKernels, inputsOf, type Engine, type Tensor } from '../tfjs/engine.js';
+import type { Undo } from '../util/hook.js';
+import { as3D } from '../util/shapes.js';
+
+/**
+ * Which shader an op needs depends on where its inputs are. A small weight that one op used on the
+ * CPU, and a later op uploaded, takes another path the next time. This notices such a move.
+ */
+export class Placement {
+  readonly #engine: Engine;
+  readonly #device: Device;
+  readonly #usedOnCpu = new Set<object>();
+
+  constructor(engine: Engine, device: Device) {
+    this.#engine = engine;
+    this.#device = device;
+  }
+
+  get hasChanged(): boolean {
+    return [...this.#usedOnCpu].some((dataId) => this.#device.onGpu(dataId));
+  }
+
+  watch(): Undo {
+    return aroundKernels(this.#engine, (call, run) => {
+      const outputs = run();
+      const inputs = inputsOf(call);
+      if (call.kernelName === 'Reshape' && isFree(inputs[0], outputs as Tensor)) return outputs;
+      for (const { dataId } of inputs) if (!this.#device.onGpu(dataId)) this.#usedOnCpu.add(dataId);
+      return outputs;
+    });
+  }
+}
+
+/** A reshape that keeps the rows and columns needs no shader, wherever its input is. */
+const isFree = (from: Tensor, to: Tensor): boolean =>
+  `${as3D(from.shape).slice(1)}` === `${as3D(to.shape).slice(1)}`;

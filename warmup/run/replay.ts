@@ -1,0 +1,52 @@
+import type { ProgramEntry } from '../../cache/manifest.js';
+import { messageOf } from '../error.js';
+import type { Session } from '../session/session.js';
+import { openOffscreen } from '../webgl/offscreen.js';
+
+/** A context of our own has no queue to notice a fence that never signals. */
+const OFFSCREEN_TIMEOUT_MS = 10_000;
+
+/** Compiles a manifest's programs into the backend's pool, where TF.js's ops then find them. */
+export async function replay(
+  session: Session,
+  programs: ProgramEntry[],
+  onProgress?: (done: number, total: number) => void,
+): Promise<void> {
+  const { backend, device } = session;
+  const usable = programs.filter(({ language }) => language === device.language);
+  for (const [index, entry] of usable.entries()) {
+    await session.pacer.next(device);
+    onProgress?.(Math.max(0, index - device.backlog), usable.length);
+    session.tally.replayed(entry.source);
+    backend!.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
+  }
+  await session.drained();
+}
+
+/** On a page without TF.js, replaying still fills the driver's cache for a later page. */
+export async function replayOffscreen(session: Session, programs: ProgramEntry[]): Promise<void> {
+  const { lifetime, warnings } = session;
+  const usable = programs.filter(({ language }) => language === 'glsl');
+  if (!usable.length) return;
+  const context = openOffscreen();
+  if (!context) return warnings.add('NO_WEBGL', 'There is no WebGL 2 here to replay on.');
+  try {
+    for (const [index, entry] of usable.entries()) {
+      session.progress('replay', index, usable.length);
+      await session.pacer.next();
+      const linked = context.replay(entry, AbortSignal.timeout(OFFSCREEN_TIMEOUT_MS));
+      if (await lifetime.race(linked)) session.tally.compiled(entry.source);
+      else warnOfRefusal(session, entry);
+    }
+  } catch (error) {
+    lifetime.check();
+    warnings.add('REPLAY_FAILED', messageOf(error));
+  } finally {
+    context.close();
+  }
+}
+
+function warnOfRefusal({ tally, warnings }: Session, { source, kernel }: ProgramEntry): void {
+  tally.refused(source);
+  warnings.add('REPLAY_FAILED', `A ${kernel} shader in the manifest does not compile here.`);
+}

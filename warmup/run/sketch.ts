@@ -1,0 +1,46 @@
+import type { Device } from '../device.js';
+import { aroundKernels, inputsOf, type Tensor } from '../tfjs/engine.js';
+import type { PinnedBackend } from '../tfjs/pinned-backend.js';
+import { hook, type Undo } from '../util/hook.js';
+
+/**
+ * A run on zeros whose results are thrown away, so that the device compiles each op and computes
+ * none. Only what depends on the zeros is sketched: a value made from weights alone may be kept.
+ */
+export class Sketch {
+  readonly #backend: PinnedBackend;
+  readonly #device: Device;
+  /** The data that depends on the inputs. */
+  readonly #unreal = new WeakSet<object>();
+  #wasRead = false;
+
+  constructor(backend: PinnedBackend, device: Device, inputs: Tensor[]) {
+    this.#backend = backend;
+    this.#device = device;
+    for (const { dataId } of inputs) this.#unreal.add(dataId);
+  }
+
+  /** Whether the model has asked for values that were never computed. The run is then of no use. */
+  get wasRead(): boolean {
+    return this.#wasRead;
+  }
+
+  /** Sketches the kernels that run until the hooks come off. */
+  hooks(): Undo[] {
+    const { engine, instance } = this.#backend;
+    return [
+      aroundKernels(engine, (call, run) => {
+        if (!inputsOf(call).some(({ dataId }) => this.#unreal.has(dataId))) return run();
+        const outputs = this.#device.sketch(run);
+        for (const { dataId } of [outputs].flat()) this.#unreal.add(dataId);
+        return outputs;
+      }),
+      // A synchronous read within a step starts as an asynchronous one. The data may be a kernel's
+      // temporary, which we have not seen, so any download counts.
+      hook(instance, 'read', (original, dataId) => {
+        this.#wasRead ||= this.#device.mustDownload(dataId);
+        return original(dataId);
+      }),
+    ];
+  }
+}

@@ -1,0 +1,78 @@
+import type { DrawState, Op, ProgramEntry } from '../../cache/manifest.js';
+import type { Device, ProgramUse } from '../device.js';
+
+/** The name for programs that run outside any kernel. They bring a tensor back to the CPU. */
+export const READ_BACK = 'read';
+
+interface SeenProgram {
+  kernel: string;
+  states: Set<string>;
+  /** The last one that it ran on. */
+  device: Device;
+}
+
+/** The ops and programs that some work has used. */
+export class Journal {
+  readonly #ops = new Map<string, Op>();
+  readonly #programs = new Map<string, SeenProgram>();
+  readonly #parent?: Journal;
+
+  /** A parent hears of each program at once, but of the ops only at `commit`. */
+  constructor(parent?: Journal) {
+    this.#parent = parent;
+  }
+
+  /** In order of first use. */
+  get ops(): Op[] {
+    return [...this.#ops.values()];
+  }
+
+  get sources(): string[] {
+    return [...this.#programs.keys()];
+  }
+
+  get isEmpty(): boolean {
+    return !this.#ops.size && !this.#programs.size;
+  }
+
+  addOp(op: Op): void {
+    const key = JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]);
+    const known = this.#ops.get(key);
+    if (known) known.count += op.count;
+    else this.#ops.set(key, { ...op });
+  }
+
+  addProgram(device: Device, use: ProgramUse, kernel = READ_BACK): void {
+    const seen = this.#programs.get(use.source) ?? { kernel, states: new Set(), device };
+    seen.device = device;
+    if (use.state) seen.states.add(use.state);
+    this.#programs.set(use.source, seen);
+    this.#parent?.addProgram(device, use, kernel);
+  }
+
+  addAll(other: Journal): void {
+    for (const op of other.#ops.values()) this.addOp(op);
+    for (const [source, { device, kernel, states }] of other.#programs) {
+      for (const state of [undefined, ...states]) {
+        this.addProgram(device, { source, state }, kernel);
+      }
+    }
+  }
+
+  /** Gives the parent the ops. Work that is run again is never committed, so it counts once. */
+  commit(): void {
+    for (const op of this.#ops.values()) this.#parent!.addOp(op);
+  }
+
+  /** The programs that ran on one device, as a manifest holds them. */
+  entriesOf(device: Device): ProgramEntry[] {
+    return [...this.#programs]
+      .filter(([, seen]) => seen.device === device)
+      .map(([source, { kernel, states }]) => ({
+        language: device.language!,
+        kernel,
+        source,
+        draws: [...states].map((state) => JSON.parse(state) as DrawState),
+      }));
+  }
+}

@@ -1,0 +1,65 @@
+import { WarmupError } from '../error.js';
+import { undoAll, type Undo } from '../util/hook.js';
+
+/** `setTimeout` takes a longer delay for zero. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface LifetimeOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+/** The ways in which a call can end, and what must be undone when it does. */
+export class Lifetime {
+  readonly #racers = new Set<(error: WarmupError) => void>();
+  readonly #cleanUps: Undo[] = [];
+  #error?: WarmupError;
+  #isOver = false;
+
+  constructor({ signal, timeoutMs = Infinity }: LifetimeOptions) {
+    const abort = (): void =>
+      this.fail(new WarmupError('ABORTED', 'The call was aborted.', signal!.reason));
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    this.atEnd(() => signal?.removeEventListener('abort', abort));
+    if (timeoutMs > LONGEST_TIMER_MS) return;
+    const message = `The call took longer than timeoutMs (${timeoutMs}). Raise it, or warm less.`;
+    const timer = setTimeout(() => this.fail(new WarmupError('TIMEOUT', message)), timeoutMs);
+    this.atEnd(() => clearTimeout(timer));
+  }
+
+  /** Throws if the call has been aborted, has timed out or has failed. */
+  check(): void {
+    if (this.#error) throw this.#error;
+  }
+
+  /** Waits for `promise`, or for the call to fail. */
+  race<T>(promise: T | PromiseLike<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#error) reject(this.#error);
+      this.#racers.add(reject);
+      void Promise.resolve(promise)
+        .then(resolve, reject)
+        .then(() => this.#racers.delete(reject));
+    });
+  }
+
+  /** The first failure is the one that the caller hears of. */
+  fail(error: WarmupError): void {
+    this.#error ??= error;
+    for (const reject of this.#racers) reject(this.#error);
+    this.#racers.clear();
+  }
+
+  atEnd(...steps: Undo[]): void {
+    this.#cleanUps.push(...steps);
+    if (this.#isOver) undoAll(this.#cleanUps);
+  }
+
+  /** Stops whatever is still waiting, and cleans up. */
+  end(): void {
+    this.#isOver = true;
+    this.fail(new WarmupError('ABORTED', 'The call is over.'));
+    undoAll(this.#cleanUps);
+  }
+}

@@ -1,0 +1,43 @@
+import { compileWindow, type Device } from '../device.js';
+import type { Undo } from '../util/hook.js';
+import { Listeners } from '../util/listeners.js';
+import { giveWay, now, SLICE_MS } from '../util/scheduler.js';
+import type { Lifetime } from './lifetime.js';
+
+/** Decides when a call may feed more work, so that neither the page nor the GPU falls behind. */
+export class Pacer {
+  readonly #lifetime: Lifetime;
+  readonly #eager: boolean;
+  readonly #listeners = new Listeners<() => void>();
+  readonly #waiters: (() => void)[] = [];
+  #sliceStart = now();
+
+  constructor(lifetime: Lifetime, eager: boolean) {
+    this.#lifetime = lifetime;
+    this.#eager = eager;
+  }
+
+  /** Waits until the device's backlog is short, and the page has had its turn. */
+  async next(device?: Device): Promise<void> {
+    const lifetime = this.#lifetime;
+    lifetime.check();
+    const isCrowded = (): boolean => !!device && device.backlog >= compileWindow();
+    if (!isCrowded() && now() - this.#sliceStart < SLICE_MS) return;
+    this.#listeners.tell((listener) => listener());
+    while (isCrowded()) await lifetime.race(new Promise<void>((wake) => this.#waiters.push(wake)));
+    await lifetime.race(giveWay(this.#eager));
+    lifetime.check();
+    this.#sliceStart = now();
+  }
+
+  /** Says that a device's backlog has become shorter. */
+  advanced(): void {
+    this.#listeners.tell((listener) => listener());
+    for (const wake of this.#waiters.splice(0)) wake();
+  }
+
+  /** Calls `listener` at the end of each slice, and whenever a backlog has become shorter. */
+  onAdvance(listener: () => void): Undo {
+    return this.#listeners.add(listener);
+  }
+}

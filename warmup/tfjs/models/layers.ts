@@ -1,0 +1,210 @@
+import { hasMethods } from '../../util/values.js';
+import { clone, type Engine, type Tensor } from '../engine.js';
+import type { ModelAdapter, Step } from './adapter.js';
+
+/** `predict` runs a larger batch in pieces of this size. */
+const BATCH_SIZE = 32;
+
+/** The common built-in layers that keep nothing between calls. */
+const PURE =
+  /^(InputLayer|Model|Functional|Sequential|Dense|(Depthwise|Separable)?Conv\dD(Transpose)?|(Batch|Layer)Normalization|Activation|(Leaky|P)?ReLU|Softmax|Add|Multiply|Concatenate|Flatten|Reshape|Dropout|(ZeroPadding|UpSampling|(Global)?(Max|Average)Pooling)\dD)$/;
+
+type Mask = Tensor | null | undefined;
+
+interface Symbolic {
+  name: string;
+  shape: (number | null)[];
+  dtype?: string;
+  sourceLayer: Layer;
+  nodeIndex: number;
+  inputs?: Symbolic[];
+}
+
+interface Layer {
+  name: string;
+  stateful?: boolean;
+  supportsMasking?: boolean;
+  inboundNodes: { outputTensors: Symbolic[] }[];
+  /** A recurrent layer's states. */
+  states_?: Tensor[] | null;
+  layers?: Layer[];
+  layer?: Layer;
+  forwardLayer?: Layer;
+  backwardLayer?: Layer;
+  getClassName(): string;
+  apply(inputs: Tensor[], kwargs?: { mask?: Mask }): Tensor | Tensor[];
+  computeMask(inputs: Tensor[], masks: Mask[]): Mask | Mask[];
+}
+
+interface LayersModel extends Layer {
+  layers: Layer[];
+  inputs: Symbolic[];
+  outputs: Symbolic[];
+  inputNames?: string[];
+  weights: { shape: number[]; val?: Tensor }[];
+  /** Zero once disposed. */
+  _refCount?: number;
+  predict(inputs: Tensor | Tensor[]): Tensor | Tensor[];
+  execute(inputs: Tensor[], outputs: string[]): Tensor[];
+}
+
+export const isLayersModel = (value: unknown): value is LayersModel =>
+  hasMethods(value, 'predict', 'execute') &&
+  !!(value as LayersModel).outputs?.length &&
+  Array.isArray((value as LayersModel).layers);
+
+export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter {
+  const all = withInnerLayers(model);
+  const steppable = model.outputs.every(
+    ({ sourceLayer }) => hasMethods(sourceLayer, 'apply') && sourceLayer.inboundNodes,
+  );
+  const findOutput = (name: string): Symbolic | undefined =>
+    model.layers
+      .flatMap(({ inboundNodes }) => inboundNodes?.[0]?.outputTensors ?? [])
+      .find((output) => output.name === name);
+
+  /** Runs `work` on copies of the recurrent states, which a stateful layer disposes and replaces. */
+  function keepingStates<T>(root: Layer, work: () => T): T {
+    const layers = withInnerLayers(root).filter((layer) => 'states_' in layer && layer.stateful);
+    const saved = layers.map(({ states_ }) => states_);
+    for (const layer of layers) layer.states_ &&= layer.states_.map((x) => clone(engine, x));
+    try {
+      return work();
+    } finally {
+      layers.forEach((layer, index) => {
+        layer.states_?.forEach((state) => state.dispose());
+        layer.states_ = saved[index];
+      });
+    }
+  }
+
+  /** TF.js's `execute`, a layer at a time: the same order, masks and early disposal. */
+  async function walk(
+    step: Step,
+    { inputs }: LayersModel,
+    outputs: Symbolic[],
+    feeds: Tensor[],
+    kwargs: { mask?: Mask } = {},
+  ): Promise<Tensor[]> {
+    const values = new Map(inputs.map((input, index) => [input, feeds[index]]));
+    const masks = new Map<Symbolic, Mask>();
+    const order = sorted(outputs, inputs);
+    const lastReader = new Map(order.flatMap((node) => node.inputs!.map((input) => [input, node])));
+
+    for (const node of order) {
+      const layer = node.sourceLayer;
+      const args = node.inputs!.map((input) => values.get(input)!);
+      const argMasks = node.inputs!.map((input) => masks.get(input));
+      if (argMasks.some(Boolean)) kwargs.mask = argMasks[0];
+      const results = isLayersModel(layer)
+        ? await walk(step, layer, layer.outputs, args, kwargs)
+        : [await step(() => keepingStates(layer, () => layer.apply(args, kwargs)))].flat();
+      const mask = layer.supportsMasking
+        ? await step(() => layer.computeMask(args, argMasks))
+        : null;
+
+      layer.inboundNodes[node.nodeIndex].outputTensors.forEach((output, index) => {
+        if (values.has(output)) return;
+        values.set(output, results[index]);
+        masks.set(output, [mask].flat()[0]);
+      });
+      for (const input of node.inputs!) {
+        const value = values.get(input)!;
+        const isOurs = !inputs.includes(input) && !outputs.includes(input) && !value.kept;
+        if (isOurs && lastReader.get(input) === node && !results.includes(value)) value.dispose();
+      }
+    }
+    return outputs.map((output) => values.get(output)!);
+  }
+
+  /** TF.js's `predict`. It slices even a whole batch, which decides how the input is uploaded. */
+  async function walkBatches(step: Step, inputs: Tensor[]): Promise<Tensor[]> {
+    const [samples] = inputs[0].shape;
+    const batches: Tensor[][] = [];
+    for (let start = 0; start < samples; start += BATCH_SIZE) {
+      const rows = Math.min(BATCH_SIZE, samples - start);
+      const slice = (x: Tensor): Tensor => {
+        const begin = x.shape.map((_, axis) => (axis ? 0 : start));
+        return engine.runKernel('Slice', { x }, { begin, size: [rows, ...x.shape.slice(1)] });
+      };
+      batches.push(await walk(step, model, model.outputs, await step(() => inputs.map(slice))));
+    }
+    if (batches.length === 1) return batches[0];
+    const concat = (index: number): Tensor =>
+      engine.runKernel(
+        'Concat',
+        batches.map((batch) => batch[index]),
+        { axis: 0 },
+      );
+    return step(() => model.outputs.map((_, index) => concat(index)));
+  }
+
+  const predict = (inputs: Tensor[], outputs?: string[]): Tensor[] =>
+    keepingStates(model, () =>
+      [outputs ? model.execute(inputs, outputs) : model.predict(inputs)].flat(),
+    );
+
+  return {
+    model,
+    predict,
+    steppable,
+    pure: steppable && all.every(isPure),
+    weights: () => model.weights.flatMap(({ val }) => val ?? []),
+    steps: steppable ? all.reduce((sum, layer) => sum + (layer.supportsMasking ? 2 : 1), 0) : 1,
+    inputs: model.inputs.map(({ name, shape, dtype = 'float32', sourceLayer }, index) => ({
+      name: model.inputNames?.[index] ?? name,
+      aliases: [name, sourceLayer?.name],
+      shape: shape.map((size) => size ?? -1),
+      dtype,
+    })),
+    isDisposed: () => model._refCount === 0 || model.weights.some(({ val }) => val?.isDisposed),
+    hasOutput: (name) => !steppable || !!findOutput(name),
+    describe: () =>
+      JSON.stringify([
+        all.map((layer) => layer.getClassName?.()),
+        model.weights.map(({ shape }) => shape),
+      ]),
+
+    async run(step, inputs, outputs) {
+      if (!steppable) return step(() => predict(inputs, outputs));
+      if (!outputs) return walkBatches(step, inputs);
+      return walk(step, model, outputs.map(findOutput) as Symbolic[], inputs);
+    },
+  };
+}
+
+/**
+ * Whether a layer is one of TF.js's own pure ones. A subclass inherits its parent's class name, or
+ * may repeat it, whereas each of TF.js's classes declares a name that none of its ancestors has.
+ */
+function isPure(layer: Layer): boolean {
+  const name = layer.getClassName?.();
+  const inherited = Object.getPrototypeOf(layer.constructor) as { className?: string };
+  const isPatched = ['call', 'apply'].some((method) => Object.hasOwn(layer, method));
+  return PURE.test(name) && inherited.className !== name && !isPatched;
+}
+
+function withInnerLayers(layer: Layer): Layer[] {
+  const { layers = [], layer: wrapped, forwardLayer, backwardLayer } = layer;
+  const inner = [...layers, wrapped, forwardLayer, backwardLayer].filter((each) => !!each);
+  return [layer, ...inner.flatMap(withInnerLayers)];
+}
+
+/** What `outputs` need, each after its inputs. No recursion: a model may be thousands deep. */
+function sorted(outputs: Symbolic[], inputs: Symbolic[]): Symbolic[] {
+  const done = new Set(inputs);
+  const order: Symbolic[] = [];
+  const stack = [...outputs].reverse();
+  while (stack.length) {
+    const top = stack.at(-1)!;
+    const waiting = done.has(top) ? [] : top.inputs!.filter((input) => !done.has(input));
+    if (waiting.length) {
+      stack.push(...waiting);
+      continue;
+    }
+    stack.pop();
+    if (!done.has(top)) order.push(top);
+    done.add(top);
+  }
+  return order;
+}

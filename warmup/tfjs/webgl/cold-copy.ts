@@ -1,0 +1,60 @@
+import { WarmupError } from '../../error.js';
+import { hook } from '../../util/hook.js';
+import type { ColdCopy, ColdCopyOptions } from '../sandbox.js';
+import type { Gpgpu, WebglBackend } from './backend.js';
+
+/** A WebGL backend like the app's, on a context of its own. */
+export function coldWebgl(real: WebglBackend, { salt, onCompile }: ColdCopyOptions): ColdCopy {
+  const { gl: appGl } = real.gpgpu;
+  const gl = contextLike(appGl);
+  hook(gl, 'shaderSource', (original, shader, source) => original(shader, salted(source, salt)));
+  hook(gl, 'linkProgram', (original, program) => {
+    onCompile();
+    original(program);
+  });
+
+  const GpgpuContext = real.gpgpu.constructor as new (gl: WebGL2RenderingContext) => Gpgpu;
+  const Backend = real.constructor as new (gpgpu: Gpgpu) => WebglBackend;
+  const instance = new Backend(new GpgpuContext(gl));
+  // A new GPGPUContext makes its context TF.js's default one, and only another can change that
+  // back. It binds an index buffer as it starts, which must not land in the app's vertex array.
+  const vertexArray = appGl.fenceSync! && appGl.getParameter(appGl.VERTEX_ARRAY_BINDING);
+  appGl.bindVertexArray?.(null);
+  new GpgpuContext(appGl);
+  appGl.bindVertexArray?.(vertexArray);
+
+  return {
+    instance,
+    dispose() {
+      instance.dispose();
+      gl.getExtension('WEBGL_lose_context')?.loseContext();
+    },
+  };
+}
+
+function contextLike(appGl: WebGL2RenderingContext): WebGL2RenderingContext {
+  const canvas = globalThis.OffscreenCanvas
+    ? new OffscreenCanvas(1, 1)
+    : document.createElement('canvas');
+  const type = (appGl.fenceSync as unknown) ? 'webgl2' : 'webgl';
+  const attributes = appGl.getContextAttributes();
+  const gl = (canvas as OffscreenCanvas).getContext(type, attributes) as typeof appGl | null;
+  if (!gl) {
+    throw new WarmupError('NO_BACKEND', 'No second WebGL context could be made to measure on.');
+  }
+  // As TF.js sets up a context of its own.
+  gl.disable(gl.DITHER);
+  gl.enable(gl.SCISSOR_TEST);
+  gl.enable(gl.CULL_FACE);
+  return gl;
+}
+
+function salted(source: string, salt: number): string {
+  const output = /outputColor|gl_FragColor/.exec(source)?.[0];
+  if (!output) return source;
+  return `${source.replace(/\bvoid main\s*\(/, 'void unsalted(')}
+    void main() {
+      unsalted();
+      if (gl_FragCoord.x == ${salt}.0) ${output}.x = ${salt}.0;
+    }`;
+}

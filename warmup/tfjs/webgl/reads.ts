@@ -1,0 +1,65 @@
+import type { WarmupError } from '../../error.js';
+import { hook, type Undo } from '../../util/hook.js';
+import type { Gpu } from '../../webgl/gpu.js';
+import { textureOf, type WebglBackend } from './backend.js';
+
+/** Makes asynchronous reads wait their turn in the queue, and synchronous ones force it. */
+export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
+  const { gpgpu, texData } = backend;
+  const { gl } = gpgpu;
+  /** The read that is starting. It learns why it has no result when its download runs. */
+  let starting: { fault?: WarmupError } = {};
+
+  /**
+   * Gives a check to run when a read has finished. Throwing any earlier would leave TF.js's
+   * record of the pending read behind, and the tensor could never be disposed.
+   */
+  function checker(dataId: object): <T>(values: T) => T {
+    const data = texData.get(dataId);
+    const texture = data.values ? undefined : textureOf(data);
+    const read: typeof starting = (starting = {});
+    return (values) => {
+      const fault = texture && (read.fault ?? gpu.faultOf(texture));
+      if (!fault) return values;
+      data.values = null;
+      throw fault;
+    };
+  }
+
+  const hooks = [
+    hook(backend, 'read', (original, dataId) => {
+      const check = checker(dataId);
+      return original(dataId).then(check);
+    }),
+    hook(backend, 'readSync', (original, dataId) => checker(dataId)(original(dataId))),
+    hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
+      const buffer = gl.createBuffer();
+      const read = starting;
+      gpu.submit(() => {
+        read.fault = gpu.faultOf(texture);
+        gpu.target(texture);
+        gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+        gl.bufferData(gl.PIXEL_PACK_BUFFER, 16 * rows * columns, gl.STREAM_READ);
+        gl.readPixels(0, 0, columns, rows, gl.RGBA, gl.FLOAT, 0);
+        gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+      });
+      return buffer;
+    }),
+    hook(gpgpu, 'createAndWaitForFence', () => gpu.drained()),
+    hook(gpgpu, 'downloadMatrixDriver', (original, texture, download) => {
+      gpu.flush('A synchronous read (dataSync() or arraySync())');
+      starting.fault = gpu.faultOf(texture);
+      return gpu.aside(() => original(texture, download));
+    }),
+  ];
+  if (backend.readToGPU) {
+    hooks.push(
+      hook(backend, 'readToGPU', (original, ...args) => {
+        const result = original(...args);
+        gpu.flush('dataToGPU()');
+        return result;
+      }),
+    );
+  }
+  return hooks;
+}

@@ -1,0 +1,69 @@
+import type { Draw, UniformMethod } from '../../webgl/draw.js';
+import type { Gpgpu } from './backend.js';
+
+export type RecordedDraw = Pick<Draw, 'output' | 'width' | 'height' | 'inputs' | 'uniforms'>;
+
+const nothing = (): void => {};
+
+/**
+ * Stands in for the `GPGPUContext` while TF.js's `compileProgram` runs. TF.js writes its shader
+ * text as ever, but nothing reaches GL, and each uniform's location is its name.
+ */
+export function compileRecorder(): Gpgpu {
+  let source = '';
+  const recorder = {
+    gl: {
+      createShader: () => ({}),
+      shaderSource: (_: object, text: string) => (source = text),
+      compileShader: nothing,
+      getShaderParameter: () => true,
+      getError: nothing,
+    },
+    // TF.js 3 passes the text here, and later versions the shader.
+    createProgram(shader: object | string): object {
+      if (typeof shader === 'string') source = shader;
+      return {};
+    },
+    buildVao: nothing,
+    getUniformLocation(_: object, name: string): string | null {
+      // Given a location for it, TF.js reads the texture shape of an input that has no texture.
+      const input = /^(\w+?)(Tex)?Shape$/.exec(name)?.[1];
+      return input && new RegExp(`uniform float ${input}\\b`).test(source) ? null : name;
+    },
+  };
+  return recorder as object as Gpgpu;
+}
+
+/** Stands in for the `GPGPUContext` while TF.js's `runProgram` runs, and reports the draw. */
+export function drawRecorder(onDraw: (draw: RecordedDraw) => void): Gpgpu {
+  let draw: RecordedDraw;
+  const begin = (output: WebGLTexture, height: number, width: number): void => {
+    draw = { output, width, height, inputs: [], uniforms: [] };
+  };
+  const gl: Partial<Record<UniformMethod, unknown>> = {};
+  for (const size of [1, 2, 3, 4] as const) {
+    for (const kind of ['f', 'i', 'fv', 'iv'] as const) {
+      const method = `uniform${size}${kind}` as const;
+      // Arrays are copied: they may be the app's own, and change before the draw runs.
+      gl[method] = (name: string, ...values: (number | number[])[]) =>
+        draw.uniforms.push([
+          name,
+          method,
+          ...values.map((v) => (typeof v === 'object' ? v.slice() : v)),
+        ]);
+    }
+  }
+  const recorder = {
+    gl,
+    setOutputMatrixTexture: begin,
+    setOutputPackedMatrixTexture: (output: WebGLTexture, rows: number, columns: number) =>
+      begin(output, Math.ceil(rows / 2), Math.ceil(columns / 2)),
+    setProgram: nothing,
+    bindVertexArray: nothing,
+    setInputMatrixTexture(texture: WebGLTexture, name: string): void {
+      draw.uniforms.push([name, 'uniform1i', draw.inputs.push(texture) - 1]);
+    },
+    executeProgram: () => onDraw(draw),
+  };
+  return recorder as object as Gpgpu;
+}

@@ -1,0 +1,96 @@
+import { hook, type Undo } from '../../util/hook.js';
+import { as3D, sizeOf } from '../../util/shapes.js';
+import type { Gpu } from '../../webgl/gpu.js';
+import { pack, texelShape, unevenSides } from '../../webgl/layout.js';
+import type { Env } from '../engine.js';
+import { textureOf, type TextureData, type WebglBackend } from './backend.js';
+
+/**
+ * Puts TF.js's writes to textures in order with the queued draws, which may share the textures.
+ * `mayReshape` says whether new textures for a shape may have other sides than TF.js would choose.
+ */
+export function captureUploads(
+  backend: WebglBackend,
+  env: Env,
+  gpu: Gpu,
+  mayReshape: (shape: number[]) => boolean,
+): Undo[] {
+  const { gpgpu, texData } = backend;
+  const { gl } = gpgpu;
+
+  /** TF.js keeps a `texShape` that is already set, and its shaders take any that is big enough. */
+  function chooseSides(data: TextureData): void {
+    // TF.js reads a packed scalar at the centre of its texture, which must so stay one texel.
+    if (data.texShape || !data.isPacked || sizeOf(data.shape) < 2) return;
+    if (!mayReshape(data.shape)) return;
+    const sides = unevenSides(sizeOf(texelShape(data.shape, true)));
+    if (Math.max(...sides) > +env.get('WEBGL_MAX_TEXTURE_SIZE')) return;
+    data.texShape = sides.map((side) => 2 * side);
+  }
+
+  /** Does on the CPU what TF.js's upload shaders do, into the texture that they would write. */
+  function uploadDirectly(data: TextureData, values: ArrayLike<number>): void {
+    const { dataId } = backend.makeTensorInfo(as3D(data.shape), data.dtype);
+    const target = texData.get(dataId);
+    const packed = (target.isPacked = !!data.isPacked);
+    backend.uploadToGPU(dataId);
+    texData.delete(dataId);
+
+    const [height, width] = texelShape(target.texShape!, packed);
+    const texels = new Float32Array(width * height * (packed ? 4 : 1));
+    if (packed) pack(values, data.shape, texels);
+    else texels.set(values);
+    const { texture, texShape, usage } = target;
+    Object.assign(data, { texture, texShape, usage, isPacked: packed, values: null });
+    const handle = textureOf(target)!;
+    gpu.write(handle, () => {
+      const format = packed ? gl.RGBA : gl.RED;
+      gl.bindTexture(gl.TEXTURE_2D, handle);
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, format, gl.FLOAT, texels);
+      gl.bindTexture(gl.TEXTURE_2D, null);
+    });
+  }
+
+  return [
+    hook(backend, 'acquireTexture', (original, ...args) => gpu.aside(() => original(...args))),
+    hook(backend, 'uploadToGPU', (original, dataId) => {
+      const data = texData.get(dataId);
+      if (data.texture) return;
+      if (!data.values) chooseSides(data);
+      // A shader and an upload may round to half floats differently, so there the shader stays.
+      else if (data.values.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
+        return uploadDirectly(data, data.values);
+      }
+      gpu.drawingWhole(() => original(dataId));
+    }),
+    hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
+      const snapshot = gpu.isDeferring ? data.slice() : data;
+      gpu.write(texture, () => original(texture, width, height, snapshot));
+    }),
+    hook(gpgpu, 'uploadPixelDataToTexture', (original, texture, pixels) => {
+      if (!gpu.isDeferring) return gpu.write(texture, () => original(texture, pixels));
+      // The source may be redrawn or closed before its turn. A texture is an exact snapshot.
+      const { width, height } = pixels;
+      const snapshot = gpu.aside(() => snapshotTexture(gl, width, height));
+      try {
+        gpu.aside(() => original(snapshot, pixels));
+      } finally {
+        gpu.write(texture, () => {
+          gpu.target(snapshot);
+          gl.bindTexture(gl.TEXTURE_2D, texture);
+          gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
+          gl.deleteTexture(snapshot);
+        });
+      }
+    }),
+    hook(gpgpu, 'deleteMatrixTexture', (original, texture) => gpu.submit(() => original(texture))),
+  ];
+}
+
+/** Its storage stays mutable, since TF.js 3 uploads with `texImage2D`. */
+function snapshotTexture(gl: WebGL2RenderingContext, width: number, height: number): WebGLTexture {
+  const texture = gl.createTexture();
+  gl.bindTexture(gl.TEXTURE_2D, texture);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, width, height, 0, gl.RGBA, gl.UNSIGNED_BYTE, null);
+  return texture;
+}

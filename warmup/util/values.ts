@@ -1,0 +1,23 @@
+/** Whether a value of unknown origin has all these methods. */
+export function hasMethods(target: unknown, ...names: string[]): boolean {
+  return names.every(
+    (name) => typeof (target as Record<string, unknown> | undefined)?.[name] === 'function',
+  );
+}
+
+/** A value as an error message shows it. */
+export function describe(value: unknown): string {
+  if (typeof value === 'function') return 'a function';
+  try {
+    const isJson = typeof value === 'object' || typeof value === 'string';
+    return (isJson ? JSON.stringify(value) : String(value)).slice(0, 60);
+  } catch {
+    return 'an object';
+  }
+}
+
+/** Says that a promise will be awaited later, if at all, so that its failure is not "unhandled". */
+export function awaitedLater<T extends Promise<unknown>>(promise: T): T {
+  promise.catch(() => {});
+  return promise;
+}

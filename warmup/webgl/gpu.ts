@@ -1,0 +1,215 @@
+import type { DrawState } from '../../cache/manifest.js';
+import type { Client } from '../device.js';
+import { messageOf, WarmupError, type WarningCode } from '../error.js';
+import { undoAll, type Undo } from '../util/hook.js';
+import { Listeners } from '../util/listeners.js';
+import { SharedContext } from './context.js';
+import type { Draw, Variant } from './draw.js';
+import { TextureFaults } from './faults.js';
+import { Fences } from './fences.js';
+import { Pool } from './pool.js';
+import { Queue } from './queue.js';
+import { Rig } from './rig.js';
+import { deleteStandIns, standInDraw } from './stand-ins.js';
+import { keepingBindings } from './state.js';
+
+/** How long a fence may hold the queue up before we stop trusting fences. */
+const PATIENCE_MS = 10_000;
+
+/** One WebGL 2 context as the adapter uses it: decides what runs at once and what is queued. */
+export class Gpu {
+  readonly pool: Pool;
+  readonly #clients = new Listeners<Client>();
+  readonly #faults = new TextureFaults();
+  readonly #rig: Rig;
+  readonly #context: SharedContext;
+  readonly #fences: Fences;
+  readonly #queue: Queue;
+  readonly #atClose: Undo[];
+  #mode = { background: false, sketch: false };
+  #error?: WarmupError;
+
+  constructor(gl: WebGL2RenderingContext) {
+    const clients = this.#clients;
+    this.#rig = new Rig(gl);
+    this.pool = new Pool(this.#rig, (source) => clients.tell((client) => client.compiled(source)));
+    this.#context = new SharedContext(gl, (name) => this.flush(`The app's call of gl.${name}()`));
+    this.#fences = new Fences(this.#context, {
+      patienceMs: () => (this.#error ? 0 : this.isActive ? PATIENCE_MS : Infinity),
+      stuck: () =>
+        this.#warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
+    });
+    this.#queue = new Queue(this.#context, this.pool, this.#fences, {
+      isEager: () => !!clients.find((client) => client.eager),
+      advanced: () => clients.tell((client) => client.advanced()),
+      blocked: (cause) => {
+        const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
+        this.#warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
+      },
+      threw: (cause, lost) => {
+        const message = `A WebGL call threw: ${messageOf(cause)}`;
+        const error = this.#fail(new WarmupError('RUN_FAILED', message, cause));
+        if (lost) this.#faults.written(lost, [], error);
+      },
+      waited: () => this.#checkContext(),
+    });
+    const onLoss = (): void => this.#checkContext();
+    gl.canvas.addEventListener('webglcontextlost', onLoss);
+    this.#atClose = [
+      () => this.pool.clear(),
+      () => this.#context.close(),
+      () => gl.canvas.removeEventListener('webglcontextlost', onLoss),
+    ];
+  }
+
+  /** Whether a warm-up is going on, or has left work behind. */
+  get isActive(): boolean {
+    return this.#clients.size > 0 || this.#queue.isBusy;
+  }
+
+  /** Whether what is submitted now will run later, so that it must not share the caller's data. */
+  get isDeferring(): boolean {
+    return this.#mode.background || this.#queue.isBusy;
+  }
+
+  get backlog(): number {
+    return this.#queue.backlog;
+  }
+
+  join(client: Client): Undo {
+    this.#checkContext();
+    if (this.#error) client.fail(this.#error);
+    if (!this.isActive) this.#fences.trustAgain();
+    const steps = [this.#clients.add(client), this.#context.guard()];
+    return () => undoAll(steps);
+  }
+
+  /** All that `work` submits is queued, and so runs in a GL state of our own. */
+  inBackground<T>(work: () => T): T {
+    return this.#inMode({ background: true }, work);
+  }
+
+  /** Each draw of `work` covers one texel, which makes the driver build all the same. */
+  sketching<T>(work: () => T): T {
+    return this.#inMode({ sketch: true }, work);
+  }
+
+  /** For an upload, which even within a sketch must be whole. */
+  drawingWhole<T>(work: () => T): T {
+    return this.#mode.sketch ? this.#inMode({ sketch: false }, work) : work();
+  }
+
+  /** Runs GL calls that need no turn in the queue, such as those that make a texture. */
+  aside<T>(calls: () => T): T {
+    if (!this.isActive) return calls();
+    return this.#context.unguarded(() => keepingBindings(this.#context.gl, calls));
+  }
+
+  submit(run: () => void): void {
+    this.#queue.submit({ run }, this.#mode.background);
+  }
+
+  write(texture: WebGLTexture, upload: () => void): void {
+    const run = (): void => {
+      this.#faults.written(texture, []);
+      upload();
+    };
+    this.#queue.submit({ run, output: texture }, this.#mode.background);
+  }
+
+  draw(draw: Draw): void {
+    const { background, sketch } = this.#mode;
+    const isWatched = this.isActive;
+    this.#clients.tell((client) => client.used(draw));
+    const run = (): void => {
+      const log = this.pool.draw(sketch ? { ...draw, width: 1, height: 1 } : draw);
+      const failure = log ? this.#shaderFailed(log) : undefined;
+      this.#faults.written(draw.output, draw.inputs, failure);
+      if (failure && !isWatched) throw failure;
+      if (!failure && draw.fallback) this.#warnIfRefused(draw);
+    };
+    const deferred = background || (isWatched && !this.pool.isWarm(draw));
+    this.#queue.submit({ run, variant: draw, output: draw.output }, deferred);
+  }
+
+  /** Builds a variant with no op at hand, by drawing on stand-in textures. */
+  build(source: string, state: DrawState, onFailure: () => void): void {
+    const { gl } = this.#context;
+    const variant: Variant = { source, state: JSON.stringify(state) };
+    const run = (): void => {
+      if (this.pool.isWarm(variant)) return;
+      const draw = standInDraw(gl, source, state);
+      if (this.pool.draw(draw)) onFailure();
+      deleteStandIns(gl, draw);
+    };
+    if (!this.pool.isWarm(variant)) this.#queue.submit({ run, variant }, true);
+  }
+
+  /** For a command that reads a texture. */
+  target(texture: WebGLTexture): void {
+    this.#rig.target(texture);
+  }
+
+  /** Why a texture holds no result, if it holds none. */
+  faultOf(texture: WebGLTexture): WarmupError | undefined {
+    return this.#error ?? this.#faults.of(texture);
+  }
+
+  drained(): Promise<void> {
+    if (!this.isActive) this.#fences.trustAgain();
+    return this.#queue.drained();
+  }
+
+  flush(cause: string): void {
+    this.#queue.flush(cause);
+  }
+
+  atClose(...steps: Undo[]): void {
+    this.#atClose.push(...steps);
+  }
+
+  close(error: WarmupError): void {
+    if (this.#error) return;
+    this.#error = error;
+    this.#clients.tell((client) => client.fail(error));
+    this.#queue.close();
+    undoAll(this.#atClose);
+  }
+
+  #inMode<T>(change: { background?: boolean; sketch?: boolean }, work: () => T): T {
+    const outer = this.#mode;
+    this.#mode = { ...outer, ...change };
+    try {
+      return work();
+    } finally {
+      this.#mode = outer;
+    }
+  }
+
+  #checkContext(): void {
+    if (!this.#context.gl.isContextLost()) return;
+    const fix = 'Register and set a new backend, load the model again, and warm it again.';
+    this.close(new WarmupError('CONTEXT_LOST', `The WebGL context was lost. ${fix}`));
+  }
+
+  /** Where the context is lost, that is the cause of every failure. */
+  #fail(error: WarmupError): WarmupError {
+    this.#checkContext();
+    this.#clients.tell((client) => client.fail(error));
+    return this.#error ?? error;
+  }
+
+  #shaderFailed(log: string): WarmupError {
+    const message = `A shader failed to compile; try another backend, or fix the kernel. ${log}`;
+    return this.#fail(new WarmupError('SHADER_FAILED', message));
+  }
+
+  #warnIfRefused({ source }: Variant): void {
+    const log = this.pool.errorOf(source);
+    if (log) this.#warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
+  }
+
+  #warn(code: WarningCode, message: string): void {
+    this.#clients.tell((client) => client.warn(code, message));
+  }
+}

@@ -1,0 +1,101 @@
+import type { Draw } from './draw.js';
+import type { Rig } from './rig.js';
+
+/** One linked, or linking, WebGL program. */
+export class Program {
+  readonly source: string;
+  readonly #rig: Rig;
+  readonly #handle: WebGLProgram;
+  /** Absent where TF.js linked the program before we came, and still owns it. */
+  readonly #shader?: WebGLShader;
+  readonly #locations = new Map<string, WebGLUniformLocation | null>();
+  readonly #drawnStates = new Set<string>();
+  /** Whether the shader depends on where the corners of the triangles are. */
+  readonly #readsUv: boolean;
+  #vertexArray?: WebGLVertexArrayObject;
+  #error?: string;
+
+  /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
+  constructor(rig: Rig, source: string, handle?: WebGLProgram) {
+    const { gl } = rig;
+    this.source = source;
+    this.#rig = rig;
+    this.#readsUv = source.includes('in vec2 resultUV');
+    this.#handle = handle ?? gl.createProgram();
+    if (handle) return;
+    this.#shader = rig.compile(gl.FRAGMENT_SHADER, source);
+    gl.attachShader(this.#handle, rig.vertexShader);
+    gl.attachShader(this.#handle, this.#shader);
+    gl.linkProgram(this.#handle);
+  }
+
+  /** Whether `finishLink` has run. */
+  get isSettled(): boolean {
+    return !!(this.#vertexArray ?? this.#error);
+  }
+
+  /** The driver's log, once the link has failed. */
+  get error(): string | undefined {
+    return this.#error;
+  }
+
+  /** Whether a draw with this state would find its machine code built. */
+  isWarm(state: string): boolean {
+    // TF.js has drawn with its own program, and with this state, since the text holds its shapes.
+    if (!this.#shader && !this.#drawnStates.size) this.#drawnStates.add(state);
+    return this.#drawnStates.has(state);
+  }
+
+  /** Without the parallel-compile extension, a fence that follows the link is the only sign. */
+  mayFinishLink(): boolean {
+    const { gl, parallelCompile } = this.#rig;
+    if (!parallelCompile) return true;
+    return gl.getProgramParameter(this.#handle, parallelCompile.COMPLETION_STATUS_KHR) !== false;
+  }
+
+  /** Blocks while the link, or any earlier command, is running. */
+  finishLink(): void {
+    const { gl } = this.#rig;
+    if (this.isSettled) return;
+    if (gl.getProgramParameter(this.#handle, gl.LINK_STATUS)) {
+      this.#vertexArray = this.#rig.vertexArrayFor(this.#handle);
+    } else {
+      const log = this.#shader && gl.getShaderInfoLog(this.#shader);
+      this.#error = log || gl.getProgramInfoLog(this.#handle) || 'The driver gave no reason.';
+    }
+  }
+
+  /** The link must have succeeded. */
+  draw({ output, width, height, inputs, uniforms, state }: Draw): void {
+    const { gl } = this.#rig;
+    this.#rig.target(output);
+    gl.useProgram(this.#handle);
+    inputs.forEach((texture, unit) => {
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(gl.TEXTURE_2D, texture);
+    });
+    for (const [name, method, ...values] of uniforms) {
+      const location = this.#locationOf(name);
+      if (location) (gl[method] as (...args: unknown[]) => void)(location, ...values);
+    }
+    this.#rig.cover(this.#vertexArray!, width, height, this.#readsUv);
+    this.#drawnStates.add(state);
+  }
+
+  dispose(): void {
+    const { gl } = this.#rig;
+    if (this.#vertexArray) gl.deleteVertexArray(this.#vertexArray);
+    if (!this.#shader) return;
+    gl.deleteShader(this.#shader);
+    gl.deleteProgram(this.#handle);
+  }
+
+  #locationOf(name: string): WebGLUniformLocation | null {
+    let location = this.#locations.get(name);
+    if (location === undefined) {
+      location = this.#rig.gl.getUniformLocation(this.#handle, name);
+      this.#locations.set(name, location);
+    }
+    return location;
+  }
+}

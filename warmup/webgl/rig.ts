@@ -1,0 +1,87 @@
+// The names are those that TF.js's fragment shaders and linked programs expect.
+const VERTEX_SOURCE = `#version 300 es
+in vec3 clipSpacePos;
+in vec2 uv;
+out vec2 resultUV;
+void main() {
+  resultUV = uv;
+  gl_Position = vec4(clipSpacePos, 1);
+}`;
+
+/** The same two triangles as TF.js's, so that `resultUV` is interpolated to the same values. */
+const CORNERS = [-1, 1, 0, 1, -1, -1, 0, 0, 1, 1, 1, 1, 1, -1, 1, 0];
+const TRIANGLES = [0, 1, 2, 2, 1, 3];
+
+/** The GL objects that all our programs draw with. They share nothing with TF.js's own. */
+export class Rig {
+  readonly gl: WebGL2RenderingContext;
+  readonly parallelCompile: KHR_parallel_shader_compile | null;
+  readonly #maxViewport: number;
+  readonly #framebuffer: WebGLFramebuffer;
+  readonly #corners: WebGLBuffer;
+  readonly #triangles: WebGLBuffer;
+  #vertexShader?: WebGLShader;
+
+  constructor(gl: WebGL2RenderingContext) {
+    this.gl = gl;
+    this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
+    this.#maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
+    this.#framebuffer = gl.createFramebuffer();
+    this.#corners = gl.createBuffer();
+    this.#triangles = gl.createBuffer();
+  }
+
+  get vertexShader(): WebGLShader {
+    return (this.#vertexShader ??= this.compile(this.gl.VERTEX_SHADER, VERTEX_SOURCE));
+  }
+
+  compile(type: GLenum, source: string): WebGLShader {
+    const shader = this.gl.createShader(type)!;
+    this.gl.shaderSource(shader, source);
+    this.gl.compileShader(shader);
+    return shader;
+  }
+
+  /** Makes a texture the target of draws and the source of reads. */
+  target(texture: WebGLTexture): void {
+    const { gl } = this;
+    gl.bindFramebuffer(gl.FRAMEBUFFER, this.#framebuffer);
+    gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+  }
+
+  /** The linker chooses where a program's attributes are, so each program has its own array. */
+  vertexArrayFor(program: WebGLProgram): WebGLVertexArrayObject {
+    const { gl } = this;
+    const vertexArray = gl.createVertexArray();
+    gl.bindVertexArray(vertexArray);
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.#corners);
+    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array(CORNERS), gl.STATIC_DRAW);
+    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.#triangles);
+    gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, new Uint16Array(TRIANGLES), gl.STATIC_DRAW);
+    ['clipSpacePos', 'uv'].forEach((name, index) => {
+      const location = gl.getAttribLocation(program, name);
+      if (location < 0) return;
+      gl.vertexAttribPointer(location, 2, gl.FLOAT, false, 16, 8 * index);
+      gl.enableVertexAttribArray(location);
+    });
+    gl.bindVertexArray(null);
+    return vertexArray;
+  }
+
+  /** Runs the current program on each texel of a rectangle. */
+  cover(
+    vertexArray: WebGLVertexArrayObject,
+    width: number,
+    height: number,
+    readsUv: boolean,
+  ): void {
+    const { gl } = this;
+    // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
+    const scale = readsUv || 2 * Math.max(width, height) > this.#maxViewport ? 1 : 2;
+    gl.viewport(0, height - scale * height, scale * width, scale * height);
+    gl.scissor(0, 0, width, height);
+    gl.bindVertexArray(vertexArray);
+    gl.drawElements(gl.TRIANGLES, TRIANGLES.length / scale, gl.UNSIGNED_SHORT, 0);
+    gl.bindVertexArray(null);
+  }
+}

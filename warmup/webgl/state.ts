@@ -1,0 +1,126 @@
+type Gl = WebGL2RenderingContext;
+
+/** A piece of GL state that our work depends on or changes. */
+interface Setting {
+  read(): unknown;
+  write(value: unknown): void;
+  /** What our work needs. Absent for what each command sets for itself. */
+  needed?: unknown;
+}
+
+function settingsOf(gl: Gl): Setting[] {
+  const parameter = <T>(name: GLenum, write: (value: T) => void, needed?: T): Setting => ({
+    read: () => gl.getParameter(name),
+    write: write as Setting['write'],
+    needed,
+  });
+  const capability = (name: GLenum, needed: boolean): Setting => ({
+    read: () => gl.isEnabled(name),
+    write: (on) => (on ? gl.enable(name) : gl.disable(name)),
+    needed,
+  });
+  const pixelStore = (name: GLenum, needed: number | boolean): Setting =>
+    parameter(name, (value) => gl.pixelStorei(name, value), needed);
+  const buffer = (name: GLenum, target: GLenum, needed?: null): Setting =>
+    parameter<WebGLBuffer | null>(name, (value) => gl.bindBuffer(target, value), needed);
+  const framebuffer = (name: GLenum, target: GLenum): Setting =>
+    parameter<WebGLFramebuffer>(name, (value) => gl.bindFramebuffer(target, value));
+  const onUnit = (unit: number, { read, write, needed }: Setting): Setting => ({
+    read: () => (gl.activeTexture(gl.TEXTURE0 + unit), read()),
+    write: (value) => (gl.activeTexture(gl.TEXTURE0 + unit), write(value)),
+    needed,
+  });
+  const units = Array.from({ length: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS) }, (_, i) => i);
+  type Four<T> = [T, T, T, T];
+
+  return [
+    // First, since reading and writing each unit's settings changes it.
+    parameter<GLenum>(gl.ACTIVE_TEXTURE, (unit) => gl.activeTexture(unit)),
+    ...units.flatMap((unit) =>
+      [
+        parameter<WebGLTexture>(gl.TEXTURE_BINDING_2D, (it) => gl.bindTexture(gl.TEXTURE_2D, it)),
+        parameter<WebGLSampler | null>(gl.SAMPLER_BINDING, (it) => gl.bindSampler(unit, it), null),
+      ].map((setting) => onUnit(unit, setting)),
+    ),
+    // As TF.js sets its context up. A driver builds some of these into a program's machine code.
+    ...[gl.SCISSOR_TEST, gl.CULL_FACE].map((name) => capability(name, true)),
+    ...[gl.BLEND, gl.DITHER, gl.DEPTH_TEST, gl.STENCIL_TEST, gl.RASTERIZER_DISCARD].map((name) =>
+      capability(name, false),
+    ),
+    parameter<GLenum>(gl.CULL_FACE_MODE, (mode) => gl.cullFace(mode), gl.BACK),
+    parameter<GLenum>(gl.FRONT_FACE, (mode) => gl.frontFace(mode), gl.CCW),
+    parameter<Four<boolean>>(gl.COLOR_WRITEMASK, (mask) => gl.colorMask(...mask), [
+      true,
+      true,
+      true,
+      true,
+    ]),
+    ...[gl.UNPACK_FLIP_Y_WEBGL, gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL].map((name) =>
+      pixelStore(name, false),
+    ),
+    ...[gl.UNPACK_ALIGNMENT, gl.PACK_ALIGNMENT].map((name) => pixelStore(name, 4)),
+    ...[
+      gl.UNPACK_ROW_LENGTH,
+      gl.UNPACK_SKIP_ROWS,
+      gl.UNPACK_SKIP_PIXELS,
+      gl.PACK_ROW_LENGTH,
+      gl.PACK_SKIP_ROWS,
+      gl.PACK_SKIP_PIXELS,
+    ].map((name) => pixelStore(name, 0)),
+    buffer(gl.PIXEL_UNPACK_BUFFER_BINDING, gl.PIXEL_UNPACK_BUFFER, null),
+    buffer(gl.PIXEL_PACK_BUFFER_BINDING, gl.PIXEL_PACK_BUFFER),
+    buffer(gl.ARRAY_BUFFER_BINDING, gl.ARRAY_BUFFER),
+    framebuffer(gl.DRAW_FRAMEBUFFER_BINDING, gl.DRAW_FRAMEBUFFER),
+    framebuffer(gl.READ_FRAMEBUFFER_BINDING, gl.READ_FRAMEBUFFER),
+    parameter<WebGLProgram>(gl.CURRENT_PROGRAM, (program) => gl.useProgram(program)),
+    parameter<WebGLVertexArrayObject>(gl.VERTEX_ARRAY_BINDING, (it) => gl.bindVertexArray(it)),
+    parameter<Four<number>>(gl.VIEWPORT, (box) => gl.viewport(...box)),
+    parameter<Four<number>>(gl.SCISSOR_BOX, (box) => gl.scissor(...box)),
+  ];
+}
+
+/** The app's GL state at one moment, so far as our work would depend on it or disturb it. */
+export class StateSnapshot {
+  readonly #gl: Gl;
+  /** Without the settings that are already as we need them. */
+  readonly #saved: [Setting, unknown][];
+
+  /** A browser answers some of these queries only after all earlier commands, so it may block. */
+  constructor(gl: Gl) {
+    this.#gl = gl;
+    const all = settingsOf(gl).map((setting): [Setting, unknown] => [setting, setting.read()]);
+    const [activeTexture, unit] = all[0];
+    activeTexture.write(unit);
+    this.#saved = all.filter(([{ needed }, value]) => `${needed}` !== `${value}`);
+  }
+
+  /** Runs `work` in the state that it needs, and then puts the app's back. */
+  setAside<T>(work: () => T, isDeleted: (value: unknown) => boolean): T {
+    for (const [{ needed, write }] of this.#saved) if (needed !== undefined) write(needed);
+    try {
+      return work();
+    } finally {
+      // A context that was lost before the snapshot gave null for everything.
+      const saved = this.#gl.isContextLost() ? [] : [...this.#saved].reverse();
+      for (const [{ write }, value] of saved) write(isDeleted(value) ? null : value);
+    }
+  }
+}
+
+/**
+ * Runs calls that only make a texture or read a buffer, and puts back the bindings that they touch.
+ * A browser answers these three queries at once.
+ */
+export function keepingBindings<T>(gl: Gl, work: () => T): T {
+  const texture = gl.getParameter(gl.TEXTURE_BINDING_2D);
+  const packBuffer = gl.getParameter(gl.PIXEL_PACK_BUFFER_BINDING);
+  const unpackBuffer = gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING);
+  if (unpackBuffer) gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, null);
+  try {
+    return work();
+  } finally {
+    if (texture) gl.bindTexture(gl.TEXTURE_2D, texture);
+    if (packBuffer) gl.bindBuffer(gl.PIXEL_PACK_BUFFER, packBuffer);
+    if (unpackBuffer) gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, unpackBuffer);
+  }
+}
