@@ -1,0 +1,261 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { nextTask } from '../../warmup/util/scheduler.ts';
+import { Gpu } from '../../warmup/webgl/gpu.ts';
+import { FakeGl } from './fake-gl.js';
+
+/** A `Gpu` on a fake context, with a warm-up that has joined it and notes what it is told. */
+function setUp(options) {
+  const gl = new FakeGl(options);
+  const gpu = new Gpu(gl);
+  const warnings = [];
+  const errors = [];
+  const leave = gpu.join({
+    eager: true,
+    used() {},
+    compiled() {},
+    advanced() {},
+    warn: (code) => warnings.push(code),
+    fail: (error) => errors.push(error),
+  });
+  const draw = (source, more) => {
+    const output = gl.createTexture();
+    gpu.draw({
+      source,
+      state: '{}',
+      output,
+      width: 5,
+      height: 3,
+      inputs: [],
+      uniforms: [],
+      ...more,
+    });
+    return output;
+  };
+  const drawn = () => gl.draws.map(({ source }) => source);
+  const idle = async () => {
+    await gpu.drained();
+    while (gpu.isDeferring) await nextTask();
+  };
+  return { gl, gpu, warnings, errors, leave, draw, drawn, idle };
+}
+
+/** Leaves the context as an app that draws a scene on it might. */
+function setAppState(gl) {
+  gl.enable(gl.BLEND);
+  gl.disable(gl.SCISSOR_TEST);
+  gl.frontFace(gl.CW);
+  gl.colorMask(true, false, true, false);
+  gl.viewport(1, 2, 30, 40);
+  gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, true);
+  gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+  gl.bindSampler(0, gl.createSampler());
+  gl.activeTexture(gl.TEXTURE0 + 2);
+  gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, gl.createFramebuffer());
+  gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+  gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, gl.createBuffer());
+  gl.bindVertexArray(gl.createVertexArray());
+  gl.useProgram({ name: "the app's" });
+}
+
+for (const parallelCompile of [false, true]) {
+  const title = `the queue ${parallelCompile ? 'with' : 'without'} KHR_parallel_shader_compile`;
+  const start = () => setUp({ parallelCompile });
+
+  describe(title, { timeout: 30_000 }, () => {
+    test('keeps the order, links each text once and makes no blocking query', async () => {
+      const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
+      const sources = [...'abacdefbghijka'];
+      const drawsBeforeUpload = [];
+      sources.forEach((source, index) => {
+        gpu.write(gl.createTexture(), () => drawsBeforeUpload.push(gl.draws.length));
+        draw(source, { uniforms: [['index', 'uniform1i', index]] });
+      });
+      assert.deepEqual(drawn(), []);
+      assert.equal(gpu.backlog, 11);
+      await idle();
+      assert.deepEqual(drawn(), sources);
+      assert.deepEqual(drawsBeforeUpload, [...sources.keys()]);
+      assert.deepEqual(
+        gl.draws.map(({ uniforms }) => uniforms.index),
+        [...sources.keys()],
+      );
+      assert.deepEqual(gl.links, [...new Set(sources)]);
+      assert.deepEqual([gl.blockingQueries, warnings, errors, gpu.backlog], [[], [], [], 0]);
+    });
+
+    test('links several programs, but not all, ahead of the first draw', async () => {
+      const { gl, gpu, draw, idle } = start();
+      let linked;
+      gl.onPoll = () => (linked ??= gl.links.length);
+      for (const source of 'abcdefghijkl') draw(source);
+      await idle();
+      assert.ok(linked >= 3 && linked < gpu.pool.size, `${linked} links`);
+    });
+
+    test('lets a read through with nothing compiling, before what follows it', async () => {
+      const { gl, gpu, draw, drawn, idle } = start();
+      draw('a');
+      const read = gpu.drained();
+      draw('b');
+      await read;
+      assert.deepEqual([drawn(), gl.isCompiling()], [['a'], false]);
+      await idle();
+      assert.deepEqual([drawn(), gl.blockingQueries], [['a', 'b'], []]);
+    });
+
+    test('runs a warm draw at once, but not one in a new state or in the background', async () => {
+      const { gl, gpu, draw, idle } = start();
+      draw('a');
+      await idle();
+      draw('a');
+      assert.equal(gl.draws.length, 2);
+      gpu.inBackground(() => draw('a'));
+      assert.deepEqual([gl.draws.length, gpu.backlog], [2, 0]);
+      await idle();
+      draw('a', { state: '{"output":"R32F"}' });
+      assert.deepEqual([gl.draws.length, gpu.backlog], [3, 1]);
+      await idle();
+      assert.deepEqual([gl.draws.length, gl.links], [4, ['a']]);
+    });
+
+    test('covers one texel in a sketch, unless told to draw whole', async () => {
+      const { gl, gpu, draw, idle } = start();
+      gpu.sketching(() => {
+        draw('a');
+        gpu.drawingWhole(() => draw('b'));
+      });
+      draw('a');
+      await idle();
+      assert.deepEqual(
+        gl.draws.map(({ size }) => size.join('x')),
+        ['1x1', '5x3', '5x3'],
+      );
+    });
+
+    for (const when of ['before the drain starts', 'while a fence is awaited']) {
+      test(`runs everything once, and warns, at a flush ${when}`, async () => {
+        const { gl, gpu, draw, drawn, idle, warnings } = start();
+        for (const source of 'abca') draw(source);
+        if (when.includes('fence')) await new Promise((resolve) => (gl.onPoll = resolve));
+        gpu.flush('A read');
+        assert.deepEqual([drawn(), gpu.backlog, warnings], [[...'abca'], 0, ['SYNC_READ']]);
+        // This also shows that the fake does notice a query that blocks.
+        assert.ok(gl.blockingQueries.includes('LINK_STATUS'));
+        draw('d');
+        await idle();
+        assert.deepEqual(drawn(), [...'abcad']);
+      });
+    }
+
+    test("is forced by the app's calls that touch texels, and by no others", async () => {
+      const { gl, draw, idle } = start();
+      for (const method of ['readPixels', 'clear', 'texImage2D', 'deleteTexture']) {
+        const before = gl.draws.length;
+        draw(method);
+        setAppState(gl);
+        assert.equal(gl.draws.length, before);
+        gl[method]();
+        assert.equal(gl.draws.length, before + 1, method);
+      }
+      await idle();
+    });
+
+    test('marks what a failed shader wrote, and all that is computed from it', async () => {
+      const { gl, gpu, draw, drawn, idle, errors } = start();
+      const failed = draw('broken');
+      const derived = draw('a', { inputs: [failed] });
+      const unrelated = draw('b');
+      await idle();
+      assert.deepEqual(
+        errors.map(({ code }) => code),
+        ['SHADER_FAILED'],
+      );
+      assert.match(errors[0].message, /Syntax error in broken/);
+      assert.equal(gpu.faultOf(failed), errors[0]);
+      assert.equal(gpu.faultOf(derived), errors[0]);
+      assert.equal(gpu.faultOf(unrelated), undefined);
+      assert.deepEqual([drawn(), gl.blockingQueries], [['a', 'b'], []]);
+      gpu.write(failed, () => {});
+      assert.equal(gpu.faultOf(failed), undefined);
+    });
+
+    test('throws at once for a failed shader outside a warm-up', () => {
+      const { draw, leave } = start();
+      leave();
+      assert.throws(() => draw('broken'), { code: 'SHADER_FAILED' });
+    });
+
+    test("falls back to TF.js's text, still without blocking", async () => {
+      const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
+      const output = draw('broken', { fallback: 'stock' });
+      draw('a');
+      draw('broken', { fallback: 'stock' });
+      await idle();
+      assert.deepEqual(drawn(), ['stock', 'a', 'stock']);
+      assert.deepEqual([...gl.links].sort(), ['a', 'broken', 'stock']);
+      assert.deepEqual([...new Set(warnings)], ['GENERIC_SHADER_FAILED']);
+      assert.deepEqual([errors, gl.blockingQueries, gpu.faultOf(output)], [[], [], undefined]);
+    });
+
+    for (const withEvent of [true, false]) {
+      test(`settles reads on a context loss ${withEvent ? 'with' : 'with no'} event`, async () => {
+        const { gl, gpu, draw, drawn, errors } = start();
+        const output = draw('a');
+        gl.onPoll = () => gl.lose({ withEvent });
+        await gpu.drained();
+        assert.deepEqual(
+          errors.map(({ code }) => code),
+          ['CONTEXT_LOST'],
+        );
+        assert.equal(gpu.faultOf(output), errors[0]);
+        assert.deepEqual([drawn(), gpu.backlog, gl.programs.size], [[], 0, 0]);
+        assert.ok(!Object.hasOwn(gl, 'readPixels'));
+      });
+    }
+
+    test('gives up on a fence that never signals, and finishes without fences', async (t) => {
+      const { gl, draw, drawn, idle, warnings, errors } = start();
+      let clock = 0;
+      t.mock.method(performance, 'now', () => clock);
+      gl.fencesAreStuck = true;
+      gl.onPoll = () => (clock += 4000);
+      for (const source of 'abc') draw(source);
+      await idle();
+      assert.deepEqual([drawn(), warnings, errors], [[...'abc'], ['FENCE_STUCK'], []]);
+    });
+
+    test("draws in its own state, and shows the app only the app's", async () => {
+      const { gl, gpu, draw, idle } = start();
+      setAppState(gl);
+      let expected = gl.currentState();
+      const inputs = [gl.createTexture(), gl.createTexture()];
+      for (const source of 'abcd') draw(source, { inputs });
+      for (let frame = 0; gpu.backlog; frame++) {
+        await nextTask();
+        assert.deepEqual(gl.currentState(), expected);
+        if (frame % 5 === 4 && frame < 15) gl.viewport(0, 0, frame, frame);
+        expected = gl.currentState();
+      }
+      await idle();
+      assert.deepEqual([gl.currentState(), gl.draws.length], [expected, 4]);
+      assert.deepEqual(gl.blockingQueries, []);
+      for (const { state } of gl.draws) {
+        assert.deepEqual([state.BLEND, state.SCISSOR_TEST, state.FRONT_FACE], [false, true, 'CCW']);
+        assert.deepEqual(state.COLOR_WRITEMASK, [true, true, true, true]);
+        assert.equal(state['SAMPLER_BINDING 0'], undefined);
+        assert.equal(state['TEXTURE_BINDING_2D 1'], inputs[1]);
+      }
+    });
+
+    test('finishes its work after the warm-up has left, and then takes its hooks off', async () => {
+      const { gl, draw, drawn, idle, leave } = start();
+      draw('a');
+      leave();
+      assert.ok(Object.hasOwn(gl, 'readPixels'));
+      await idle();
+      assert.deepEqual(drawn(), ['a']);
+      assert.deepEqual(Object.keys(gl), Object.keys(new FakeGl()));
+    });
+  });
+}
