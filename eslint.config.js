@@ -16,8 +16,27 @@ const CACHE = [
 ];
 
 /** Private members of TF.js, which only the adapter in warmup/tfjs may name. */
-const PRIVATE =
-  'gpgpu|texData|binaryCache|pipelineCache|tensorMap|executor|runKernelFunc|flagRegistry|registry|backendInstance|inboundNodes|states_|_refCount|_tfengine';
+const PRIVATE = [
+  '_refCount',
+  '_tfengine',
+  'activeScope',
+  'backendInstance',
+  'binaryCache',
+  'executor',
+  'flagRegistry',
+  'gpgpu',
+  'inboundNodes',
+  'pendingBackendInit',
+  'pipelineCache',
+  'registry',
+  'registryFactory',
+  'runKernelFunc',
+  'scopeStack',
+  'states_',
+  'tensorInfo',
+  'tensorMap',
+  'texData',
+].join('|');
 
 export default typescript.config(
   { ignores: ['dist', '.cache'] },
@@ -64,10 +83,10 @@ export default typescript.config(
   { files: ['src/**'], rules: forbid(TFJS) },
   { files: ['warmup/**'], rules: forbid(TFJS, SRC, ...CACHE) },
   {
-    files: ['warmup/{webgl,webgpu}/**'],
+    files: ['warmup/{webgl,webgpu,glsl,util}/**'],
     rules: forbid(TFJS, SRC, ...CACHE, {
       group: ['**/tfjs/**'],
-      message: 'The pools know no TF.js.',
+      message: 'This layer lies below the adapter, and knows no TF.js.',
     }),
   },
   {
