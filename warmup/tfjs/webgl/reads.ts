@@ -46,6 +46,9 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       return buffer;
     }),
     hook(gpgpu, 'createAndWaitForFence', () => gpu.drained()),
+    hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
+      gpu.aside(() => original(buffer, size)),
+    ),
     hook(gpgpu, 'downloadMatrixDriver', (original, texture, download) => {
       gpu.flush('A synchronous read (dataSync() or arraySync())');
       starting.fault = gpu.faultOf(texture);
