@@ -11,10 +11,11 @@ import {
 import { CORPUS, HANDTRACK, infer, load, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, customShader, lambda, stack } from '../support/models.js';
-import { turns, until } from '../support/wait.js';
+import { skippableClock, turns, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const { prototype: GL } = WebGL2RenderingContext;
+const FENCE_PATIENCE_MS = 10_000;
 const x = () => sample({ shape: [20, 30] });
 const lose = () => gl().getExtension('WEBGL_lose_context').loseContext();
 const stockAnswers = (flags) => onStock(() => infer(convNet(), sample(CONV_INPUT)), flags);
@@ -177,7 +178,10 @@ describe('faults', () => {
     const expected = await stockAnswers();
     const model = convNet();
     const poll = spyOn(GL, 'clientWaitSync').and.returnValue(GL.TIMEOUT_EXPIRED);
+    const skip = skippableClock();
     await expectCode(warmup(model, { timeoutMs: 600 }), 'TIMEOUT');
+    await until(() => poll.calls.any() || !isContextHooked());
+    skip(FENCE_PATIENCE_MS);
     await until(() => !isContextHooked());
     poll.calls.reset();
     await turns(20);

@@ -1,8 +1,9 @@
 import { freshBackend, inUse, isolateSpecs, onGl, onStock } from '../support/backend.js';
 import { CORPUS, infer, load, sample } from '../support/corpus.js';
 import { expectCode, expectSame } from '../support/expect.js';
-import { CONV_INPUT, convNet, denseNet, lambda, stack } from '../support/models.js';
+import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, lambda, stack } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
+import { turns, until, watchPhase } from '../support/wait.js';
 
 const { measure, tune, warmup } = tfWarmup;
 
@@ -64,6 +65,74 @@ describe('measure', () => {
       'SHAPE_REQUIRED',
     );
     expect(tf.backend()).toBe(backend);
+  });
+});
+
+describe('measure and tune beside the app', () => {
+  isolateSpecs();
+
+  const tinyNet = () => stack(tf.layers.activation({ activation: 'tanh', inputShape: [200] }));
+  const answers = (model) => infer(model, sample(DENSE_INPUT));
+
+  for (const [name, call] of Object.entries({ measure, tune })) {
+    it(`${name} lets an inference loop run on`, async () => {
+      const expected = await onStock(() => answers(denseNet()));
+      const model = denseNet();
+      const before = inUse().slice(0, 2);
+      let [isMeasuring, isLooping, frames] = [true, true, 0];
+      const loop = async () => {
+        for (; isMeasuring; frames++) expectSame(await answers(model), expected);
+      };
+      const looping = loop().finally(() => (isLooping = false));
+      await call(tinyNet).finally(() => (isMeasuring = false));
+      await until(() => !isLooping);
+      await looping;
+      expect(frames).toBeGreaterThan(1);
+      expect(inUse().slice(0, 2)).toEqual(before);
+    });
+
+    it(`${name} gives up on a load that never settles`, async () => {
+      const state = () => [tf.backend(), Object.keys(tf.engine().registry)];
+      const before = state();
+      const controller = new AbortController();
+      const never = () => new Promise(() => {});
+      const abortAndHang = () => (setTimeout(() => controller.abort()), never());
+      await expectCode(call(abortAndHang, { signal: controller.signal }), 'ABORTED');
+      await expectCode(call(never, { timeoutMs: 50 }), 'TIMEOUT');
+      expect(state()).toEqual(before);
+    });
+  }
+
+  it("measure keeps the app's old model, though tensors are made while it loads", async () => {
+    const model = tinyNet();
+    const weighted = denseNet();
+    const made = [];
+    for (const old of [weighted, model]) {
+      const expected = await answers(old);
+      await measure(async () => {
+        setTimeout(() => made.push(sample(DENSE_INPUT)));
+        await turns(2);
+        return old;
+      });
+      expectSame(await answers(old), expected);
+    }
+    expect(made.map((x) => x.isDisposed)).not.toContain(true);
+  });
+
+  it('measure leaves a warm-up that is going on to finish on its own backend', async () => {
+    const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
+    const model = convNet();
+    const { reached, onProgress } = watchPhase('compile');
+    const [report, { warm }] = await Promise.all([
+      warmup(model, { onProgress }),
+      reached.then(() => measure(tinyNet)),
+    ]);
+    const first = await countPrograms(() => infer(model, sample(CONV_INPUT)));
+    expectSame(first.value, expected);
+    expect([report.warnings, first.programs, warm.programs]).toEqual([[], 0, 0]);
+    expect(report.ops.map(({ kernel }) => kernel)).toEqual(
+      (await warmup(model)).ops.map(({ kernel }) => kernel),
+    );
   });
 });
 

@@ -5,9 +5,9 @@ import { callInPage } from '../support/call-in-page.js';
 export const BROWSERS = ['chromium', 'firefox'];
 
 /** A server and a new profile, which go when the test ends. */
-export async function start(t, browser, siteOptions) {
+export async function start(t, browser, siteOptions, profileOptions) {
   const site = await serve(siteOptions);
-  const profile = newProfile(browser, { quickDriver: true });
+  const profile = newProfile(browser, { quickDriver: true, ...profileOptions });
   t.after(() => profile.remove().finally(site.close));
 
   /** Opens a tab, and gives a function that calls the exports of visit.page.js in it. */

@@ -25,6 +25,8 @@ const run = (cwd, command, ...args) =>
   execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
 const tool = (cwd, name, ...args) => run(cwd, join(root, 'node_modules/.bin', name), ...args);
 
+const BUILD_TOOLS = /^(@rollup\/.*|@types\/.*|puppeteer-core|rollup|terser|tslib|typescript)$/;
+
 const NODE_APP = `const folder = ${JSON.stringify(`${root}node_modules/@upscalerjs/esrgan-slim/models/x2/`)};
 const json = JSON.parse(fs.readFileSync(folder + 'model.json'));
 const weightData = new Uint8Array(fs.readFileSync(folder + 'group1-shard1of1.bin')).buffer;
@@ -51,6 +53,18 @@ export async function main(layers: tf.LayersModel): Promise<unknown> {
   return [count, text, WarmupError, (await measure(() => layers)).cold.firstMs.toFixed()];
 }`;
 
+/** npm installs every development package before it builds from git, and most serve only the tests. */
+function keepOnlyBuildTools(repository) {
+  const file = join(repository, 'package.json');
+  const manifest = JSON.parse(readFileSync(file, 'utf8'));
+  const isBuildTool = ([name]) => BUILD_TOOLS.test(name);
+  manifest.devDependencies = Object.fromEntries(
+    Object.entries(manifest.devDependencies).filter(isBuildTool),
+  );
+  // The lock stays, so the versions are the same. npm skips its entries that nothing asks for.
+  writeFileSync(file, JSON.stringify(manifest));
+}
+
 const sources = {};
 before(() => {
   // A copy of the working tree, since packing builds and other tests are using this build.
@@ -60,6 +74,7 @@ before(() => {
       cpSync(root + name, join(copy, name), { recursive: true });
     }
   }
+  keepOnlyBuildTools(copy);
   run(copy, 'git', 'init');
   run(copy, 'git', 'add', '.');
   run(

@@ -16,6 +16,14 @@ export async function until(condition) {
   }
 }
 
+/** Gives a function that moves `performance.now` forward, until the spec ends. */
+export function skippableClock() {
+  let skipped = 0;
+  const realNow = performance.now.bind(performance);
+  spyOn(performance, 'now').and.callFake(() => realNow() + skipped);
+  return (ms) => void (skipped += ms);
+}
+
 /** Gives an `onProgress` for a warm-up, and a promise that resolves when it reaches `phase`. */
 export function watchPhase(phase) {
   const { promise: reached, resolve } = Promise.withResolvers();

@@ -1,0 +1,98 @@
+import { gl, isolateSpecs, onStock } from '../support/backend.js';
+import { infer, readAll, sample } from '../support/corpus.js';
+import { expectSame } from '../support/expect.js';
+import { DENSE_INPUT, denseNet } from '../support/models.js';
+import { turns } from '../support/wait.js';
+
+const { warmup } = tfWarmup;
+
+const pixelStore = (name, value, usual) => (gl) => ({
+  set: () => gl.pixelStorei(gl[name], value),
+  reset: () => gl.pixelStorei(gl[name], usual),
+  isSet: () => gl.getParameter(gl[name]) === value,
+});
+
+const capability = (name) => (gl) => ({
+  set: () => gl.enable(gl[name]),
+  reset: () => gl.disable(gl[name]),
+  isSet: () => gl.isEnabled(gl[name]),
+});
+
+const buffer = (name) => (gl) => {
+  const own = gl.createBuffer();
+  return {
+    set: () => gl.bindBuffer(gl[name], own),
+    reset: () => gl.bindBuffer(gl[name], null),
+    isSet: () => gl.getParameter(gl[`${name}_BINDING`]) === own,
+  };
+};
+
+/** What a renderer may leave behind. It resets each before it calls TF.js, as stock TF.js needs. */
+const STATES = {
+  'flipped uploads': pixelStore('UNPACK_FLIP_Y_WEBGL', true, false),
+  'a row length for uploads': pixelStore('UNPACK_ROW_LENGTH', 512, 0),
+  blending: (gl) => {
+    gl.blendFunc(gl.ZERO, gl.ONE);
+    return capability('BLEND')(gl);
+  },
+  'a colour mask': (gl) => ({
+    set: () => gl.colorMask(true, false, true, false),
+    reset: () => gl.colorMask(true, true, true, true),
+    isSet: () => `${gl.getParameter(gl.COLOR_WRITEMASK)}` === 'true,false,true,false',
+  }),
+  'an unpack buffer': buffer('PIXEL_UNPACK_BUFFER'),
+  'a pack buffer': buffer('PIXEL_PACK_BUFFER'),
+  'a sampler': (gl) => {
+    // Its default filter needs mipmaps, so a texture of TF.js's reads as black through it.
+    const own = gl.createSampler();
+    return {
+      set: () => gl.bindSampler(0, own),
+      reset: () => gl.bindSampler(0, null),
+      isSet: () => (gl.activeTexture(gl.TEXTURE0), gl.getParameter(gl.SAMPLER_BINDING) === own),
+    };
+  },
+};
+
+describe('an app that shares the context', () => {
+  isolateSpecs();
+
+  let expected;
+  beforeAll(async () => {
+    expected = await onStock(() => infer(denseNet(), sample(DENSE_INPUT)));
+  });
+
+  for (const [name, stateOn] of Object.entries(STATES)) {
+    it(`leaves ${name} on while a model warms`, async () => {
+      const model = denseNet();
+      const state = stateOn(gl());
+      state.set();
+      await warmup(model, { cache: false });
+      expect([state.isSet(), gl().getError()]).toEqual([true, 0]);
+      state.reset();
+      expectSame(await infer(model, sample(DENSE_INPUT)), expected);
+    });
+  }
+
+  it('finds its state in every task while its own inference waits in the queue', async () => {
+    const model = denseNet();
+    // Stock TF.js itself unbinds the pack buffer when a read-back ends.
+    const states = Object.entries(STATES)
+      .filter(([name]) => name !== 'a pack buffer')
+      .map(([name, stateOn]) => ({ name, ...stateOn(gl()) }));
+    const disturbed = new Set();
+    let frames = 0;
+    const { value } = await warmup(async () => {
+      let isRead = false;
+      const reading = readAll(model.predict(sample(DENSE_INPUT))).finally(() => (isRead = true));
+      for (; !isRead; frames++) {
+        for (const state of states) state.set();
+        await turns();
+        for (const state of states) if (!state.isSet()) disturbed.add(state.name);
+      }
+      return reading;
+    });
+    expect(frames).toBeGreaterThan(1);
+    expect([[...disturbed], gl().getError()]).toEqual([[], 0]);
+    expectSame(value, expected);
+  });
+});
