@@ -35,6 +35,8 @@ describe('measure', () => {
     const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
     const model = convNet();
     await warmup(model);
+    // TF.js works some flags out at its first read-back.
+    await infer(model, sample(CONV_INPUT));
     const state = () => [
       tf.backend(),
       tf.findBackend('webgl'),

@@ -1,4 +1,11 @@
-import { freshBackend, inUse, isContextHooked, isolateSpecs, onStock } from '../support/backend.js';
+import {
+  freshBackend,
+  inUse,
+  isContextHooked,
+  isolateSpecs,
+  onGl,
+  onStock,
+} from '../support/backend.js';
 import { CORPUS, infer, load, readAll, sample } from '../support/corpus.js';
 import { differs, expectSame } from '../support/expect.js';
 import {
@@ -174,10 +181,11 @@ describe('warmup of a model', () => {
   });
 
   it('draws one texel for a pure model, and every texel for one that reads its own results', async () => {
-    const scissor = spyOn(WebGL2RenderingContext.prototype, 'scissor').and.callThrough();
+    const scissor = onGl('scissor');
+    const widths = [];
+    onGl('drawElements', () => widths.push(scissor.calls.mostRecent().args[2]));
     await warmup(convNet());
-    const wholeDraws = scissor.calls.allArgs().filter(([, , width]) => width > 1);
-    expect([wholeDraws.length, scissor.calls.count() > 5]).toEqual([0, true]);
+    expect([widths.filter((width) => width > 1), widths.length > 5]).toEqual([[], true]);
 
     const nodes = [
       placeholder('x', [300]),

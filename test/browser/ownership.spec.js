@@ -38,11 +38,15 @@ const MODELS = {
 describe("the app's scopes", () => {
   isolateSpecs();
 
+  beforeEach(() => spyOn(console, 'warn'));
+
   for (const [name, build] of Object.entries(MODELS)) {
     it(`open and close in a loop while ${name} warms`, async () => {
       const expected = await onStock(async () => execute(await build()));
       const model = await build();
       const x = input();
+      // The shapes after an async node depend on the values, so that graph needs a real sample.
+      const inputs = name.includes('async') ? input() : undefined;
       const before = inUse().slice(0, 2);
       let isWarming = true;
       let frames = 0;
@@ -53,7 +57,7 @@ describe("the app's scopes", () => {
           tf.engine().endScope();
         }
       };
-      const warming = warmup(model).finally(() => (isWarming = false));
+      const warming = warmup(model, { inputs }).finally(() => (isWarming = false));
       const looping = loop();
       await warming.finally(() => looping);
       expect(frames).toBeGreaterThan(1);
@@ -77,7 +81,7 @@ describe("the app's samples", () => {
     },
     'go with the tidy that the call is in': (target) => {
       let warming;
-      tf.tidy(() => void (warming = warmup(target, { inputs: [input().mul(2)] })));
+      tf.tidy(() => void (warming = warmup(target, { inputs: [input()] })));
       return warming;
     },
   };

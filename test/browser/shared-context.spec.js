@@ -75,10 +75,7 @@ describe('an app that shares the context', () => {
 
   it('finds its state in every task while its own inference waits in the queue', async () => {
     const model = denseNet();
-    // Stock TF.js itself unbinds the pack buffer when a read-back ends.
-    const states = Object.entries(STATES)
-      .filter(([name]) => name !== 'a pack buffer')
-      .map(([name, stateOn]) => ({ name, ...stateOn(gl()) }));
+    const states = Object.entries(STATES).map(([name, stateOn]) => ({ name, ...stateOn(gl()) }));
     const disturbed = new Set();
     let frames = 0;
     const { value } = await warmup(async () => {
