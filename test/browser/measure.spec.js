@@ -35,8 +35,8 @@ describe('measure', () => {
     const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
     const model = convNet();
     await warmup(model);
-    // TF.js works some flags out at its first read-back.
-    await infer(model, sample(CONV_INPUT));
+    // Stock TF.js notes this flag's default at its first read-back, as in the cold run.
+    tf.env().get('USE_SETTIMEOUTCUSTOM');
     const state = () => [
       tf.backend(),
       tf.findBackend('webgl'),
