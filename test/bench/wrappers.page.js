@@ -71,7 +71,7 @@ const APPS = {
       const faces = await faceapi
         .detectAllFaces(
           image,
-          new faceapi.TinyFaceDetectorOptions(isTest ? { inputSize: 160 } : {}),
+          new faceapi.TinyFaceDetectorOptions(isTest ? { inputSize: 320 } : {}),
         )
         .withFaceLandmarks();
       return faces.flatMap(({ landmarks }) => landmarks.positions.flatMap(({ x, y }) => [x, y]));
