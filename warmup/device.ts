@@ -27,6 +27,8 @@ export interface Client {
   interrupt(wait: Promise<unknown>): never;
   used(use: ProgramUse): void;
   compiled(source: string): void;
+  /** The driver refused one of our shaders, and TF.js's took its place. */
+  refused(source: string): void;
   /** Says that the backlog has become shorter. */
   advanced(): void;
   warn(code: WarningCode, message: string): void;

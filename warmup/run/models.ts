@@ -80,6 +80,7 @@ async function runJob(session: Session, job: Job, onStep: () => void): Promise<J
   let asSketch = job.adapter.pure && !job.runs.flat().some(isTensor);
   try {
     for (let passes = 1; ; passes++) {
+      const { refusals } = session.tally;
       const journal = new Journal(whole);
       const placement = new Placement(session.backend!.engine, session.device);
       const options = { journal, onStep, hooks: () => [placement.watch()] };
@@ -88,7 +89,9 @@ async function runJob(session: Session, job: Job, onStep: () => void): Promise<J
           asSketch = false;
         }
       }
-      if (placement.hasChanged && passes < MAX_PASSES) continue;
+      // Where the driver refused a shader of ours, the app's run will take TF.js's path.
+      const hasChanged = placement.hasChanged || session.tally.refusals > refusals;
+      if (hasChanged && passes < MAX_PASSES) continue;
       journal.commit();
       return whole;
     }

@@ -88,6 +88,7 @@ export class Session {
       interrupt: (wait) => interrupter.attempt!.interrupt(wait),
       used: (use) => recorder.used(device, use),
       compiled: (source) => this.tally.compiled(source),
+      refused: (source) => this.tally.refused(source),
       advanced: () => this.pacer.advanced(),
       fail: (error) => this.lifetime.fail(error),
       warn: (code, message) => {

@@ -23,9 +23,13 @@ export class Tally {
     this.#replayed.add(source);
   }
 
-  /** The driver refused a manifest's program. */
+  /** The driver refused a manifest's program, or one of ours. */
   refused(source: string): void {
     this.#refused.add(source);
+  }
+
+  get refusals(): number {
+    return this.#refused.size;
   }
 
   wasRefused(source: string): boolean {

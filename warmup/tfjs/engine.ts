@@ -159,10 +159,15 @@ export const isRegistered = (env: Env, flag: string): boolean =>
 /** Reads a flag without leaving it in `flags`, where it would look like the app's own setting. */
 export function peekFlag(env: Env, flag: string): Env['flags'][string] | undefined {
   if (flag in env.flags || !isRegistered(env, flag)) return env.flags[flag];
+  return withFlags(env, {}, () => env.get(flag));
+}
+
+/** Runs `work` with some flags changed, and forgets the flags that it reads meanwhile. */
+export function withFlags<T>(env: Env, changes: Env['flags'], work: () => T): T {
   const { flags } = env;
-  env.flags = { ...flags };
+  env.flags = { ...flags, ...changes };
   try {
-    return env.get(flag);
+    return work();
   } finally {
     env.flags = flags;
   }

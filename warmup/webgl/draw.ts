@@ -6,8 +6,6 @@ export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
 /** What a driver builds machine code for: a program, and the kinds of texture that it draws with. */
 export interface Variant {
   source: string;
-  /** TF.js's own text, for when the driver refuses ours. */
-  fallback?: string;
   /** The `DrawState` as JSON. */
   state: string;
 }
@@ -20,4 +18,6 @@ export interface Draw extends Variant {
   /** By texture unit. */
   inputs: WebGLTexture[];
   uniforms: Uniform[];
+  /** Only for our own shaders: has TF.js make the draw, should the driver refuse the text. */
+  fallback?(): void;
 }

@@ -3,12 +3,14 @@ import type { Client } from '../device.js';
 import { messageOf, WarmupError, type WarningCode } from '../error.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
+import { Allocations } from './allocations.js';
 import { SharedContext } from './context.js';
 import type { Draw, Variant } from './draw.js';
+import type { Driver } from './driver.js';
 import { TextureFaults } from './faults.js';
 import { Fences } from './fences.js';
 import { Pool } from './pool.js';
-import { Queue } from './queue.js';
+import { Queue, type Command } from './queue.js';
 import { Rig } from './rig.js';
 import { deleteStandIns, standInDraw } from './stand-ins.js';
 import { keepingBindings } from './state.js';
@@ -16,9 +18,17 @@ import { keepingBindings } from './state.js';
 /** How long a fence may hold the queue up before we stop trusting fences. */
 const PATIENCE_MS = 10_000;
 
+interface Mode {
+  background: boolean;
+  sketch: boolean;
+  /** Set within a command of the queue, whose own work must not wait behind later commands. */
+  inTurn: boolean;
+}
+
 /** One WebGL 2 context as the adapter uses it: decides what runs at once and what is queued. */
 export class Gpu {
   readonly pool: Pool;
+  readonly allocations: Allocations;
   readonly #clients = new Listeners<Client>();
   readonly #faults = new TextureFaults();
   readonly #rig: Rig;
@@ -26,12 +36,13 @@ export class Gpu {
   readonly #fences: Fences;
   readonly #queue: Queue;
   readonly #atClose: Undo[];
-  #mode = { background: false, sketch: false };
+  #mode: Mode = { background: false, sketch: false, inTurn: false };
   #error?: WarmupError;
 
   constructor(gl: WebGL2RenderingContext) {
     const clients = this.#clients;
     this.#rig = new Rig(gl);
+    this.allocations = new Allocations(this.#rig);
     this.pool = new Pool(this.#rig, (source) => clients.tell((client) => client.compiled(source)));
     this.#context = new SharedContext(gl, (name) => this.flush(`The app's call of gl.${name}()`));
     this.#fences = new Fences(this.#context, {
@@ -60,6 +71,14 @@ export class Gpu {
       () => this.#context.close(),
       () => gl.canvas.removeEventListener('webglcontextlost', onLoss),
     ];
+  }
+
+  get driver(): Driver {
+    return this.#rig.driver;
+  }
+
+  get isWarming(): boolean {
+    return this.#clients.size > 0;
   }
 
   /** Whether a warm-up is going on, or has left work behind. */
@@ -106,7 +125,7 @@ export class Gpu {
   }
 
   submit(run: () => void): void {
-    this.#queue.submit({ run }, this.#mode.background);
+    this.#submit({ run }, this.#mode.background);
   }
 
   write(texture: WebGLTexture, upload: () => void): void {
@@ -114,7 +133,7 @@ export class Gpu {
       this.#faults.written(texture, []);
       upload();
     };
-    this.#queue.submit({ run, output: texture }, this.#mode.background);
+    this.#submit({ run, output: texture }, this.#mode.background);
   }
 
   draw(draw: Draw): void {
@@ -122,14 +141,23 @@ export class Gpu {
     const isWatched = this.isActive;
     this.#clients.tell((client) => client.used(draw));
     const run = (): void => {
-      const log = this.pool.draw(sketch ? { ...draw, width: 1, height: 1 } : draw);
+      const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
+      if (log && draw.fallback) return this.#fallBack(draw, log, sketch);
       const failure = log ? this.#shaderFailed(log) : undefined;
       this.#faults.written(draw.output, draw.inputs, failure);
       if (failure && !isWatched) throw failure;
-      if (!failure && draw.fallback) this.#warnIfRefused(draw);
     };
     const deferred = background || (isWatched && !this.pool.isWarm(draw));
-    this.#queue.submit({ run, variant: draw, output: draw.output }, deferred);
+    this.#submit({ run, variant: draw, output: draw.output }, deferred);
+  }
+
+  /** For a command: copies texels from the corner of one texture to that of another. */
+  copy(from: WebGLTexture, to: WebGLTexture, width: number, height: number): void {
+    const { gl } = this.#context;
+    this.#rig.target(from);
+    gl.bindTexture(gl.TEXTURE_2D, to);
+    gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
+    this.#faults.written(to, [from]);
   }
 
   /** Builds a variant with no op at hand, by drawing on stand-in textures. */
@@ -176,7 +204,7 @@ export class Gpu {
     undoAll(this.#atClose);
   }
 
-  #inMode<T>(change: { background?: boolean; sketch?: boolean }, work: () => T): T {
+  #inMode<T>(change: Partial<Mode>, work: () => T): T {
     const outer = this.#mode;
     this.#mode = { ...outer, ...change };
     try {
@@ -204,9 +232,20 @@ export class Gpu {
     return this.#fail(new WarmupError('SHADER_FAILED', message));
   }
 
-  #warnIfRefused({ source }: Variant): void {
-    const log = this.pool.errorOf(source);
-    if (log) this.#warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
+  #submit(command: Command, deferred: boolean): void {
+    if (this.#mode.inTurn) command.run();
+    else this.#queue.submit(command, deferred);
+  }
+
+  #drawNow(draw: Draw): string | undefined {
+    if (draw.fallback) return this.pool.draw(draw);
+    return this.allocations.withExact(draw.inputs, (inputs) => this.pool.draw({ ...draw, inputs }));
+  }
+
+  #fallBack({ source, fallback }: Draw, log: string, sketch: boolean): void {
+    this.#clients.tell((client) => client.refused(source));
+    this.#warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
+    this.#inMode({ inTurn: true, sketch }, fallback!);
   }
 
   #warn(code: WarningCode, message: string): void {

@@ -1,4 +1,4 @@
-import { as3D, sizeOf } from '../util/shapes.js';
+import { as3D } from '../util/shapes.js';
 
 export const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
 
@@ -25,18 +25,12 @@ export function pack(values: ArrayLike<number>, shape: number[], texels: Float32
   }
 }
 
-/**
- * A `[height, width]` for `count` texels in which neither side is a power of two, so that llvmpipe
- * sees one mix of sides and compiles each program once.
- */
-export function unevenSides(count: number): number[] {
-  const uneven = (size: number, step: number): number =>
-    isPowerOfTwo(size) ? uneven(size + step, step) : size;
-  const withWidth = (width: number): number[] => [uneven(Math.ceil(count / width), 1), width];
-  // A small texture costs little to draw, so it gets the sides that waste least.
-  if (count < 512) {
-    return [12, 7, 6, 5, 3].map(withWidth).reduce((a, b) => (sizeOf(b) < sizeOf(a) ? b : a));
-  }
-  // llvmpipe shades 4x4 blocks, and shares 64x64 tiles among its threads: tall and thin suits both.
-  return withWidth(uneven(4 * Math.ceil(Math.max(12, count / 1024) / 4), 4));
+/** TF.js's rule for when a packed texture serves another shape as it is. */
+export function isReshapeFree(from: number[], to: number[]): boolean {
+  const [a, b] = [from.slice(-2), to.slice(-2)];
+  const areEven = (x: number, y: number): boolean => x % 2 === 0 && y % 2 === 0;
+  if (!a.length || !b.length) return true;
+  if (a.length === b.length) return a[1] === b[1] && (a[0] === b[0] || areEven(a[0], b[0]));
+  const [aColumns, bColumns] = [a.at(-1)!, b.at(-1)!];
+  return aColumns === bColumns || (areEven(aColumns, bColumns) && (a[0] === 1 || b[0] === 1));
 }

@@ -13,14 +13,14 @@ export class Linker {
 
   /** Whether a draw could run without waiting for a link. */
   isLinked(variant: Variant): boolean {
-    return !!this.#pool.find(variant)?.isSettled;
+    return !!this.#pool.find(variant.source)?.isSettled;
   }
 
   /** Gives whether any of the links was new. */
   start(variants: Variant[]): boolean {
     const before = this.#linking.size;
     for (const variant of variants) {
-      const program = this.#pool.startLink(variant);
+      const program = this.#pool.startLink(variant.source);
       if (!program.isSettled) this.#linking.add(program);
     }
     return this.#linking.size > before;

@@ -3,7 +3,7 @@ import { pause } from '../util/scheduler.js';
 import { fence } from './fence.js';
 import { Program } from './program.js';
 import { Rig } from './rig.js';
-import { deleteStandIns, isLlvmpipe, standInDraw, statesOf } from './stand-ins.js';
+import { deleteStandIns, standInDraw, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
   /** Compiles and draws a program, and gives whether it linked. An abort or a lost context rejects. */
@@ -22,7 +22,6 @@ export function openOffscreen(): OffscreenReplay | undefined {
   gl.getExtension('EXT_color_buffer_float');
   gl.disable(gl.DITHER);
   const rig = new Rig(gl);
-  const uneven = isLlvmpipe(gl);
 
   return {
     async replay(entry, signal) {
@@ -36,7 +35,7 @@ export function openOffscreen(): OffscreenReplay | undefined {
       while (!program.mayFinishLink());
       program.finishLink();
       if (program.error) return false;
-      for (const state of statesOf(entry, uneven)) {
+      for (const state of statesOf(entry, rig.driver)) {
         const draw = standInDraw(gl, entry.source, state);
         program.draw(draw);
         deleteStandIns(gl, draw);

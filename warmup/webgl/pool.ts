@@ -24,51 +24,40 @@ export class Pool {
     return !!this.#programs.peek(source);
   }
 
-  /** The driver's log, if it refused this text. */
-  errorOf(source: string): string | undefined {
-    return this.#programs.peek(source)?.error;
-  }
-
   /** Takes in a program that TF.js has linked. */
   adopt(source: string, handle: WebGLProgram): void {
     this.#programs.set(source, new Program(this.#rig, source, handle));
   }
 
-  /** The program that would draw this, if its link has started. */
-  find(variant: Variant): Program | undefined {
-    return this.#programs.get(this.#textFor(variant));
+  /** The program of a text, if its link has started. */
+  find(source: string): Program | undefined {
+    return this.#programs.get(source);
   }
 
-  isWarm(variant: Variant): boolean {
-    return !!this.find(variant)?.isWarm(variant.state);
+  isWarm({ source, state }: Variant): boolean {
+    return !!this.find(source)?.isWarm(state);
   }
 
-  /** The program that would draw this. Its link is started if need be. */
-  startLink(variant: Variant): Program {
-    const known = this.find(variant);
+  /** The program of a text. Its link is started if need be. */
+  startLink(source: string): Program {
+    const known = this.find(source);
     if (known) return known;
-    const source = this.#textFor(variant);
     const program = this.#programs.set(source, new Program(this.#rig, source));
     this.#onLink(source);
     return program;
   }
 
-  /** Draws, linking first if need be. Gives the driver's log if no program links. */
+  /** Draws, linking first if need be. Gives the driver's log if the program does not link. */
   draw(draw: Draw): string | undefined {
-    const program = this.startLink(draw);
+    const program = this.startLink(draw.source);
     program.finishLink();
-    if (!program.error) return void program.draw(draw);
-    if (draw.fallback && program.source !== draw.fallback) return this.draw(draw);
-    // The next use tries again, since a driver may also fail for want of memory.
-    this.#programs.delete(program.source);
+    if (!program.error) program.draw(draw);
+    // With nothing to fall back on, the next use tries again: a driver may fail for want of memory.
+    else if (!draw.fallback) this.#programs.delete(draw.source);
     return program.error;
   }
 
   clear(): void {
     this.#programs.clear();
-  }
-
-  #textFor({ source, fallback }: Variant): string {
-    return fallback && this.errorOf(source) ? fallback : source;
   }
 }

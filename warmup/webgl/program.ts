@@ -23,7 +23,7 @@ export class Program {
     this.#readsUv = source.includes('in vec2 resultUV');
     this.#handle = handle ?? gl.createProgram();
     if (handle) return;
-    this.#shader = rig.compile(gl.FRAGMENT_SHADER, source);
+    this.#shader = rig.compile(gl.FRAGMENT_SHADER, rig.driver.tune(source));
     gl.attachShader(this.#handle, rig.vertexShader);
     gl.attachShader(this.#handle, this.#shader);
     gl.linkProgram(this.#handle);

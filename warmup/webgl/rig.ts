@@ -1,3 +1,5 @@
+import { driverOf, type Driver } from './driver.js';
+
 // The names are those that TF.js's fragment shaders and linked programs expect.
 const VERTEX_SOURCE = `#version 300 es
 in vec3 clipSpacePos;
@@ -15,6 +17,7 @@ const TRIANGLES = [0, 1, 2, 2, 1, 3];
 /** The GL objects that all our programs draw with. They share nothing with TF.js's own. */
 export class Rig {
   readonly gl: WebGL2RenderingContext;
+  readonly driver: Driver;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
   readonly #maxViewport: number;
   readonly #framebuffer: WebGLFramebuffer;
@@ -24,6 +27,7 @@ export class Rig {
 
   constructor(gl: WebGL2RenderingContext) {
     this.gl = gl;
+    this.driver = driverOf(gl);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
     this.#maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     this.#framebuffer = gl.createFramebuffer();

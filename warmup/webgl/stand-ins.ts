@@ -1,8 +1,11 @@
-import type { DrawState, ProgramEntry, TextureFormat } from '../../cache/manifest.js';
+import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../../cache/manifest.js';
+import { MARK } from '../glsl/revision.js';
 import type { Draw } from './draw.js';
+import type { Driver } from './driver.js';
+import { isPowerOfTwo } from './layout.js';
 
 /** Makes a texture with the sampling parameters that TF.js gives its own. */
-function createTexture(
+export function createTexture(
   gl: WebGL2RenderingContext,
   format: TextureFormat,
   width: number,
@@ -19,23 +22,26 @@ function createTexture(
   return texture;
 }
 
-/** llvmpipe compiles a program again for each mix of power-of-two sides among its textures. */
-export function isLlvmpipe(gl: WebGL2RenderingContext): boolean {
-  const name = `${gl.getParameter(gl.RENDERER)}`;
-  // Firefox names the driver outright, and logs a complaint about the extension.
-  const info = name.startsWith('WebKit') && gl.getExtension('WEBGL_debug_renderer_info');
-  return /llvmpipe/.test(info ? gl.getParameter(info.UNMASKED_RENDERER_WEBGL) : name);
+/** What a driver may build into a program of a texture: its format, and which sides are powers of two. */
+export function textureState(
+  name: string,
+  format: TextureFormat,
+  width: number,
+  height: number,
+): TextureState {
+  const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
+  return { name, format, width: standIn(width), height: standIn(height) };
 }
 
-/** The states that an entry will draw with here, given whether packed textures get uneven sides. */
-export function statesOf({ source, draws }: ProgramEntry, uneven: boolean): DrawState[] {
-  if (!uneven || !source.includes('sizes_')) return draws;
-  return draws.map(({ output, inputs }) => ({
-    output,
-    inputs: inputs.map((input) =>
-      /^RGBA\d\d/.test(input.format) && input.width > 1 ? { ...input, width: 3, height: 3 } : input,
-    ),
-  }));
+/** The states that a manifest's program will draw with on this driver, whichever recorded it. */
+export function statesOf({ source, draws }: ProgramEntry, driver: Driver): DrawState[] {
+  if (!source.includes(MARK)) return draws;
+  const here = (input: TextureState): TextureState => {
+    const { name, format, width, height } = input;
+    if (format === 'RGBA8') return input;
+    return textureState(name, format, driver.allocatedSide(width), driver.allocatedSide(height));
+  };
+  return draws.map(({ output, inputs }) => ({ output, inputs: inputs.map(here) }));
 }
 
 /** A one-pixel draw on tiny new textures, which makes the driver build what a real draw needs. */

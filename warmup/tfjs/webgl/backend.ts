@@ -2,7 +2,7 @@ import { hasMethods } from '../../util/values.js';
 import type { Backend } from '../engine.js';
 
 /** TF.js 3 stores a bare texture; later versions wrap it. */
-type StoredTexture = WebGLTexture | { texture: WebGLTexture };
+type StoredTexture = WebGLTexture | { texture: WebGLTexture; texShape: number[] };
 
 export interface TextureData {
   shape: number[];
@@ -18,10 +18,12 @@ export interface TextureData {
 
 /** TF.js's `TextureUsage`. The others are render targets. */
 export const USAGE_UPLOAD = 1;
+export const USAGE_PIXELS = 2;
 
 export interface TensorInfo {
   dataId: object;
   shape: number[];
+  dtype: string;
 }
 
 export interface GpgpuProgram {
@@ -29,7 +31,38 @@ export interface GpgpuProgram {
   outputShape: number[];
   userCode: string;
   enableShapeUniforms?: boolean;
+  packedInputs?: boolean;
+  packedOutput?: boolean;
+  outPackingScheme?: number;
   outTexUsage?: number;
+}
+
+type RunArguments = [
+  program: GpgpuProgram,
+  inputs: TensorInfo[],
+  dtype: string,
+  custom?: number[][] | null,
+  keepsPacked?: boolean,
+  customTexShape?: number[],
+];
+
+/** One call of `runWebGLProgram`. */
+export interface Call {
+  program: GpgpuProgram;
+  inputs: TensorInfo[];
+  /** Of the output. */
+  dtype: string;
+  /** The values of the program's `customUniforms`. */
+  custom: number[][];
+  /** Whether a packed output stays so even where `WEBGL_LAZILY_UNPACK` is off. */
+  keepsPacked?: boolean;
+  /** The texels of an output that is read back, where the app chose them. */
+  customTexShape?: number[];
+}
+
+export function callOf(...args: RunArguments): Call {
+  const [program, inputs, dtype, custom, keepsPacked, customTexShape] = args;
+  return { program, inputs, dtype, custom: custom ?? [], keepsPacked, customTexShape };
 }
 
 export interface ShapeInfo {
@@ -39,13 +72,20 @@ export interface ShapeInfo {
 }
 
 export interface Binary {
+  program: GpgpuProgram;
   source: string;
   webGLProgram: WebGLProgram;
   inShapeInfos: ShapeInfo[];
   outShapeInfo: ShapeInfo;
 }
 
+type CreateTexture = (rows: number, columns: number) => StoredTexture;
+
 export interface Gpgpu {
+  createPackedMatrixTexture: CreateTexture;
+  createFloat16PackedMatrixTexture: CreateTexture;
+  createFloat32MatrixTexture: CreateTexture;
+  createFloat16MatrixTexture: CreateTexture;
   gl: WebGL2RenderingContext;
   uploadDenseMatrixToTexture(
     texture: WebGLTexture,
@@ -70,12 +110,24 @@ export interface WebglBackend extends Backend {
     has(dataId: object): boolean;
     delete(dataId: object): void;
   };
-  runWebGLProgram(program: GpgpuProgram, inputs: TensorInfo[], ...rest: unknown[]): TensorInfo;
+  textureManager: { dispose(): void };
+  numBytesInGPU: number;
+  lastGlFlushTime: number;
+  /** Set under `tf.time`. */
+  activeTimers?: { name: string; query: unknown }[] | null;
+  runWebGLProgram(...args: RunArguments): TensorInfo;
+  packTensor(input: TensorInfo): TensorInfo;
+  unpackTensor(input: TensorInfo): TensorInfo;
+  packedReshape(input: TensorInfo, shape: number[]): TensorInfo;
+  disposeIntermediateTensorInfo(info: TensorInfo): void;
+  startTimer(): unknown;
+  endTimer(started: unknown): unknown;
+  getQueryTime(ended: unknown): unknown;
   getAndSaveBinary(key: string, getBinary: () => Binary): Binary;
-  makeTensorInfo(shape: number[], dtype: string): TensorInfo;
+  makeTensorInfo(shape: number[], dtype: string, values?: ArrayLike<number>): TensorInfo;
   uploadToGPU(dataId: object): void;
   acquireTexture(...args: unknown[]): StoredTexture;
-  readToGPU?(...args: unknown[]): unknown;
+  readToGPU?(...args: unknown[]): { tensorRef: TensorInfo; texture: WebGLTexture };
 }
 
 /** By capability, since apps register WebGL backends under names of their own. */
@@ -94,6 +146,9 @@ export function isRecognised(backend: WebglBackend): boolean {
       'makeTensorInfo',
       'uploadToGPU',
       'acquireTexture',
+      'packTensor',
+      'unpackTensor',
+      'packedReshape',
     ) &&
     hasMethods(
       backend.gpgpu,
@@ -108,5 +163,5 @@ export function isRecognised(backend: WebglBackend): boolean {
   );
 }
 
-export const textureOf = ({ texture }: TextureData): WebGLTexture | undefined =>
+export const textureOf = ({ texture }: Pick<TextureData, 'texture'>): WebGLTexture | undefined =>
   (texture && 'texture' in texture ? (texture.texture as WebGLTexture) : texture) ?? undefined;

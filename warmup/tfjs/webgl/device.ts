@@ -3,15 +3,17 @@ import { plainDevice, type Client, type Device, type LateUse } from '../../devic
 import { WarmupError } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
-import { sizeOf } from '../../util/shapes.js';
 import { hasMethods } from '../../util/values.js';
-import type { Draw, Variant } from '../../webgl/draw.js';
+import type { Draw } from '../../webgl/draw.js';
+import { ANY_DRIVER } from '../../webgl/driver.js';
 import { Gpu } from '../../webgl/gpu.js';
-import { isLlvmpipe, statesOf } from '../../webgl/stand-ins.js';
+import { statesOf } from '../../webgl/stand-ins.js';
 import { isRegistered, type Env } from '../engine.js';
 import { isRecognised, type WebglBackend } from './backend.js';
+import { OwnShaders } from './own-shaders.js';
 import { captureDraws, keyExactly } from './programs.js';
 import { captureReads } from './reads.js';
+import { enlargeTextures } from './textures.js';
 import { captureUploads } from './uploads.js';
 
 /** TF.js works these out with GL calls at their first use, which would force the queue. */
@@ -41,33 +43,25 @@ class WebglDevice implements Device {
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
-  readonly #isLlvmpipe: boolean;
-  /** The tensor sizes in programs that TF.js compiled before we came. */
-  readonly #stockSizes = new Set<number>();
   #genericShaders = false;
 
   constructor(backend: WebglBackend, env: Env) {
     const { gl } = backend.gpgpu;
     const gpu = (this.#gpu = new Gpu(gl));
     this.#backend = backend;
-    this.#isLlvmpipe = isLlvmpipe(gl);
     for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     }
 
-    // What is warm already must stay so: it keeps its programs, and the layouts that they assume.
-    for (const binary of Object.values(backend.binaryCache)) {
-      gpu.pool.adopt(binary.source, binary.webGLProgram);
-      for (const info of [...binary.inShapeInfos, binary.outShapeInfo]) {
-        this.#stockSizes.add(sizeOf(info.logicalShape));
-      }
+    for (const { source, webGLProgram } of Object.values(backend.binaryCache)) {
+      gpu.pool.adopt(source, webGLProgram);
     }
 
-    const mayReshape = (shape: number[]): boolean =>
-      this.#unevenSides && !this.#stockSizes.has(sizeOf(shape));
     gpu.atClose(
       ...captureDraws(backend, env, this),
-      ...captureUploads(backend, env, gpu, mayReshape),
+      new OwnShaders(backend, env, gpu, this).hook(),
+      ...enlargeTextures(backend, env, gpu, () => this.#genericShaders),
+      ...captureUploads(backend, env, gpu),
       ...captureReads(backend, gpu),
       hook(backend, 'dispose', (original) => {
         const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
@@ -87,10 +81,6 @@ class WebglDevice implements Device {
 
   get programCount(): number {
     return this.#gpu.pool.size;
-  }
-
-  get #unevenSides(): boolean {
-    return this.#genericShaders && this.#isLlvmpipe;
   }
 
   useGenericShaders(on: boolean): void {
@@ -118,7 +108,7 @@ class WebglDevice implements Device {
   }
 
   replay(entry: ProgramEntry, onFailure: () => void): void {
-    for (const state of statesOf(entry, this.#unevenSides)) {
+    for (const state of statesOf(entry, this.#genericShaders ? this.#gpu.driver : ANY_DRIVER)) {
       this.#gpu.build(entry.source, state, onFailure);
     }
   }
@@ -136,14 +126,14 @@ class WebglDevice implements Device {
     return this.onGpu(dataId) && !this.#backend.texData.get(dataId).values;
   }
 
-  link(variant: Variant): void {
-    this.#gpu.pool.startLink(variant);
+  link(source: string): void {
+    this.#gpu.pool.startLink(source);
   }
 
   draw(draw: Draw, shapes: number[][]): void {
     const gpu = this.#gpu;
     const isMiss = !gpu.isActive && !gpu.pool.isWarm(draw);
-    const linked = isMiss && !gpu.pool.find(draw);
+    const linked = isMiss && !gpu.pool.find(draw.source);
     gpu.draw(draw);
     const { source, state } = draw;
     if (isMiss) this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));

@@ -2,40 +2,33 @@ import type { DrawState, TextureFormat } from '../../../cache/manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Draw, Uniform, Variant } from '../../webgl/draw.js';
-import { genericShader } from '../../glsl/generic.js';
-import { sizeOf } from '../../util/shapes.js';
-import { isPowerOfTwo } from '../../webgl/layout.js';
-import type { Operand } from '../../glsl/samplers.js';
-import type { Env } from '../engine.js';
+import { texelShape } from '../../webgl/layout.js';
+import { textureState } from '../../webgl/stand-ins.js';
+import { withFlags, type Env } from '../engine.js';
 import {
+  callOf,
   USAGE_UPLOAD,
   type Binary,
-  type GpgpuProgram,
+  type Call,
   type ShapeInfo,
-  type TensorInfo,
   type WebglBackend,
 } from './backend.js';
 import { compileRecorder, drawRecorder } from './recorder.js';
 
-const MAX_PLANS = 2048;
+/** With TF.js's shape uniforms many plans share one program, so there are more than programs. */
+const MAX_PLANS = 8192;
 
-interface Call {
-  program: GpgpuProgram;
-  inputs: TensorInfo[];
-}
-
-/** How to draw one op at one exact set of shapes and layouts. */
+/** How to draw one op, with TF.js's text, at one exact set of shapes and layouts. */
 interface Plan extends Variant {
   uniforms: Uniform[];
   binary: Binary;
   shapes: number[][];
 }
 
-interface Sink {
+export interface DrawSink {
   readonly genericShaders: boolean;
-  has(source: string): boolean;
   /** For TF.js's compile-only mode. */
-  link(variant: Variant): void;
+  link(source: string): void;
   draw(draw: Draw, inputShapes: number[][]): void;
 }
 
@@ -56,11 +49,11 @@ export function keyExactly(
   const { gpgpu } = backend;
   let current: Call | undefined;
   return [
-    hook(backend, 'runWebGLProgram', (original, program, inputs, ...rest) => {
+    hook(backend, 'runWebGLProgram', (original, ...args) => {
       const outer = current;
-      current = { program, inputs };
+      current = callOf(...args);
       try {
-        return original(program, inputs, ...rest);
+        return original(...args);
       } finally {
         current = outer;
         backend.gpgpu = gpgpu;
@@ -69,7 +62,7 @@ export function keyExactly(
     hook(backend, 'getAndSaveBinary', (original, key, getBinary) => {
       if (!current) return original(key, getBinary);
       if (current.program.enableShapeUniforms) {
-        key += current.program.outputShape;
+        key += `${current.program.outputShape}|${current.customTexShape}`;
         for (const { dataId, shape } of current.inputs) {
           const data = backend.texData.get(dataId);
           key += `|${shape}|${data.shape}|${data.texShape}|${data.isPacked}`;
@@ -84,76 +77,62 @@ export function keyExactly(
  * Turns each `runWebGLProgram` into a `Draw`. That method reads `this.gpgpu` anew for compiling and
  * for running, so a recorder can take its place for just those two steps.
  */
-export function captureDraws(backend: WebglBackend, env: Env, sink: Sink): Undo[] {
+export function captureDraws(backend: WebglBackend, env: Env, sink: DrawSink): Undo[] {
   const { gpgpu } = backend;
   const plans = new Lru<Plan>(MAX_PLANS);
   let plan: Plan;
   const recorder = drawRecorder((draw) => {
     backend.gpgpu = gpgpu;
-    const { source, fallback, state, uniforms, shapes } = plan;
-    sink.draw(
-      { ...draw, source, fallback, state, uniforms: [...uniforms, ...draw.uniforms] },
-      shapes,
-    );
+    const { source, state, uniforms, shapes } = plan;
+    sink.draw({ ...draw, source, state, uniforms: [...uniforms, ...draw.uniforms] }, shapes);
   });
   // Under `tf.time` a timer query starts between the two steps. It goes to the real context.
   const standIn = { ...recorder, beginQuery: () => gpgpu.beginQuery() };
 
   return keyExactly(backend, (key, getBinary, call) => {
-    const compileOnly = env.flags.ENGINE_COMPILE_ONLY;
     const compile = (): Plan => {
       backend.gpgpu = compileRecorder();
-      // In compile-only mode TF.js would leave the locations out.
-      if (compileOnly) env.flags.ENGINE_COMPILE_ONLY = false;
       try {
-        return makePlan(backend, env, sink, call, getBinary());
+        // In compile-only mode TF.js would leave the locations out.
+        const binary = isCompileOnly
+          ? withFlags(env, { ENGINE_COMPILE_ONLY: false }, getBinary)
+          : getBinary();
+        return makePlan(backend, env, call, binary);
       } finally {
         backend.gpgpu = gpgpu;
-        if (compileOnly) env.flags.ENGINE_COMPILE_ONLY = true;
       }
     };
+    const isCompileOnly = env.flags.ENGINE_COMPILE_ONLY;
     plan = plans.get(key) ?? plans.set(key, compile());
-    if (compileOnly) sink.link(plan);
+    if (isCompileOnly) sink.link(plan.source);
     else backend.gpgpu = standIn;
     return plan.binary;
   });
 }
 
-function makePlan(backend: WebglBackend, env: Env, sink: Sink, call: Call, binary: Binary): Plan {
-  const { variableNames, userCode, outTexUsage } = call.program;
+function makePlan(
+  backend: WebglBackend,
+  env: Env,
+  { program, inputs }: Call,
+  binary: Binary,
+): Plan {
   const { source, inShapeInfos, outShapeInfo } = binary;
-  const usages = call.inputs.map(({ dataId }) => backend.texData.get(dataId).usage);
-  const inputs = inShapeInfos.map((info, i) => operand(variableNames[i], info, usages[i]));
-  const output = operand('', outShapeInfo);
-
   const bits = env.get('WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16;
-  const formatOf = ({ packed }: Operand, usage?: number | null): TextureFormat =>
-    usage === USAGE_UPLOAD ? 'RGBA32F' : usage ? 'RGBA8' : `${packed ? 'RGBA' : 'R'}${bits}F`;
-  const state: DrawState = { output: formatOf(output, outTexUsage), inputs: [] };
-  // TF.js sets an offset only for a slice, and a shared program would keep it for its next user.
+  const formatOf = ({ isPacked }: ShapeInfo, usage?: number | null): TextureFormat =>
+    usage === USAGE_UPLOAD ? 'RGBA32F' : usage ? 'RGBA8' : `${isPacked ? 'RGBA' : 'R'}${bits}F`;
+
+  const state: DrawState = { output: formatOf(outShapeInfo, program.outTexUsage), inputs: [] };
   const uniforms: Uniform[] = [];
-  inputs.forEach((input, i) => {
-    if (!input.width) return;
-    const standIn = (n: number): number => (sizeOf(input.shape) < 2 ? 1 : isPowerOfTwo(n) ? 4 : 3);
-    const [width, height] = [input.width, input.height].map(standIn);
-    state.inputs.push({ name: input.name, format: formatOf(input, usages[i]), width, height });
-    if (!input.packed) uniforms.push([`offset${input.name}`, 'uniform1i', 0]);
+  inShapeInfos.forEach((info, index) => {
+    // A small input on the CPU is passed as a uniform.
+    if (!info.texShape) return;
+    const name = program.variableNames[index];
+    const { usage } = backend.texData.get(inputs[index].dataId);
+    const [height, width] = texelShape(info.texShape, info.isPacked || usage === USAGE_UPLOAD);
+    state.inputs.push(textureState(name, formatOf(info, usage), width, height));
+    // TF.js sets an offset only for a slice, and a shared program would keep it for its next user.
+    if (!info.isPacked) uniforms.push([`offset${name}`, 'uniform1i', 0]);
   });
-
-  const wanted = sink.genericShaders && !sink.has(source);
-  const generic = wanted ? genericShader(source, userCode, inputs, output) : undefined;
-  return {
-    binary,
-    shapes: inputs.map(({ shape }) => [...shape]),
-    source: generic?.source ?? source,
-    fallback: generic && source,
-    state: JSON.stringify(state),
-    uniforms: generic ? [...uniforms, generic.uniform] : uniforms,
-  };
-}
-
-function operand(name: string, info: ShapeInfo, usage?: number | null): Operand {
-  const halved = info.isPacked || usage === USAGE_UPLOAD;
-  const [height, width] = info.texShape?.map((n) => (halved ? Math.ceil(n / 2) : n)) ?? [0, 0];
-  return { name, shape: info.logicalShape, packed: !!info.isPacked, width, height };
+  const shapes = inShapeInfos.map(({ logicalShape }) => [...logicalShape]);
+  return { binary, shapes, source, state: JSON.stringify(state), uniforms };
 }

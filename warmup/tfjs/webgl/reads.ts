@@ -2,6 +2,7 @@ import type { WarmupError } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { textureOf, type WebglBackend } from './backend.js';
+import { shrinkTexture } from './textures.js';
 
 /** Makes asynchronous reads wait their turn in the queue, and synchronous ones force it. */
 export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
@@ -60,7 +61,7 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       hook(backend, 'readToGPU', (original, ...args) => {
         const result = original(...args);
         gpu.flush('dataToGPU()');
-        return result;
+        return { ...result, texture: shrinkTexture(backend, gpu, result.tensorRef.dataId) };
       }),
     );
   }

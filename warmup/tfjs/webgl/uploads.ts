@@ -1,32 +1,14 @@
 import { hook, type Undo } from '../../util/hook.js';
-import { as3D, sizeOf } from '../../util/shapes.js';
+import { as3D } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { pack, texelShape, unevenSides } from '../../webgl/layout.js';
+import { pack, texelShape } from '../../webgl/layout.js';
 import type { Env } from '../engine.js';
 import { textureOf, type TextureData, type WebglBackend } from './backend.js';
 
-/**
- * Puts TF.js's writes to textures in order with the queued draws, which may share the textures.
- * `mayReshape` says whether new textures for a shape may have other sides than TF.js would choose.
- */
-export function captureUploads(
-  backend: WebglBackend,
-  env: Env,
-  gpu: Gpu,
-  mayReshape: (shape: number[]) => boolean,
-): Undo[] {
+/** Puts TF.js's writes to textures in order with the queued draws, which may share the textures. */
+export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
-
-  /** TF.js keeps a `texShape` that is already set, and its shaders take any that is big enough. */
-  function chooseSides(data: TextureData): void {
-    // TF.js reads a packed scalar at the centre of its texture, which must so stay one texel.
-    if (data.texShape || !data.isPacked || sizeOf(data.shape) < 2) return;
-    if (!mayReshape(data.shape)) return;
-    const sides = unevenSides(sizeOf(texelShape(data.shape, true)));
-    if (Math.max(...sides) > +env.get('WEBGL_MAX_TEXTURE_SIZE')) return;
-    data.texShape = sides.map((side) => 2 * side);
-  }
 
   /** Does on the CPU what TF.js's upload shaders do, into the texture that they would write. */
   function uploadDirectly(data: TextureData, values: ArrayLike<number>): void {
@@ -56,9 +38,8 @@ export function captureUploads(
     hook(backend, 'uploadToGPU', (original, dataId) => {
       const data = texData.get(dataId);
       if (data.texture) return;
-      if (!data.values) chooseSides(data);
       // A shader and an upload may round to half floats differently, so there the shader stays.
-      else if (data.values.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
+      if (data.values?.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         return uploadDirectly(data, data.values);
       }
       gpu.drawingWhole(() => original(dataId));
@@ -76,9 +57,7 @@ export function captureUploads(
         gpu.aside(() => original(snapshot, pixels));
       } finally {
         gpu.write(texture, () => {
-          gpu.target(snapshot);
-          gl.bindTexture(gl.TEXTURE_2D, texture);
-          gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, width, height);
+          gpu.copy(snapshot, texture, width, height);
           gl.deleteTexture(snapshot);
         });
       }

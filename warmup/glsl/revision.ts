@@ -1,0 +1,2 @@
+/** In each of our shaders, and in none of TF.js's. */
+export const MARK = '// tfjs-warmup';

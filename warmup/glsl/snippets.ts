@@ -1,0 +1,50 @@
+// TF.js writes each element-wise op as a snippet: the body of a function of `x`, or of `a` and `b`.
+import { fingerprint } from './fingerprint.js';
+import { Lru } from '../util/lru.js';
+
+/** The packed snippets for which our shared programs have an equivalent. */
+const BY_FINGERPRINT = {
+  'gu41ja-9': 'linear',
+  'h9e4es-1': 'add',
+  '1pc5sa6-': 'subtract',
+  '1jv7krn-': 'multiply',
+  'vgsyt-gd': 'relu',
+  '1kwzm9h-': 'relu6',
+  '1p2kbnh-': 'leaky',
+  'jhg7qq-c': 'divide',
+  '1oxsyzk-': 'squaredDifference',
+  'pix91x-h': 'maximum',
+  'cbqckp-1': 'maximum',
+  'tdeii3-1': 'minimum',
+  'el2ia3-8': 'minimum',
+  'b0uaxg-a': 'negate',
+  '1ckaimt-': 'abs',
+  '7qt68t-1': 'sqrt',
+  'fmg6m-lw': 'exp',
+  '1007xdv-': 'exp',
+  'p25q8l-1': 'sigmoid',
+  '12m3jnu-': 'sigmoid',
+} as const;
+
+export type OpName = (typeof BY_FINGERPRINT)[keyof typeof BY_FINGERPRINT];
+
+const known = new Lru<{ name?: OpName }>(256);
+
+export function opNameOf(snippet: string): OpName | undefined {
+  const names: Record<string, OpName | undefined> = BY_FINGERPRINT;
+  return (known.peek(snippet) ?? known.set(snippet, { name: names[fingerprint(snippet)] })).name;
+}
+
+/** What a snippet would find in TF.js's shader and not in ours. */
+const NEEDS_CONTEXT =
+  /\b(get[A-Z]|resultUV|gl_|random|texture|sample|halfCR|outShape|outTexShape|[AB]\b|[a-z]+vec[56])|#/;
+
+/** The first group of a match, if it depends on nothing but its arguments. */
+export function snippetIn(code: string, pattern: RegExp): string | undefined {
+  const snippet = pattern.exec(code)?.[1].trim();
+  return snippet && !NEEDS_CONTEXT.test(snippet.replace(/\/\/.*/g, '')) ? snippet : undefined;
+}
+
+/** It may end in a comment, which must not swallow the brace. */
+export const asFunction = (signature: string, snippet: string): string =>
+  `${signature}{\n${snippet}\n}`;

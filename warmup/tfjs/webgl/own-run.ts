@@ -1,0 +1,142 @@
+import type { Operand } from '../../glsl/kernel.js';
+import type { Recognised } from '../../glsl/recognise.js';
+import { sizeOf } from '../../util/shapes.js';
+import type { Gpu } from '../../webgl/gpu.js';
+import { isReshapeFree, texelShape } from '../../webgl/layout.js';
+import type { Env } from '../engine.js';
+import {
+  textureOf,
+  USAGE_PIXELS,
+  type Call,
+  type TensorInfo,
+  type TextureData,
+  type WebglBackend,
+} from './backend.js';
+
+/** TF.js's `PackingScheme.DENSE`: four values of the row order in each texel, for reading back. */
+const DENSE = 0;
+
+export interface TexturedOperand extends Operand {
+  texture: WebGLTexture;
+  dtype: string;
+  /** Whether it is an image's bytes. */
+  isPixels: boolean;
+  /** The texture and its shape, as TF.js holds them. */
+  stored: TextureData['texture'];
+  texShape: number[];
+}
+
+/** Does what TF.js's `runWebGLProgram` does around its draw, for a program that we draw ourselves. */
+export class OwnRun {
+  readonly #backend: WebglBackend;
+  readonly #env: Env;
+  readonly #gpu: Gpu;
+
+  constructor(backend: WebglBackend, env: Env, gpu: Gpu) {
+    this.#backend = backend;
+    this.#env = env;
+    this.#gpu = gpu;
+  }
+
+  /** Whether TF.js would pass an input as a uniform, and leave it on the CPU. */
+  isInline({ program }: Call, { dataId, shape }: TensorInfo): boolean {
+    if (program.packedInputs || this.#backend.texData.get(dataId).texture) return false;
+    return sizeOf(shape) <= +this.#env.get('WEBGL_SIZE_UPLOAD_UNIFORM');
+  }
+
+  run(
+    call: Call,
+    { kernel }: Recognised,
+    draw: (inputs: TexturedOperand[], output: TexturedOperand) => void,
+  ): TensorInfo {
+    const backend = this.#backend;
+    const temporaries: TensorInfo[] = [];
+    try {
+      const inputs = call.inputs.map((input) =>
+        this.#operandOf(this.#prepare(call, input, kernel.reads, temporaries)),
+      );
+      const lazilyUnpacks = !!this.#env.get('WEBGL_LAZILY_UNPACK');
+      const keepsPacking = !!kernel.keepsPacking && inputs[0].packed && lazilyUnpacks;
+      const output = this.#makeOutput(call, !!call.program.packedOutput || keepsPacking);
+      const operand = this.#operandOf(output);
+      temporaries.push(output);
+      this.#timed(call, () => draw(inputs, operand));
+      const unpacks = operand.packed && !lazilyUnpacks && !call.keepsPacked;
+      return unpacks ? backend.unpackTensor(output) : temporaries.pop()!;
+    } finally {
+      for (const temporary of temporaries) backend.disposeIntermediateTensorInfo(temporary);
+    }
+  }
+
+  /** Uploads an input as TF.js would, and gives it, or a temporary that the kernel can read. */
+  #prepare(
+    call: Call,
+    input: TensorInfo,
+    reads: 'texels' | 'values',
+    temporaries: TensorInfo[],
+  ): TensorInfo {
+    const backend = this.#backend;
+    const keep = (temporary: TensorInfo): TensorInfo => (temporaries.push(temporary), temporary);
+    const { shape, dtype } = input;
+    let wantsPacked = !!call.program.packedInputs;
+    if (this.isInline(call, input)) {
+      input = keep(backend.makeTensorInfo(shape, dtype, backend.texData.get(input.dataId).values!));
+      // As most inputs are, so that the driver meets no new mix of formats.
+      wantsPacked = true;
+    }
+    const data = backend.texData.get(input.dataId);
+    if (!data.texture && wantsPacked) Object.assign(data, { isPacked: true, shape });
+    backend.uploadToGPU(input.dataId);
+
+    if (reads === 'texels' && !!data.isPacked !== wantsPacked) {
+      return keep(wantsPacked ? backend.packTensor(input) : backend.unpackTensor(input));
+    }
+    if (!data.isPacked || isReshapeFree(data.shape, shape)) return input;
+    return keep(backend.packedReshape({ ...input, shape: data.shape }, shape));
+  }
+
+  #makeOutput({ program, dtype, customTexShape }: Call, packed: boolean): TensorInfo {
+    const output = this.#backend.makeTensorInfo(program.outputShape, dtype);
+    const data = this.#backend.texData.get(output.dataId);
+    if (packed) data.isPacked = true;
+    if (program.outPackingScheme === DENSE) {
+      // TF.js reads back a texture of these sides.
+      const texels = Math.ceil(sizeOf(output.shape) / 4);
+      const side = Math.ceil(Math.sqrt(texels));
+      data.texShape = (customTexShape ?? [side, Math.ceil(texels / side)]).map((n) => 2 * n);
+    }
+    try {
+      this.#backend.uploadToGPU(output.dataId);
+    } catch (error) {
+      this.#backend.disposeIntermediateTensorInfo(output);
+      throw error;
+    }
+    return output;
+  }
+
+  #operandOf({ dataId, shape, dtype }: TensorInfo): TexturedOperand {
+    const data = this.#backend.texData.get(dataId);
+    const packed = !!data.isPacked;
+    const texture = textureOf(data)!;
+    const [height, width] = texelShape(data.texShape!, packed);
+    const allocated = this.#gpu.allocations.of(texture)?.allocated ?? [width, height];
+    const layout = { shape, packed, width, height, allocated, offset: data.slice?.flatOffset ?? 0 };
+    const isPixels = data.usage === USAGE_PIXELS;
+    return { ...layout, texture, dtype, isPixels, stored: data.texture, texShape: data.texShape! };
+  }
+
+  /** Keeps `tf.time`, `tf.profile` and `WEBGL_FLUSH_THRESHOLD` working. */
+  #timed({ program }: Call, draw: () => void): void {
+    const backend = this.#backend;
+    const started = backend.activeTimers && backend.startTimer();
+    draw();
+    backend.activeTimers?.push({
+      name: program.constructor.name,
+      query: backend.getQueryTime(backend.endTimer(started)),
+    });
+    const threshold = +this.#env.get('WEBGL_FLUSH_THRESHOLD');
+    if (threshold <= 0 || performance.now() - backend.lastGlFlushTime <= threshold) return;
+    backend.gpgpu.gl.flush();
+    backend.lastGlFlushTime = performance.now();
+  }
+}

@@ -1,0 +1,52 @@
+import type { TextureFormat } from '../../cache/manifest.js';
+import type { Rig } from './rig.js';
+import { createTexture } from './stand-ins.js';
+
+export interface Allocation {
+  format: TextureFormat;
+  /** The texels that TF.js asked for, and uses. */
+  used: [width: number, height: number];
+  allocated: [width: number, height: number];
+}
+
+/**
+ * The textures that are larger than TF.js believes, for a driver that favours some sides. Our
+ * shaders are told the real size. Anything else that samples such a texture gets an exact copy.
+ */
+export class Allocations {
+  readonly #enlarged = new WeakMap<WebGLTexture, Allocation>();
+  readonly #rig: Rig;
+
+  constructor(rig: Rig) {
+    this.#rig = rig;
+  }
+
+  add(texture: WebGLTexture, allocation: Allocation): void {
+    this.#enlarged.set(texture, allocation);
+  }
+
+  /** Nothing for a texture of exactly the size that TF.js asked for. */
+  of(texture: WebGLTexture): Allocation | undefined {
+    return this.#enlarged.get(texture);
+  }
+
+  /** A new texture with only the used texels of an enlarged one. */
+  exactCopy(texture: WebGLTexture): WebGLTexture {
+    const { gl } = this.#rig;
+    const { format, used } = this.#enlarged.get(texture)!;
+    const copy = createTexture(gl, format, ...used);
+    this.#rig.target(texture);
+    gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, ...used);
+    return copy;
+  }
+
+  /** Runs `work` on textures of the sizes that TF.js's own shaders assume. */
+  withExact<T>(textures: WebGLTexture[], work: (exact: WebGLTexture[]) => T): T {
+    const exact = textures.map((texture) => (this.of(texture) ? this.exactCopy(texture) : texture));
+    try {
+      return work(exact);
+    } finally {
+      for (const copy of exact) if (!textures.includes(copy)) this.#rig.gl.deleteTexture(copy);
+    }
+  }
+}
