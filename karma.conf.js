@@ -8,11 +8,12 @@ process.env.FIREFOX_BIN = findBrowser('firefox');
 Object.assign(process.env, QUICK_DRIVER);
 
 /** SwiftShader is a second GL driver, and the only WebGPU adapter. */
-const SPECS = { swiftshader: '{generic,webgpu}' };
+const SPECS = { swiftshader: '{kernels,webgpu}' };
 
 export default function configure(config) {
   const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu)' } =
     process.env;
+  const isLong = ['CHAINS', 'SEEDS', 'SLOW'].some((name) => process.env[name]);
   config.set({
     frameworks: ['jasmine'],
     plugins: [
@@ -27,13 +28,15 @@ export default function configure(config) {
       'node_modules/@tensorflow/tfjs/dist/tf.min.js',
       'dist/tfjs-warmup.min.js',
       { pattern: `test/browser/${specs}.spec.js`, type: 'module' },
-      { pattern: 'test/{support,bench}/*.js', included: false },
+      { pattern: 'test/{support,bench}/**/*.js', included: false },
     ],
     client: {
       chains: Number(process.env.CHAINS) || undefined,
+      seeds: Number(process.env.SEEDS) || undefined,
+      slow: !!process.env.SLOW,
       // karma-jasmine takes a value between slashes as a regular expression.
       args: process.env.GREP ? ['--grep', `/${process.env.GREP}/`] : [],
-      jasmine: { random: false, timeoutInterval: process.env.CHAINS ? 2 ** 30 : 180_000 },
+      jasmine: { random: false, timeoutInterval: isLong ? 2 ** 30 : 180_000 },
     },
     browsers: [browser],
     customLaunchers: {
@@ -50,6 +53,6 @@ export default function configure(config) {
     singleRun: true,
     // Stock TF.js, which the tests compare with, freezes the page for a long time.
     pingTimeout: 300_000,
-    browserNoActivityTimeout: process.env.CHAINS ? 0 : 300_000,
+    browserNoActivityTimeout: isLong ? 0 : 300_000,
   });
 }

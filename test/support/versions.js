@@ -8,7 +8,7 @@ export const OLD_VERSIONS = ['tfjs-3', 'tfjs-4.1'];
 const GLOBALS = ['tf', '_tfengine', '_tfGlobals'];
 
 /** Makes the copy of TF.js in a package the page's only one, for the enclosing `describe`. */
-function useVersion(name) {
+export function useVersion(name) {
   let saved;
   beforeAll(async () => {
     saved = Object.fromEntries(GLOBALS.map((key) => [key, globalThis[key]]));

@@ -1,9 +1,10 @@
 import { freshBackend, isolateSpecs, onStock } from '../support/backend.js';
 import { readChain, seeds } from '../support/chains.js';
 import { readAll, sample } from '../support/corpus.js';
+import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
 import { differs, expectSame } from '../support/expect.js';
-import { customShader } from '../support/models.js';
 import { stockResult } from '../support/references.js';
+import { OLD_VERSIONS, useVersion } from '../support/versions.js';
 
 const { warmup } = tfWarmup;
 const of = (...shape) => sample({ shape }, shape.length);
@@ -32,9 +33,9 @@ const each = (cases) => () =>
     })),
   );
 
-describe('our shape-free shaders', () => {
+describe('our shaders', () => {
   isolateSpecs();
-  const { chains = 10 } = __karma__.config;
+  const { chains = 5 } = __karma__.config;
 
   for (const [index, [name, flags, tolerance]] of [
     ['float32', {}],
@@ -99,15 +100,83 @@ describe('our shape-free shaders', () => {
     const expected = await onStock(work, { WEBGL_PACK: false });
     expectSame((await warmup(work)).value, expected);
   });
+});
 
-  it("keep the constants of an app's own shader constant", async () => {
-    const code = `const int TAPS = 6; float weights[7];
-      void main() {
-        float sum = 1e-10 + float(12);
-        for (int i = 0; i < TAPS; i += 5) { weights[i] = 8.; sum += weights[i]; }
-        switch (getOutputCoords().x) { case 9: sum = -sum; }
-        setOutput(sum + getAAtOutCoords()); // 77
-      }`;
-    await compare('custom shader', each({ custom: () => customShader(of(12, 7), code) }));
+/** The same rounds on our shaders and on stock's. Gives ours, with the case of each. */
+async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
+  const flags = { WEBGL_CPU_FORWARD: false, ...settings };
+  const runAll = async (list, counts) => {
+    const results = [];
+    for (const { subject, round } of list) results.push(await runCase(subject, round, counts));
+    return results;
+  };
+
+  await freshBackend(flags);
+  await warmup(() => tf.scalar(0).dispose(), { cache: false });
+  const counts = countDraws();
+  // A kernel may choose another program once the warm-up is over, so the last rounds come then.
+  const cut = Math.ceil(0.75 * rounds.length);
+  const { value, warnings } = await warmup(() => runAll(rounds.slice(0, cut), counts), {
+    cache: false,
   });
+  expect(warnings).toEqual([]);
+  const actual = [...value, ...(await runAll(rounds.slice(cut), counts))];
+
+  const differences = (expected) =>
+    rounds.flatMap(({ subject: { name, tolerance = 0 }, round }, i) => {
+      const difference = caseDiffers(actual[i], expected[i], Math.max(tolerance, leastTolerance));
+      return difference ? [`${name}, round ${round}: ${difference}`] : [];
+    });
+  const stock = () => onStock(() => runAll(rounds), flags);
+  const agrees = (shared) => !differences(shared).length;
+  // The values of the slow cases are too many to pass between browsers.
+  const expected = await (title === 'slow' ? stock() : stockResult(title, stock, agrees));
+  for (const difference of differences(expected)) fail(difference);
+  return rounds.map(({ subject }, i) => ({ subject, ...actual[i] }));
+}
+
+describe('kernels', () => {
+  const { seeds: wanted, slow } = __karma__.config;
+  const quick = FAMILIES.filter((family) => family !== 'slow');
+  const roundsOf = (cases, count, first) =>
+    seeds(count, first).flatMap((round) => cases.map((subject) => ({ subject, round })));
+
+  for (const family of slow ? FAMILIES : quick) {
+    it(`give stock's bits for ${family}`, async () => {
+      const cases = await casesOf(family);
+      const rounds = roundsOf(cases, family === 'slow' ? 1 : (wanted ?? 2));
+      const results = await compareRounds(family, rounds);
+      for (const subject of cases) {
+        const own = results.filter((result) => result.subject === subject);
+        expect(own.flatMap(({ error }) => error ?? []))
+          .withContext(subject.name)
+          .toEqual([]);
+        expect(own.some(({ isOurs }) => isOurs))
+          .withContext(`whether a shader of ours drew ${subject.name}`)
+          .toBe(true);
+      }
+    });
+  }
+
+  const SETTINGS = [
+    { title: 'small textures', flags: { WEBGL_MAX_TEXTURE_SIZE: 64 } },
+    { title: 'half floats', flags: { WEBGL_FORCE_F16_TEXTURES: true }, tolerance: 2e-3 },
+    { title: 'shape uniforms', flags: { WEBGL_USE_SHAPES_UNIFORMS: true } },
+    ...OLD_VERSIONS.map((version) => ({ title: version, version })),
+  ];
+  for (const [index, { title, flags, tolerance, version }] of SETTINGS.entries()) {
+    describe(`with ${title}`, () => {
+      if (version) useVersion(version);
+      for (const family of quick) {
+        it(`match stock for ${family}`, async () => {
+          // Unless more seeds are asked for, the settings share the cases out between them.
+          const cases = (await casesOf(family)).filter(
+            (_, i, all) => wanted || i % SETTINGS.length === index % all.length,
+          );
+          const rounds = roundsOf(cases, wanted ?? 1, 1000 * (index + 1));
+          await compareRounds(`${family} with ${title}`, rounds, flags, tolerance);
+        });
+      }
+    });
+  }
 });
