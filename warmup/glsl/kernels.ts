@@ -1,10 +1,17 @@
 import type { Kernel } from './kernel.js';
 import { batchNorm } from './kernels/batch-norm.js';
+import { concat } from './kernels/concat.js';
 import { decode, pack, pad, reshape, slice, transpose, unpack } from './kernels/copy.js';
 import { depthwise } from './kernels/depthwise.js';
 import { binaryPacked, clipPacked, unaryPacked } from './kernels/elementwise.js';
+import { fill } from './kernels/fill.js';
+import { gather, gatherND } from './kernels/gather.js';
 import { im2Col } from './kernels/im2col.js';
 import { matMul } from './kernels/matmul.js';
+import { mirrorPad } from './kernels/mirror-pad.js';
+import { oneHot } from './kernels/one-hot.js';
+import { flipLeftRight, reverse, stridedSlice, tile } from './kernels/rearrange.js';
+import { binary, clip, select, unary } from './kernels/unpacked.js';
 
 /** The programs of TF.js's that we have shaders for. Any other keeps TF.js's text. */
 export const KERNELS: Kernel[] = [
@@ -22,4 +29,18 @@ export const KERNELS: Kernel[] = [
   transpose,
   slice,
   pad,
+  concat,
+  gather,
+  gatherND,
+  unary,
+  binary,
+  clip,
+  select,
+  stridedSlice,
+  reverse,
+  flipLeftRight,
+  tile,
+  fill,
+  mirrorPad,
+  oneHot,
 ];

@@ -3,8 +3,8 @@
 /** The fingerprints of TF.js's classes, in each version of them that our shaders are checked against. */
 export const KNOWN_CLASSES = new Set(
   `
-11sysze- 1241d6a- 1360o87- 16lmglh- 16qqfqv- 1g9pqkh- 1qfp6k2- 1taafhu- 1ugvcs8- 8st63a-1
-9ikbt9-6 boamkk-t d1qw93-1 d6h0j6-d dyohaq-4 om1std-1 pwmnge-1 q77g3i-1 urbos-3y z0kkl0-u`.split(
-    /\s/,
-  ),
+11ct2c-p 11sysze- 1241d6a- 1360o87- 139ww0-1 14blmy9- 16lmglh- 16qqfqv- 17ttcz5- 19rozd2-
+1d1gksu- 1flgkz4- 1g9pqkh- 1qfp6k2- 1sv1uf1- 1taafhu- 1tj7q7z- 1ugvcs8- 1xxgy4j- 32th79-1
+770s5m-1 8st63a-1 9ikbt9-6 boamkk-t coqtm9-w d1qw93-1 d6h0j6-d dyohaq-4 j3xsed-5 m7my5p-o
+oc0wnm-v om1std-1 pwmnge-1 q77g3i-1 rydots-1 urbos-3y z0kj9m-i z0kkl0-u z7sftr-1`.split(/\s/),
 );

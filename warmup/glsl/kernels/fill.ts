@@ -1,0 +1,19 @@
+import { kernel } from '../kernel.js';
+import { glsl } from '../text.js';
+
+const TEXT = glsl`
+  uniform float value;
+
+  void main() {
+    outputColor = vec4(value, 0, 0, 0);
+  }
+`;
+
+export const fill = kernel<[shape: number[]]>({
+  name: 'Fill',
+  telltale: /setOutput\(value\);\s*\}\s*$/,
+  example: [[2, 5, 7]],
+  reads: 'values',
+  argumentsOf: ({ outputShape }) => [outputShape],
+  shader: ({ custom: [[value]] }) => ({ source: TEXT, samplers: {}, uniforms: { value } }),
+});

@@ -1,0 +1,35 @@
+import { byValue, valueUniforms } from '../inputs.js';
+import { kernel } from '../kernel.js';
+import { eachValue, eachValueUniforms } from '../output.js';
+import { glsl, shaderText } from '../text.js';
+
+const text = shaderText(
+  () => glsl`
+    ${byValue('indices')}
+    uniform float on;
+    uniform float off;
+
+    float valueAt(ivec4 at) {
+      return round(indicesValue(at.z)) == at.w ? on : off;
+    }
+
+    ${eachValue()}
+  `,
+);
+
+export const oneHot = kernel<[count: number, depth: number, on: number, off: number]>({
+  name: 'OneHot',
+  telltale: /float\(index == coords\.y\)/,
+  example: [5, 7, 3, 2],
+  reads: 'values',
+  argumentsOf({ userCode, outputShape: [count, depth] }) {
+    // TF.js blends the two values, which is sure to be exact only for small whole numbers.
+    const match = /mix\(float\((-?\d{1,6})\), float\((-?\d{1,6})\)/.exec(userCode);
+    return match ? [count, depth, +match[2], +match[1]] : undefined;
+  },
+  shader: ({ inputs: [indices], output }, _count, _depth, on, off) => ({
+    source: text(),
+    samplers: { indices },
+    uniforms: { ...valueUniforms('indices', indices), ...eachValueUniforms(output), on, off },
+  }),
+});
