@@ -6,73 +6,71 @@ import type { Operand, UniformValues } from './kernel.js';
 import { glsl } from './text.js';
 
 /**
- * How an input is found, from the cheapest. `'same'`: it lies as the output does. `'aligned'`: it
- * does, or it is one row of texels that repeats along the output's rows. `'any'` needs `at`, the
- * output's texel coordinates.
+ * How an input is found, from the cheapest way. `'same'`: it lies as the output does. `'row'`: it
+ * has a value for each column, and each row of the output's texture starts at the first column.
+ * `'scalar'`: it has one value. `'any'` needs `at`, the output's texel coordinates.
  */
-export type Alignment = 'same' | 'aligned' | 'any';
+export type Alignment = 'same' | 'row' | 'scalar' | 'any';
 
-/** Gives `xFor(at)`. */
-export function broadcast(x: string, alignment: Alignment): string {
-  if (alignment === 'same') {
-    return glsl`
-      uniform sampler2D ${x};
-      uniform vec2 ${x}Scale;
-
-      vec4 ${x}For(ivec4 at) {
-        return textureLod(${x}, gl_FragCoord.xy * ${x}Scale, 0.0);
-      }
-    `;
-  }
-  const aligned = glsl`
+const WAYS: Record<Alignment, (x: string) => string> = {
+  same: (x) => glsl`
     uniform sampler2D ${x};
-    // The length of the row that repeats, and its reciprocal.
-    uniform vec2 ${x}Period;
-    // The reciprocals of the texture's sides, and the last row to read.
-    uniform vec3 ${x}Scale;
+    uniform vec2 ${x}TexelSize;
 
-    vec4 ${x}Find(ivec4 at) {
-      float column = gl_FragCoord.x - ${x}Period.x * floor(gl_FragCoord.x * ${x}Period.y);
-      return textureLod(${x}, vec2(column, min(gl_FragCoord.y, ${x}Scale.z)) * ${x}Scale.xy, 0.0);
+    vec4 ${x}For(ivec4 at) {
+      return textureLod(${x}, gl_FragCoord.xy * ${x}TexelSize, 0.0);
     }
-  `;
-  const anywhere = glsl`
+  `,
+  row: (x) => glsl`
+    uniform sampler2D ${x};
+    // The reciprocal of the row's length, and the share of the texture's width that it fills.
+    uniform vec2 ${x}Row;
+
+    vec4 ${x}For(ivec4 at) {
+      return textureLod(${x}, vec2(fract(gl_FragCoord.x * ${x}Row.x) * ${x}Row.y, 0.0), 0.0).xyxy;
+    }
+  `,
+  scalar: (x) => glsl`
+    uniform sampler2D ${x};
+
+    vec4 ${x}For(ivec4 at) {
+      return textureLod(${x}, vec2(0), 0.0).xxxx;
+    }
+  `,
+  any: (x) => glsl`
     ${byTexel(x)}
     uniform ivec4 ${x}Strides;
-
-    vec4 ${x}Find(ivec4 at) {
-      return ${x}Texel(flatten(at, ${x}Strides));
-    }
-  `;
-  return glsl`
-    ${alignment === 'aligned' ? aligned : anywhere}
     // Whether to copy the first column, to copy the first row, and to clear the second row.
     uniform bvec3 ${x}Spread;
 
     vec4 ${x}For(ivec4 at) {
-      vec4 texel = ${x}Find(at);
+      vec4 texel = ${x}Texel(flatten(at, ${x}Strides));
       texel = ${x}Spread.x ? texel.xxzz : texel;
       texel.zw = ${x}Spread.z ? vec2(0) : ${x}Spread.y ? texel.xy : texel.zw;
       return texel;
     }
-  `;
-}
+  `,
+};
+
+/** Gives `xFor(at)`. */
+export const broadcast = (x: string, alignment: Alignment): string => WAYS[alignment](x);
 
 const extentOf = ({ shape }: Operand): number[] => texelShape(as4D(shape), true);
 
-/** The cheapest way that finds this input. */
-export function alignmentOf(input: Operand, output: Operand): Alignment {
-  const [extent, outputExtent] = [extentOf(input), extentOf(output)];
-  if (input.width === output.width && extent.every((size, axis) => size === outputExtent[axis])) {
-    return spreadOf(input.shape, output.shape).includes(true) ? 'aligned' : 'same';
+/** Whether a way finds this input. */
+export function aligns(alignment: Alignment, input: Operand, output: Operand): boolean {
+  const size = sizeOf(input.shape);
+  if (alignment === 'same') {
+    const [shape, outputShape] = [as4D(input.shape), as4D(output.shape)];
+    return input.width === output.width && shape.every((n, axis) => n === outputShape[axis]);
   }
-  const period = extent[3];
-  const isRow = sizeOf(extent) === period && period <= input.width;
-  return isRow && output.width % period === 0 ? 'aligned' : 'any';
+  if (alignment === 'row') {
+    const texels = Math.ceil(size / 2);
+    const isRow = size === (input.shape.at(-1) ?? 1) && size === (output.shape.at(-1) ?? 1);
+    return isRow && texels <= input.width && output.width % texels === 0;
+  }
+  return alignment === 'any' || size === 1;
 }
-
-export const areAligned = (inputs: (Operand | undefined)[], output: Operand): boolean =>
-  inputs.every((input) => !input || alignmentOf(input, output) !== 'any');
 
 export function broadcastUniforms(
   x: string,
@@ -80,24 +78,18 @@ export function broadcastUniforms(
   input: Operand | undefined,
   output: Operand,
 ): UniformValues {
-  if (!input) return {};
-  const [perWidth, perHeight] = input.allocated.map((side) => 1 / side);
-  if (alignment === 'same') return { [`${x}Scale`]: [perWidth, perHeight] };
+  if (!input || alignment === 'scalar') return {};
+  if (alignment === 'same') return { [`${x}TexelSize`]: input.allocated.map((side) => 1 / side) };
   const extent = extentOf(input);
-  const spread = { [`${x}Spread`]: spreadOf(input.shape, output.shape) };
-  if (alignment === 'any') {
-    return { ...spread, ...texelUniforms(x, input), [`${x}Strides`]: broadcastStrides(extent) };
-  }
-  const isRow = sizeOf(extent) === extent[3] && extent[3] <= input.width;
-  const period = isRow ? extent[3] : input.width;
+  if (alignment === 'row') return { [`${x}Row`]: [1 / extent[3], extent[3] / input.allocated[0]] };
   return {
-    ...spread,
-    [`${x}Period`]: [period, 1 / period],
-    [`${x}Scale`]: [perWidth, perHeight, (isRow ? 1 : input.height) - 0.5],
+    ...texelUniforms(x, input),
+    [`${x}Strides`]: broadcastStrides(extent),
+    [`${x}Spread`]: spreadOf(input.shape, output.shape),
   };
 }
 
-/** This follows TF.js in the padding lanes too, since a later kernel may read them. */
+/** This follows TF.js in the padding lanes too. */
 function spreadOf(input: number[], output: number[]): boolean[] {
   if (sizeOf(output) === 1) return [false, false, false];
   if (sizeOf(input) === 1) return [true, true, output.length === 1];

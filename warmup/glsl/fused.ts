@@ -1,7 +1,8 @@
 // The bias and the activation with which a matrix product or a convolution may end.
-import { areAligned, broadcast, broadcastUniforms } from './broadcast.js';
-import type { Op, ProgramInfo, Shader } from './kernel.js';
-import { isRectifier, RECTIFIER, rectifierUniforms } from './rectifier.js';
+import { aligns, broadcast, broadcastUniforms, type Alignment } from './broadcast.js';
+import type { Op, Operand, ProgramInfo, Shader } from './kernel.js';
+import { outputUniforms } from './output.js';
+import { isRectifier, rectifier, rectifierUniforms } from './rectifier.js';
 import { asFunction, opNameOf, snippetIn } from './snippets.js';
 import { broadcastsAt4D } from './inputs.js';
 import { glsl } from './text.js';
@@ -38,54 +39,54 @@ const fitsInto = (shape: number[], output: number[]): boolean =>
   broadcastsAt4D(shape, output) &&
   shape.every((size, axis) => size === 1 || size === output.at(axis - shape.length));
 
-/** The code of an activation that the rectifier does not cover, or else nothing. */
-export function ownActivation([, activation]: FusedArgs): string {
-  const name = activation ? opNameOf(activation) : 'linear';
-  return name === 'linear' || isRectifier(name) ? '' : activation!;
-}
+/** What the text of an ending depends on. `slope` is empty where the text has no leaky ReLU. */
+export type Ending = [bias: Alignment, slope: Alignment | '', ownActivation: string];
 
 /** Gives `finish(sum, at)`. */
-export function fused(isAligned: boolean, activation: string): string {
-  const alignment = isAligned ? 'aligned' : 'any';
-  const shared = glsl`
-    ${broadcast('slope', alignment)}
-    ${RECTIFIER}
+export const fused = (...[bias, slope, ownActivation]: Ending): string => glsl`
+  ${broadcast('bias', bias)}
+  uniform bool hasBias;
+  ${slope && broadcast('slope', slope)}
+  ${ownActivation ? asFunction('vec4 activate(vec4 x)', ownActivation) : rectifier(!!slope)}
 
-    vec4 activate(vec4 x, ivec4 at) {
-      vec4 leak = vec4(0);
-      if (isLeaky) leak = slopeFor(at);
-      return rectify(x, leak);
-    }
-  `;
-  return glsl`
-    ${broadcast('bias', alignment)}
-    uniform bool hasBias;
-    ${activation ? asFunction('vec4 activate(vec4 x,ivec4 at_)', activation) : shared}
+  vec4 finish(vec4 sum, ivec4 at) {
+    vec4 biased = sum + biasFor(at);
+    sum = hasBias ? biased : sum;
+    return ${ownActivation ? 'activate(sum)' : `rectify(sum,${slope ? 'slopeFor(at)' : 'sum'})`};
+  }
+`;
 
-    vec4 finish(vec4 sum, ivec4 at) {
-      if (hasBias) sum += biasFor(at);
-      return activate(sum, at);
-    }
-  `;
-}
-
-export const isFusedAligned = ({ inputs, output }: Op): boolean =>
-  areAligned(inputs.slice(2), output);
-
-export function fusedData(
-  { inputs, output }: Op,
-  isAligned: boolean,
+/**
+ * The shader of a fused kernel. `textFor` gives its text for an ending, and `data` is what the
+ * kernel needs before that.
+ */
+export function fusedShader(
+  op: Op,
   [hasBias, activation]: FusedArgs,
-): Omit<Shader, 'source'> {
-  const alignment = isAligned ? 'aligned' : 'any';
+  textFor: (...ending: Ending) => string,
+  data: Omit<Shader, 'source'>,
+): Shader {
+  const { inputs, output } = op;
   const [bias, slope] = hasBias ? inputs.slice(2) : [undefined, inputs[2]];
+  const name = activation ? opNameOf(activation) : 'linear';
+  const ownActivation = name === 'linear' || isRectifier(name) ? '' : activation!;
+  const wayTo = (input?: Operand): Alignment =>
+    (['row', 'scalar'] as const).find((way) => !input || aligns(way, input, output)) ?? 'any';
+
+  const ending: Ending = [wayTo(bias), slope ? wayTo(slope) : '', ownActivation];
+  // A text that has a leaky ReLU also serves a layer that has none, nearly as fast.
+  const [bestText, leakyText] = [textFor(...ending), textFor(ending[0], 'row', ownActivation)];
+  const borrows = !slope && !op.hasProgram(bestText) && op.hasProgram(leakyText);
   return {
-    samplers: { bias, slope },
+    source: borrows ? leakyText : bestText,
+    samplers: { ...data.samplers, bias, slope },
     uniforms: {
+      ...data.uniforms,
+      ...outputUniforms(output),
+      ...broadcastUniforms('bias', ending[0], bias, output),
+      ...broadcastUniforms('slope', wayTo(slope), slope, output),
+      ...rectifierUniforms(name),
       hasBias,
-      ...broadcastUniforms('bias', alignment, bias, output),
-      ...broadcastUniforms('slope', alignment, slope, output),
-      ...rectifierUniforms(activation ? opNameOf(activation) : undefined),
     },
   };
 }

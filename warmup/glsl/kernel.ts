@@ -1,5 +1,3 @@
-import { sizeOf } from '../util/shapes.js';
-
 /** How a tensor lies in its texture. Its texels are in row order. */
 export interface Operand {
   shape: number[];
@@ -78,12 +76,20 @@ export const MAX_TURNS = 60_000;
 /** A draw of up to this many texels is over before a tighter program could repay its compiling. */
 const SMALL_DRAW_TEXELS = 16_384;
 
-/** Whether to draw with the program for just this op, and not with its family's general one. */
-export function wantsTight(op: Op, tight: string, general: string): boolean {
-  if (op.hasProgram(tight)) return true;
-  if (!op.isWarming && op.hasProgram(general)) return false;
-  return sizeOf([op.output.width, op.output.height]) > SMALL_DRAW_TEXELS;
+/**
+ * Chooses among texts that can all draw an op, listed from the tightest to the most general, and
+ * gives its index. Only a large draw is worth a program of its own, and only during a warm-up.
+ */
+export function chooseText(op: Op, texts: string[], smallTexels = SMALL_DRAW_TEXELS): number {
+  const isLarge = op.output.width * op.output.height > smallTexels;
+  if (isLarge && op.isWarming) return 0;
+  const linked = texts.findIndex((text) => op.hasProgram(text));
+  return linked >= 0 ? linked : isLarge ? 0 : texts.length - 1;
 }
+
+/** Whether to draw with the program for just this op, and not with its family's general one. */
+export const wantsTight = (op: Op, tight: string, general: string): boolean =>
+  chooseText(op, [tight, general]) === 0;
 
 /** The numbers in the first group of a match, as in `ivec2(1, 2)`. */
 export const numbersIn = (code: string, pattern: RegExp): number[] | undefined =>

@@ -14,12 +14,30 @@ export const ANY_DRIVER: Driver = { allocatedSide: (side) => side, tune: (source
 const LLVMPIPE: Driver = {
   // It builds a program again for each mix of power-of-two sides among its textures.
   allocatedSide: (side) => (isPowerOfTwo(side) ? Math.max(3, side + 1) : side),
-  // It builds a shader twice, for whole tiles and for edges, unless the shader may discard.
-  tune: (source) =>
-    source.includes(MARK)
-      ? source.replace(/void main\(\) ?\{/, '$&if(gl_FragCoord.x<0.)discard;')
-      : source,
+  tune(source) {
+    if (!source.includes(MARK)) return source;
+    // It builds a shader twice, for whole tiles and for edges, unless the shader may discard.
+    const tuned = atStartOfMain(source, 'if(gl_FragCoord.x<0.)discard;');
+    return /\bfor ?\(/.test(source) ? withUniformsHeld(tuned) : tuned;
+  },
 };
+
+const atStartOfMain = (source: string, code: string): string =>
+  source.replace(/void main\(\) ?\{/, `$&${code}`);
+
+/**
+ * llvmpipe reads a uniform anew, with a check of its bounds, in every turn of a loop. A copy that
+ * seems to depend on the fragment stays in a register.
+ */
+function withUniformsHeld(source: string): string {
+  let calls = '';
+  const declared = source.replace(/uniform (?!sampler)(\w+) (\w+);/g, (uniform, type, name) => {
+    calls += `hold_${name}();`;
+    const hold = `void hold_${name}(){${name}_=gl_FragCoord.y<0.?${type}(0):${name};}`;
+    return `${uniform}${type} ${name}_;${hold}\n#define ${name} ${name}_\n`;
+  });
+  return atStartOfMain(declared, calls);
+}
 
 export function driverOf(gl: WebGL2RenderingContext): Driver {
   const name = `${gl.getParameter(gl.RENDERER)}`;

@@ -1,4 +1,4 @@
-import { alignmentOf, areAligned, broadcast, broadcastUniforms } from '../broadcast.js';
+import { aligns, broadcast, broadcastUniforms } from '../broadcast.js';
 import { broadcastsAt4D } from '../inputs.js';
 import { kernel, numbersIn } from '../kernel.js';
 import { outputTexel, outputUniforms } from '../output.js';
@@ -10,15 +10,15 @@ const text = shaderText(
   (isAligned: boolean) => glsl`
     ${isAligned ? '' : outputTexel()}
     ${broadcast('source', isAligned ? 'same' : 'any')}
-    ${STATISTICS.map((name) => broadcast(name, isAligned ? 'aligned' : 'any')).join('')}
+    ${STATISTICS.map((name) => broadcast(name, isAligned ? 'row' : 'any')).join('')}
     uniform bool hasOffset;
     uniform bool hasScale;
     uniform float epsilon;
 
     void main() {
       ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      vec4 gain = (hasScale ? scaleFor(at) : vec4(1)) * inversesqrt(varianceFor(at) + epsilon);
-      outputColor = (sourceFor(at) - meanFor(at)) * gain + (hasOffset ? offsetFor(at) : vec4(0));
+      vec4 gain = mix(vec4(1), scaleFor(at), bvec4(hasScale)) * inversesqrt(varianceFor(at) + epsilon);
+      outputColor = (sourceFor(at) - meanFor(at)) * gain + mix(vec4(0), offsetFor(at), bvec4(hasOffset));
     }
   `,
 );
@@ -58,7 +58,9 @@ export const batchNorm = kernel<Args>({
       scaleShape ? inputs.at(-1) : undefined,
     ];
     const statistics = [mean, variance, offset, scale];
-    const isAligned = alignmentOf(source, output) === 'same' && areAligned(statistics, output);
+    const isAligned =
+      aligns('same', source, output) &&
+      statistics.every((input) => !input || aligns('row', input, output));
     return {
       source: text(isAligned),
       samplers: { source, mean, variance, offset, scale },
@@ -67,7 +69,7 @@ export const batchNorm = kernel<Args>({
         isAligned ? {} : outputUniforms(output),
         broadcastUniforms('source', isAligned ? 'same' : 'any', source, output),
         ...STATISTICS.map((name, index) =>
-          broadcastUniforms(name, isAligned ? 'aligned' : 'any', statistics[index], output),
+          broadcastUniforms(name, isAligned ? 'row' : 'any', statistics[index], output),
         ),
       ),
     };

@@ -1,19 +1,18 @@
-import { stridesOf } from '../../util/shapes.js';
+import { sizeOf } from '../../util/shapes.js';
 import { texelShape } from '../../webgl/layout.js';
 import {
   fused,
   FUSED_EXAMPLE,
   fusedArgumentsOf,
-  fusedData,
-  isFusedAligned,
-  ownActivation,
+  fusedShader,
+  type Ending,
   type FusedArgs,
 } from '../fused.js';
 import { texelUniforms } from '../inputs.js';
 import { kernel, MAX_TURNS } from '../kernel.js';
-import { outputTexel, outputUniforms } from '../output.js';
+import { outputTexel } from '../output.js';
 import { glsl, repeat, shaderText } from '../text.js';
-import { byWalking, runsStraight, stepAlong, walkTypes } from '../walk.js';
+import { Axis, byWalking, placeType, type Direction } from '../walk.js';
 
 /** A row of the filter is unrolled, so a wider one would make a long text. */
 const MAX_FILTER_WIDTH = 9;
@@ -22,14 +21,14 @@ const MAX_FILTER_WIDTH = 9;
  * A texel holds two channels of two neighbouring columns. For each row of the filter this reads the
  * texels that either stride could need, once each, and picks the columns out of them.
  */
-const text = shaderText((isStraight: boolean, filterWidth: number, activation: string) => {
+const text = shaderText((direction: Direction, filterWidth: number, ...ending: Ending) => {
   const columns = filterWidth + 2;
   return glsl`
-    ${walkTypes(isStraight)}
+    ${placeType(direction)}
     ${outputTexel()}
-    ${byWalking('image', isStraight)}
-    ${byWalking('taps', isStraight)}
-    ${fused(isStraight, activation)}
+    ${byWalking('image', direction)}
+    ${byWalking('taps', direction)}
+    ${fused(...ending)}
     uniform int imageBatchStride;
     uniform Place imageDown;
     uniform Place imageAcross;
@@ -47,7 +46,7 @@ const text = shaderText((isStraight: boolean, filterWidth: number, activation: s
       ivec2 corner = ivec2(at.y, 2 * at.z) * strides - pads;
       bool startsOdd = (pads.y & 1) == 1;
       bool skipsColumn = strides.y == 2;
-      Place imageStart = imagePlace(at.x * imageBatchStride + at.w) + Count(corner.y >> 1) * imageAcross;
+      Place imageStart = imageMove(imagePlace(at.x * imageBatchStride + at.w), corner.y >> 1, imageAcross);
       Place tapsStart = tapsPlace(at.w);
       ${repeat(columns, (n) => glsl`bool hasColumn${n} = uint(corner.y + ${n}) < uint(imageSize.y);`)}
 
@@ -55,13 +54,13 @@ const text = shaderText((isStraight: boolean, filterWidth: number, activation: s
       vec4 sum = vec4(1e-15);
       for (int row = 0; row < filterHeight; row++) {
         int y = corner.x + row * rowDilation;
-        if (uint(y) < uint(imageSize.x)) {
-          Place imageRow = imageStart + Count(y) * imageDown;
-          Place tapsRow = tapsStart + Count(row) * tapsDown;
-          ${repeat((columns + 2) >> 1, (n) => glsl`vec4 texel${n} = imageAt(imageRow + Count(${n}) * imageAcross);`)}
-          ${repeat(columns, (n) => glsl`vec2 column${n} = hasColumn${n} ? (startsOdd ? ${pair(n + 1)} : ${pair(n)}) : vec2(0);`)}
-          ${repeat(filterWidth, (n) => glsl`sum += vec4(column${n}, skipsColumn ? column${n + 2} : column${n + 1}) * tapsAt(tapsRow + Count(${n}) * tapsAcross).xzxz;`)}
-        }
+        Place imageRow = imageMove(imageStart, y, imageDown);
+        Place tapsRow = tapsMove(tapsStart, row, tapsDown);
+        vec4 withRow = sum;
+        ${repeat((columns + 2) >> 1, (n) => glsl`vec4 texel${n} = imageAt(imageMove(imageRow, ${n}, imageAcross));`)}
+        ${repeat(columns, (n) => glsl`vec2 column${n} = hasColumn${n} ? (startsOdd ? ${pair(n + 1)} : ${pair(n)}) : vec2(0);`)}
+        ${repeat(filterWidth, (n) => glsl`withRow += vec4(column${n}, skipsColumn ? column${n + 2} : column${n + 1}) * tapsAt(tapsMove(tapsRow, ${n}, tapsAcross)).xzxz;`)}
+        sum = uint(y) < uint(imageSize.x) ? withRow : sum;
       }
       outputColor = finish(sum - 1e-15, at);
     }
@@ -112,30 +111,30 @@ export const depthwise = kernel<[ConvInfo, ...FusedArgs]>({
     const [image, taps] = op.inputs;
     const [pads, strides, [rowDilation], imageSize] = op.custom;
     const [imageExtent, tapsExtent] = [image, taps].map(({ shape }) => texelShape(shape, true));
-    const isStraight =
-      [1, 2].every((axis) => runsStraight(image, imageExtent, axis)) &&
-      [0, 1].every((axis) => runsStraight(taps, tapsExtent, axis)) &&
-      isFusedAligned(op);
-    const { samplers, uniforms } = fusedData(op, isStraight, ending);
-    return {
-      source: text(isStraight, filterWidth, ownActivation(ending)),
-      samplers: { image, taps, ...samplers },
+    const axes = [
+      ...[1, 2].map((axis) => new Axis(image, imageExtent, axis)),
+      ...[0, 1].map((axis) => new Axis(taps, tapsExtent, axis)),
+    ];
+    const direction =
+      (['down', 'straight'] as const).find((way) => axes.every((axis) => axis.runs(way))) ??
+      'wrapping';
+    const [imageDown, imageAcross, tapsDown, tapsAcross] = axes.map((axis) => axis.step(direction));
+    return fusedShader(op, ending, (...end) => text(direction, filterWidth, ...end), {
+      samplers: { image, taps },
       uniforms: {
-        ...uniforms,
-        ...outputUniforms(op.output),
         ...texelUniforms('image', image),
         ...texelUniforms('taps', taps),
-        imageBatchStride: stridesOf(imageExtent)[0],
-        imageDown: stepAlong(image, imageExtent, 1, isStraight),
-        imageAcross: stepAlong(image, imageExtent, 2, isStraight),
-        tapsDown: stepAlong(taps, tapsExtent, 0, isStraight),
-        tapsAcross: stepAlong(taps, tapsExtent, 1, isStraight),
+        imageBatchStride: sizeOf(imageExtent.slice(1)),
+        imageDown,
+        imageAcross,
+        tapsDown,
+        tapsAcross,
         imageSize,
         strides,
         pads,
         rowDilation,
         filterHeight,
       },
-    };
+    });
   },
 });

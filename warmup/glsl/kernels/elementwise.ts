@@ -1,19 +1,24 @@
 // Unary and binary ops on packed tensors.
-import { alignmentOf, broadcast, broadcastUniforms, type Alignment } from '../broadcast.js';
+import { aligns, broadcast, broadcastUniforms, type Alignment } from '../broadcast.js';
 import { broadcastsAt4D } from '../inputs.js';
-import { kernel, wantsTight, type Op, type Shader } from '../kernel.js';
+import { chooseText, kernel, type Op, type Shader } from '../kernel.js';
 import { outputTexel, outputUniforms } from '../output.js';
-import { RECTIFIER, rectifierUniforms } from '../rectifier.js';
+import { isRectifier, rectifier, rectifierUniforms } from '../rectifier.js';
 import { asFunction, opNameOf, snippetIn, type OpName } from '../snippets.js';
 import { glsl, shaderText } from '../text.js';
 
 type Name = OpName | 'clip';
 
-/** The ops that fill the layers of most models. Each program of a family has them. */
-const COMMON: Name[] = ['linear', 'add', 'subtract', 'multiply', 'clip', 'relu', 'relu6', 'leaky'];
+/** As in TF.js, a NaN keeps its whole texel from being clipped. */
+const clip = (x: string): string =>
+  glsl`mix(clamp(${x}, clipRange.x, clipRange.y), ${x}, bvec4(any(isnan(${x}))))`;
 
-/** The others that a small draw finds in the general program. */
-const RARER: Partial<Record<Name, string>> = {
+/** The ops that the general program has besides the rectifier's. */
+const GENERAL: Partial<Record<Name, string>> = {
+  linear: 'a',
+  add: 'a+b',
+  subtract: 'a-b',
+  multiply: 'a*b',
   divide: glsl`mix(a / b, vec4(1), equal(a, b))`,
   squaredDifference: glsl`(a - b) * (a - b)`,
   maximum: glsl`mix(mix(max(a, b), vec4(NAN), isnan(a)), vec4(NAN), isnan(b))`,
@@ -23,27 +28,18 @@ const RARER: Partial<Record<Name, string>> = {
   sqrt: 'sqrt(a)',
   exp: 'exp(a)',
   sigmoid: glsl`1.0 / (1.0 + exp(-a))`,
+  clip: clip('a'),
 };
+const CODES = Object.keys(GENERAL);
 
-const CODES = [...COMMON, ...Object.keys(RARER)];
-const is = (name: Name): string => `op==${CODES.indexOf(name)}`;
-
-/** Gives `compute(a, b)` for the common ops, or with `hasRarer` for all that are listed above. */
-const family = (hasRarer: boolean): string => glsl`
-  ${RECTIFIER}
+const general = (): string => glsl`
+  ${rectifier(true)}
   uniform int op;
-  uniform float bSign;
-  uniform vec2 clipRange;
 
   vec4 compute(vec4 a, vec4 b) {
-    vec4 result = a;
-    if (${is('add')} || ${is('subtract')}) result = a + bSign * b;
-    if (${is('multiply')}) result = a * b;
-    // As in TF.js, a NaN keeps its whole texel from being clipped.
-    if (${is('clip')} && !any(isnan(a))) result = clamp(a, clipRange.x, clipRange.y);
-    if (op > ${CODES.indexOf('clip')}) result = rectify(a, b);
-    ${Object.entries(hasRarer ? RARER : {})
-      .map(([name, value]) => glsl`if (${is(name as Name)}) result = ${value};`)
+    vec4 result = rectify(a, b);
+    ${Object.values(GENERAL)
+      .map((value, code) => glsl`if (op == ${code}) result = ${value};`)
       .join('')}
     return result;
   }
@@ -60,22 +56,22 @@ const CLEAR_PADDING = glsl`
   }
 `;
 
-/** With no snippet it is a family's program. An op that is not aligned gets the general one. */
-const text = shaderText((isAligned: boolean, snippet: string, isUnary: boolean) => {
-  const [first, second]: Alignment[] = isAligned ? ['same', 'aligned'] : ['any', 'any'];
-  const own = asFunction(`vec4 compute(${isUnary ? 'vec4 x' : 'vec4 a,vec4 b'})`, snippet);
+/** The snippet of the op, or none for the general program; and the way to each input that it has. */
+type Way = [snippet: string, first: Alignment, second: Alignment | ''];
+
+const text = shaderText((...[snippet, first, second]: Way) => {
+  const isAligned = first !== 'any';
+  const signature = `vec4 compute(${second ? 'vec4 a,vec4 b' : 'vec4 x'})`;
   return glsl`
     ${isAligned ? '' : outputTexel() + CLEAR_PADDING}
     ${broadcast('first', first)}
-    ${isUnary ? '' : broadcast('second', second)}
-    ${snippet ? own : family(!isAligned)}
-    uniform bool hasSecond;
+    ${second && broadcast('second', second)}
+    uniform vec2 clipRange;
+    ${snippet ? asFunction(signature, snippet) : general()}
 
     void main() {
       ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      vec4 b = vec4(0);
-      ${isUnary ? '' : glsl`if (hasSecond) b = secondFor(at);`}
-      vec4 result = compute(firstFor(at)${isUnary ? '' : ',b'});
+      vec4 result = compute(firstFor(at)${second && ',secondFor(at)'});
       outputColor = ${isAligned ? 'result' : glsl`clearPadding(result, at)`};
     }
   `;
@@ -93,34 +89,33 @@ function elementwise(
   } = op;
   const [rows, columns] = [1, 1, ...output.shape].slice(-2);
   const paddedTexel = [rows, columns].map((size) => (clearsPadding && size % 2 ? size >> 1 : -1));
-  const canAlign =
-    alignmentOf(first, output) === 'same' &&
-    (!second || alignmentOf(second, output) !== 'any') &&
-    paddedTexel.every((texel) => texel < 0);
 
-  const general = text(false, '', false);
-  const isCommon = COMMON.includes(name!);
-  const tight = isCommon ? text(canAlign, '', false) : text(canAlign, snippet, !second);
-  const isGeneral =
-    CODES.includes(name!) &&
-    !(isCommon && canAlign && op.isWarming) &&
-    !wantsTight(op, tight, general);
-  const isAligned = canAlign && !isGeneral;
+  const ways: Way[] = [];
+  if (aligns('same', first, output) && paddedTexel.every((texel) => texel < 0)) {
+    const seconds = second ? ALIGNED.filter((way) => aligns(way, second, output)) : [''];
+    ways.push(...seconds.map((way) => [snippet, 'same', way] as Way));
+  }
+  ways.push([snippet, 'any', second ? 'any' : '']);
+  if (CODES.includes(name!) || isRectifier(name)) ways.push(['', 'any', 'any']);
+  const texts = ways.map((way) => text(...way));
+  const chosen = chooseText(op, texts);
+
+  const [, firstWay, secondWay] = ways[chosen];
   return {
-    source: isGeneral ? general : tight,
+    source: texts[chosen],
     samplers: { first, second },
     uniforms: {
-      ...(!isAligned && { ...outputUniforms(output), paddedTexel }),
-      ...broadcastUniforms('first', isAligned ? 'same' : 'any', first, output),
-      ...broadcastUniforms('second', isAligned ? 'aligned' : 'any', second, output),
-      ...rectifierUniforms(name as OpName),
-      hasSecond: !!second,
+      ...(firstWay === 'any' && { ...outputUniforms(output), paddedTexel }),
+      ...broadcastUniforms('first', firstWay, first, output),
+      ...broadcastUniforms('second', secondWay || 'any', second, output),
+      ...rectifierUniforms(name),
+      ...(name === 'clip' && { clipRange: op.custom.flat() }),
       op: CODES.indexOf(name!),
-      bSign: name === 'subtract' ? -1 : 1,
-      clipRange: name === 'clip' ? op.custom.flat() : [0, 0],
     },
   };
 }
+
+const ALIGNED: Alignment[] = ['scalar', 'row', 'same'];
 
 export const unaryPacked = kernel<[shape: number[], snippet: string]>({
   name: 'UnaryOpPacked',
@@ -156,5 +151,5 @@ export const clipPacked = kernel<[shape: number[]]>({
   example: [[2, 5, 7]],
   reads: 'texels',
   argumentsOf: ({ outputShape }) => [outputShape],
-  shader: (op) => elementwise(op, 'clip', ''),
+  shader: (op) => elementwise(op, 'clip', `return ${clip('x')};`),
 });

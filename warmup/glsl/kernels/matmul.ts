@@ -1,28 +1,26 @@
-import { stridesOf } from '../../util/shapes.js';
 import { texelShape } from '../../webgl/layout.js';
 import {
   fused,
   FUSED_EXAMPLE,
   fusedArgumentsOf,
-  fusedData,
-  isFusedAligned,
-  ownActivation,
+  fusedShader,
+  type Ending,
   type FusedArgs,
 } from '../fused.js';
-import { texelUniforms } from '../inputs.js';
+import { broadcastStrides, texelUniforms } from '../inputs.js';
 import { kernel, MAX_TURNS, type Operand, type UniformValues } from '../kernel.js';
-import { outputTexel, outputUniforms } from '../output.js';
+import { outputTexel } from '../output.js';
 import { glsl, shaderText } from '../text.js';
-import { byWalking, runsStraight, stepAlong, walkTypes } from '../walk.js';
+import { Axis, byWalking, placeType, type Direction } from '../walk.js';
 
 /** Whether the left matrix is transposed is a uniform, since every convolutional model has both. */
 const text = shaderText(
-  (isStraight: boolean, transposesRight: boolean, activation: string) => glsl`
-    ${walkTypes(isStraight)}
+  (left: Direction, right: Direction, transposesRight: boolean, ...ending: Ending) => glsl`
+    ${placeType(left)}
     ${outputTexel(3)}
-    ${byWalking('left', isStraight)}
-    ${byWalking('right', isStraight)}
-    ${fused(isStraight, activation)}
+    ${byWalking('left', left)}
+    ${byWalking('right', right)}
+    ${fused(...ending)}
     // The texels from one matrix of the batch to the next, and from one row or column to the next.
     uniform ivec2 leftStrides;
     uniform ivec2 rightStrides;
@@ -34,15 +32,17 @@ const text = shaderText(
 
     void main() {
       ivec4 at = outputTexel();
-      Place leftStart = leftPlace(at.y * leftStrides.x + at.z * leftStrides.y);
-      Place rightStart = rightPlace(at.y * rightStrides.x + at.w * rightStrides.y);
+      Place inLeft = leftPlace(at.y * leftStrides.x + at.z * leftStrides.y);
+      Place inRight = rightPlace(at.y * rightStrides.x + at.w * rightStrides.y);
       vec4 sum = vec4(0);
       for (int turn = 0; turn < turns; turn++) {
-        vec4 a = leftAt(leftStart + Count(turn) * leftStep);
-        vec4 b = rightAt(rightStart + Count(turn) * rightStep)${transposesRight ? '.xzyw' : ''};
+        vec4 a = leftAt(inLeft);
+        vec4 b = rightAt(inRight)${transposesRight ? '.xzyw' : ''};
         a.yz = transposesLeft ? a.zy : a.yz;
         sum += a.xxzz * b.xyxy;
         sum += a.yyww * b.zwzw;
+        inLeft = leftMove(inLeft, 1, leftStep);
+        inRight = rightMove(inRight, 1, rightStep);
       }
       outputColor = finish(sum, at);
     }
@@ -83,40 +83,30 @@ export const matMul = kernel<Args>({
 
   shader(op, _left, _right, _output, transposesLeft, transposesRight, ...ending) {
     const [left, right] = op.inputs;
-    const [leftAxis, rightAxis] = [transposesLeft ? 1 : 2, transposesRight ? 2 : 1];
-    const isStraight =
-      runsStraight(left, extentOf(left), leftAxis) &&
-      runsStraight(right, extentOf(right), rightAxis) &&
-      isFusedAligned(op);
-    const { samplers, uniforms } = fusedData(op, isStraight, ending);
-    return {
-      source: text(isStraight, transposesRight, ownActivation(ending)),
-      samplers: { left, right, ...samplers },
+    const shared = [transposesLeft ? 1 : 2, transposesRight ? 2 : 1];
+    const axes = [left, right].map(
+      (matrix, side) => new Axis(matrix, extentOf(matrix), shared[side]),
+    );
+    const straight: Direction[] = ['straight', transposesRight ? 'across' : 'down'];
+    const isStraight = axes.every((axis, side) => axis.runs(straight[side]) && axis.sumsExactly);
+    const [leftWay, rightWay]: Direction[] = isStraight ? straight : ['wrapping', 'wrapping'];
+    return fusedShader(op, ending, (...end) => text(leftWay, rightWay, transposesRight, ...end), {
+      samplers: { left, right },
       uniforms: {
-        ...uniforms,
-        ...outputUniforms(op.output),
-        ...matrixUniforms('left', left, leftAxis, isStraight),
-        ...matrixUniforms('right', right, rightAxis, isStraight),
-        turns: extentOf(left)[leftAxis],
+        ...matrixUniforms('left', left, shared[0]),
+        ...matrixUniforms('right', right, shared[1]),
+        leftStep: axes[0].step(leftWay),
+        rightStep: axes[1].step(rightWay),
+        turns: axes[0].length,
         transposesLeft,
       },
-    };
+    });
   },
 });
 
 const extentOf = ({ shape }: Operand): number[] => texelShape(shape, true);
 
-function matrixUniforms(
-  x: string,
-  matrix: Operand,
-  sharedAxis: number,
-  isStraight: boolean,
-): UniformValues {
-  const extent = extentOf(matrix);
-  const strides = stridesOf(extent);
-  return {
-    ...texelUniforms(x, matrix),
-    [`${x}Strides`]: [extent[0] > 1 ? strides[0] : 0, strides[3 - sharedAxis]],
-    [`${x}Step`]: stepAlong(matrix, extent, sharedAxis, isStraight),
-  };
+function matrixUniforms(x: string, matrix: Operand, sharedAxis: number): UniformValues {
+  const strides = broadcastStrides(extentOf(matrix));
+  return { ...texelUniforms(x, matrix), [`${x}Strides`]: [strides[1], strides[4 - sharedAxis]] };
 }

@@ -29,8 +29,9 @@ export function drawWithStock(
   try {
     let result = backend.runWebGLProgram(program, [...made], dtype, custom, true, customTexShape);
     made.push(result);
-    if (output.packed && !texData.get(result.dataId).isPacked)
-      {made.push((result = backend.packTensor(result)));}
+    if (output.packed && !texData.get(result.dataId).isPacked) {
+      made.push((result = backend.packTensor(result)));
+    }
     gpu.copy(textureOf(texData.get(result.dataId))!, output.texture, output.width, output.height);
   } finally {
     for (const { dataId } of made) texData.delete(dataId);
