@@ -2,6 +2,7 @@ import { nodeResolve } from '@rollup/plugin-node-resolve';
 import terser from '@rollup/plugin-terser';
 import typescript from '@rollup/plugin-typescript';
 import type { Plugin, RollupOptions } from 'rollup';
+import { glslTransformer } from './scripts/minify-glsl.js';
 
 const external = [/^node:/, 'idb-keyval', 'puppeteer-core'];
 
@@ -37,7 +38,15 @@ const builds: RollupOptions[] = [
     input: [...library('src', 'ts'), 'src/global.ts', 'src/cli.ts'],
     external,
     treeshake: false,
-    plugins: [typescript({ declaration: true, outDir: 'dist/esm', noEmitOnError: true }), types],
+    plugins: [
+      typescript({
+        declaration: true,
+        outDir: 'dist/esm',
+        noEmitOnError: true,
+        transformers: { before: [glslTransformer] },
+      }),
+      types,
+    ],
     output: { ...modules, dir: 'dist/esm', format: 'es' },
   },
   {

@@ -1,6 +1,6 @@
 import { hash } from './hash.js';
 import { loadManifest } from './load.js';
-import type { Manifest } from './manifest.js';
+import type { Environment, Manifest } from './manifest.js';
 
 /** The files that have been checked. Only these are served. */
 export const FILE_CACHE = 'tfjs-warmup';
@@ -19,14 +19,25 @@ async function optionalCache(name: string): Promise<Cache | undefined> {
   }
 }
 
-/** Loads a manifest from our cache, or else from the network and, if it can, into the cache. */
-export async function cachedManifest(url: string | URL, signal: AbortSignal): Promise<Manifest> {
+/**
+ * Loads a manifest from our cache, or else from the network and, if it can, into the cache. One
+ * that is not current leaves the cache, since the app may ship a new one at the same URL.
+ */
+export async function cachedManifest(
+  url: string | URL,
+  signal: AbortSignal,
+  isCurrent: (environment: Environment) => boolean,
+): Promise<Manifest> {
   const cache = await optionalCache(FILE_CACHE);
   let fetched: Response | undefined;
   const get = async (): Promise<Response> =>
     (await cache?.match(url)) ?? (fetched = await fetch(url, { signal })).clone();
   try {
     const manifest = await loadManifest(url, get);
+    if (!isCurrent(manifest.environment)) {
+      const wasCached = await cache?.delete(url);
+      return wasCached && !fetched ? cachedManifest(url, signal, isCurrent) : manifest;
+    }
     // The replay does not need the copy, so a cache that refuses it is no failure.
     if (fetched) await cache?.put(url, fetched).catch(() => {});
     return manifest;

@@ -47,6 +47,8 @@ export interface Environment {
   /** The GL limits that shape shader text. */
   limits: Record<string, number>;
   genericShaders: boolean;
+  /** With `genericShaders`, which texts of ours it holds. Absent for those of the first release. */
+  shaderRevision?: string;
 }
 
 /** What to compile. It is a hint: a wrong one wastes time and changes no answer. */

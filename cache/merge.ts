@@ -5,7 +5,14 @@ import type { Environment, Manifest, ProgramEntry } from './manifest.js';
 export function sameEnvironment(a: Environment, b: Environment): boolean {
   const known = a.tfjs !== 'unknown' && b.tfjs !== 'unknown';
   const text = (e: Environment): string =>
-    JSON.stringify([known && e.tfjs, e.backend, e.flags, e.limits, e.genericShaders]);
+    JSON.stringify([
+      known && e.tfjs,
+      e.backend,
+      e.flags,
+      e.limits,
+      e.genericShaders,
+      e.shaderRevision,
+    ]);
   // One of the two may have been stored, and so cut to the limits.
   return text(fitEnvironment(a)) === text(fitEnvironment(b));
 }

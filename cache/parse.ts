@@ -114,6 +114,9 @@ export function parseManifest(value: unknown): Manifest {
       flags: scalars(environment.flags, 'environment.flags'),
       limits: scalars(environment.limits, 'environment.limits'),
       genericShaders: !!environment.genericShaders,
+      ...(environment.shaderRevision !== undefined && {
+        shaderRevision: text(environment.shaderRevision, 'environment.shaderRevision'),
+      }),
     },
     ops: list(json.ops, 'ops', LIMITS.ops, op),
     programs,

@@ -43,7 +43,7 @@ async function findManifests(recall: Recall, options: PrewarmOptions): Promise<M
   };
   recall.open(key);
   const shipped = manifest ? [await shippedManifest(manifest, true).catch(refuse)] : [];
-  return [...shipped, ...(key || !manifest ? await recall.manifests() : [])];
+  return [...recall.current(shipped), ...(key || !manifest ? await recall.manifests() : [])];
 }
 
 /** After the replay the backend is no longer fresh, and `warmup` would leave its flags alone. */

@@ -149,7 +149,8 @@ export class WarmupCall {
   async #shippedPrograms(): Promise<ProgramEntry[]> {
     const { manifest } = this.#options;
     try {
-      return manifest ? (await shippedManifest(manifest)).programs : [];
+      const shipped = manifest ? [await shippedManifest(manifest)] : [];
+      return this.#recall.current(shipped).flatMap(({ programs }) => programs);
     } catch (error) {
       this.#session.warnings.add('INVALID_MANIFEST', messageOf(error));
       return [];

@@ -1,6 +1,7 @@
 import { openAsBlob } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { loadManifest } from '../../cache/load.js';
+import { isCurrent } from '../../warmup/glsl/revision.js';
 import { toUrl } from './read.js';
 import { printable } from './terminal.js';
 
@@ -28,6 +29,9 @@ export async function inspect(place: string): Promise<string> {
   const { tfjs, backend, genericShaders, flags, limits } = environment;
   const lines = [
     `Manifest version ${version}, recorded with TF.js ${tfjs} on ${backend}`,
+    ...(isCurrent(environment)
+      ? []
+      : ["It holds another release's shaders, and is not replayed. Record it again."]),
     ...columns(
       Object.entries({ genericShaders, ...flags, ...limits }).map(([name, value]) => [
         name,

@@ -3,6 +3,7 @@ import type { Environment, Manifest, ProgramEntry } from '../../cache/manifest.j
 import { sameEnvironment } from '../../cache/merge.js';
 import { readRecord, recentManifests } from '../../cache/store.js';
 import type { Contents, StoreError, Tuning } from '../../cache/store.js';
+import { isCurrent } from '../../warmup/glsl/revision.js';
 import type { Warnings } from '../../warmup/session/warnings.js';
 import type { CacheStatus } from '../report.js';
 
@@ -25,6 +26,7 @@ export class Recall {
   #key?: string;
   #record?: Promise<Contents | undefined>;
   #isWritable = false;
+  #metOtherShaders = false;
 
   constructor(warnings: Warnings, cache = true) {
     // Node has no storage to lack.
@@ -34,7 +36,8 @@ export class Recall {
   }
 
   get status(): CacheStatus {
-    return this.#status;
+    const foundNothing = this.#status === 'miss' || this.#status === 'off';
+    return this.#isOn && this.#metOtherShaders && foundNothing ? 'stale' : this.#status;
   }
 
   /** The name in the store, once a record is open. */
@@ -77,9 +80,16 @@ export class Recall {
     if (!this.#record) this.#status = 'miss';
     const found = await (this.#record?.then((record) => record?.manifest) ??
       recentManifests(RECENT).catch((error) => this.failed(error)));
-    const manifests = [found ?? []].flat();
+    const manifests = this.current([found ?? []].flat());
     if (manifests.length) this.#status = 'hit';
     return manifests;
+  }
+
+  /** Leaves out the manifests that hold another release's shaders, and counts them as stale. */
+  current(manifests: Manifest[]): Manifest[] {
+    const kept = manifests.filter(({ environment }) => isCurrent(environment));
+    this.#metOtherShaders ||= kept.length < manifests.length;
+    return kept;
   }
 
   failed({ code, message }: StoreError): undefined {

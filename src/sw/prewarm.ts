@@ -3,6 +3,8 @@ import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
 import type { Manifest } from '../../cache/manifest.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
+import { isCurrent } from '../../warmup/glsl/revision.js';
+import { sleep } from '../../warmup/util/scheduler.js';
 import { openOffscreen } from '../../warmup/webgl/offscreen.js';
 import { cacheFiles } from './cache-files.js';
 
@@ -55,14 +57,16 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     };
 
   const shipped = (source: ManifestSource): Promise<Manifest> =>
-    isUrl(source) ? cachedManifest(source, signal) : loadManifest(source);
+    isUrl(source) ? cachedManifest(source, signal, isCurrent) : loadManifest(source);
 
   async function replay(): Promise<void> {
     const entries = [
       manifest && (await shipped(manifest).catch(warn('INVALID_MANIFEST'))),
       key && (await readRecord(key).catch(warn('STORAGE_UNAVAILABLE')))?.manifest,
     ].flatMap((found) =>
-      found ? found.programs.filter(({ language }) => language === 'glsl') : [],
+      found && isCurrent(found.environment)
+        ? found.programs.filter(({ language }) => language === 'glsl')
+        : [],
     );
     programs.total = entries.length;
     if (!entries.length) return;
@@ -70,7 +74,8 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     const progress = await progressOf(navigator.userAgent + JSON.stringify(entries));
     let done = (programs.reused = progress.done);
     if (done >= entries.length) return;
-    const context = openOffscreen();
+    // A worker's timers are not throttled as a hidden page's are.
+    const context = openOffscreen(() => sleep(1));
     if (!context) return warn('NO_WEBGL')('No WebGL 2 here.');
     try {
       for (const entry of entries.slice(done)) {

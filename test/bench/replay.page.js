@@ -31,9 +31,13 @@ export async function install() {
 
 /** Replays `copies` distinct copies of each program of a manifest. */
 export async function replayCopies(manifest, copies) {
+  // A driver's cache sees through a comment, so each copy gets a test that never passes.
   const variant = (entry, copy) => ({
     ...entry,
-    source: entry.source.replace('outputColor=vec4(0)', `outputColor=vec4(${copies}.${copy})`),
+    source: entry.source.replace(
+      /void main\(\) ?\{/,
+      `$&if(gl_FragCoord.y==-${copies}.${copy}1)discard;`,
+    ),
   });
   const programs = manifest.programs.flatMap((entry) =>
     Array.from({ length: copies }, (_, copy) => variant(entry, copy)),

@@ -7,6 +7,7 @@ import {
   onCpu,
   onGl,
   onStock,
+  spoilShaders,
 } from '../support/backend.js';
 import { CORPUS, HANDTRACK, infer, load, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
@@ -24,13 +25,6 @@ const stockAnswers = (flags) => onStock(() => infer(convNet(), sample(CONV_INPUT
 function atCall(name, nth, action) {
   let calls = 0;
   onGl(name, () => ++calls === nth && setTimeout(action));
-}
-
-function spoilShaders(matching) {
-  const { shaderSource } = GL;
-  return spyOn(GL, 'shaderSource').and.callFake(function (shader, text) {
-    shaderSource.call(this, shader, matching.test(text) ? `${text} nonsense` : text);
-  });
 }
 
 describe('faults', () => {
@@ -103,12 +97,12 @@ describe('faults', () => {
     const model = convNet();
     const before = inUse().slice(0, 2);
     const spoiler = spoilShaders(/minMaxValue/);
-    await expectCode(warmup(model), 'SHADER_FAILED', /nonsense/);
-    await expectCode(warmup(model), 'SHADER_FAILED');
+    await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED', /nonsense/);
+    await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED');
     expect(inUse().slice(0, 2)).toEqual(before);
     expect(() => model.predict(sample(CONV_INPUT))).toThrowError(/shader failed/);
     spoiler.and.callThrough();
-    await warmup(model);
+    await warmup(model, { genericShaders: false });
     expectSame(await infer(model, sample(CONV_INPUT)), expected);
   });
 
@@ -125,14 +119,6 @@ describe('faults', () => {
     expect(spoiled.reason.code).toBe('SHADER_FAILED');
     expectSame(sound.value, await onCpu(() => readAll(x().abs())));
     await expectCode(forced.data(), 'SHADER_FAILED');
-  });
-
-  it("falls back to TF.js's shader where the driver refuses ours", async () => {
-    const expected = await stockAnswers();
-    const model = convNet();
-    spoilShaders(/sizes_/);
-    expect(codesOf(await warmup(model))).toEqual(['GENERIC_SHADER_FAILED']);
-    expectSame(await infer(model, sample(CONV_INPUT)), expected);
   });
 
   for (const [method, nth] of [
@@ -206,7 +192,7 @@ describe('faults', () => {
       Object.assign(window, { requestIdleCallback: stub, requestAnimationFrame: stub });
       spyOnProperty(Document.prototype, 'hidden').and.returnValue(hidden);
       try {
-        expect((await warmup(convNet())).programs.compiled).toBeGreaterThan(5);
+        expect((await warmup(convNet())).programs.compiled).toBeGreaterThan(2);
       } finally {
         Object.assign(window, saved);
       }

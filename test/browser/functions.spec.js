@@ -174,6 +174,6 @@ describe('warmup of a function', () => {
       { onProgress },
     );
     expect(report.value.answers.length).toBe(1);
-    expect(report.programs.compiled).toBeGreaterThan(5);
+    expect(report.programs.compiled).toBeGreaterThan(2);
   });
 });

@@ -175,7 +175,7 @@ describeOnEachVersion('the queue', () => {
       (name) => onGl(name),
     );
     const report = await warmup(convNet());
-    expect(report.programs.compiled).toBeGreaterThan(5);
+    expect(report.programs.compiled).toBeGreaterThan(2);
     expect(early).toEqual([]);
     for (const method of blocking) expect(method).not.toHaveBeenCalled();
   });

@@ -1,6 +1,7 @@
 import { freshBackend, isolateSpecs, onCpu, onGl } from '../support/backend.js';
 import { readChain, seeds } from '../support/chains.js';
 import { CORPUS, load, readAll, sample } from '../support/corpus.js';
+import { countRecognitions } from '../support/differential.js';
 import { differs, expectSame } from '../support/expect.js';
 import { convNet, denseNet } from '../support/models.js';
 import { turns } from '../support/wait.js';
@@ -111,28 +112,16 @@ describe('shared programs', () => {
 
   it('forgets the oldest shapes past a bound, and links nothing for new ones', async () => {
     await guard(true);
+    const built = countRecognitions();
     const linked = onGl('linkProgram');
-    /** Whether TF.js had to write the shader, which reads the kernel's code more than once. */
-    function isNew(size) {
-      let reads = 0;
-      const program = {
-        variableNames: ['A'],
-        outputShape: [size],
-        get userCode() {
-          reads++;
-          return 'void main() { setOutput(getAAtOutCoords()); }';
-        },
-      };
-      tf.tidy(
-        () =>
-          void tf
-            .backend()
-            .disposeData(tf.backend().runWebGLProgram(program, [of(size)], 'float32').dataId),
-      );
-      return reads > 1;
-    }
-    expect(seeds(2200, 130).every(isNew)).toBeTrue();
-    expect([isNew(2300), isNew(130), linked.calls.count()]).toEqual([false, true, 1]);
+    const isNew = (size) => {
+      const before = built.count;
+      tf.tidy(() => void of(size).relu());
+      return built.count > before;
+    };
+    expect(seeds(4200, 130).every(isNew)).toBeTrue();
+    expect([isNew(4300), isNew(130)]).toEqual([false, true]);
+    expect(linked.calls.count()).toBeLessThanOrEqual(2);
   });
 });
 

@@ -1,4 +1,4 @@
-import { freshBackend, isolateSpecs, onCpu, onStock } from '../support/backend.js';
+import { freshBackend, isolateSpecs, onCpu, onGl, onStock } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
 import { infer, random, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
@@ -73,6 +73,32 @@ describe('the store', () => {
       expect([programs.total, warnings]).toEqual([record.manifest.programs.length, []]);
     }
   });
+
+  for (const shaderRevision of [undefined, 'another']) {
+    it(`opens what holds shaders of revision ${shaderRevision}, and replays none`, async () => {
+      const manifest = await recorded();
+      const current = manifest.environment.shaderRevision;
+      manifest.environment.shaderRevision = shaderRevision;
+      for (const entry of manifest.programs) entry.source += '\n// dead';
+      const old = JSON.parse(JSON.stringify(manifest));
+      await raw((store) => store.put({ version: 1, usedAt: 1, bytes: 1, manifest: old }, key));
+      expect(await exportManifest(key)).toEqual(old);
+
+      const sources = onGl('shaderSource');
+      for (const options of [{ key }, { manifest: old }, {}]) {
+        const { cache, programs, warnings } = await prewarm(options);
+        expect([cache, programs.total, warnings]).toEqual(['stale', 0, []]);
+      }
+      for (const options of [{ key: 'other', manifest: old }, { key }]) {
+        const { cache, warnings } = await warmup(convNet(), options);
+        expect([cache, warnings]).toEqual(['stale', []]);
+      }
+      const { environment, programs } = await exportManifest(key);
+      expect(environment.shaderRevision).toBe(current);
+      expect(JSON.stringify([programs, sources.calls.allArgs()])).not.toContain('// dead');
+      expect((await warmup(convNet(), { key })).cache).toBe('hit');
+    });
+  }
 
   it('repairs a damaged record, and leaves a newer one alone', async () => {
     for (const damage of [
@@ -193,7 +219,7 @@ describe('replay', () => {
         ...good,
         programs: programs.map((entry) => ({
           ...entry,
-          source: entry.source.replace('+.5', '+1.5'),
+          source: entry.source.replace(/(?<=\+ ?)0\.5/, '1.5'),
         })),
       },
       {

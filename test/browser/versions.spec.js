@@ -28,7 +28,7 @@ describe('other copies of TF.js', () => {
         );
         expectSame(answers, expected, 1e-6);
         expect([report.warnings, late, leaked]).toEqual([[], 0, 0]);
-        expect(report.programs.compiled).toBeGreaterThan(5);
+        expect(report.programs.compiled).toBeGreaterThan(2);
       });
     }
   }

@@ -78,3 +78,12 @@ export function onGl(name, listener) {
     return original.apply(this, args);
   });
 }
+
+/** Makes the driver refuse each shader that matches, until the spec ends. */
+export function spoilShaders(matching) {
+  const { prototype } = WebGL2RenderingContext;
+  const { shaderSource } = prototype;
+  return spyOn(prototype, 'shaderSource').and.callFake(function (shader, text) {
+    shaderSource.call(this, shader, matching.test(text) ? `${text} nonsense` : text);
+  });
+}

@@ -77,3 +77,23 @@ export function caseDiffers(actual, expected, tolerance) {
     (tolerance ? undefined : differs(signs(actual), signs(expected)) && 'a zero has another sign');
   return difference && `${expected.kinds}: ${difference}`;
 }
+
+/**
+ * Counts the ops that the library meets as new from now on. To recognise one it makes the program
+ * again, through the `constructor` that this replaces.
+ */
+export function countRecognitions() {
+  const backend = tf.backend();
+  const { runWebGLProgram } = backend;
+  const seen = { count: 0 };
+  const construct = (Program, args) => (seen.count++, new Program(...args));
+  const counting = new Map();
+  backend.runWebGLProgram = (program, ...rest) => {
+    const { constructor } = program;
+    if (!counting.has(constructor))
+      counting.set(constructor, new Proxy(constructor, { construct }));
+    program.constructor = counting.get(constructor);
+    return runWebGLProgram.call(backend, program, ...rest);
+  };
+  return seen;
+}

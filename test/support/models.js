@@ -64,9 +64,7 @@ export async function graph(nodes, weights = {}, functions = []) {
 }
 
 /** Runs a shader of our own through the backend, as an app's custom kernel would. */
-export function customShader(x, userCode) {
-  const program = { variableNames: ['A'], outputShape: x.shape, userCode };
-  return tf
-    .engine()
-    .makeTensorFromTensorInfo(tf.backend().runWebGLProgram(program, [x], 'float32'));
+export function customShader(x, userCode, more) {
+  const program = { variableNames: ['A'], outputShape: x.shape, userCode, ...more };
+  return tf.backend().compileAndRun(program, [x], 'float32');
 }

@@ -1,5 +1,5 @@
 // TF.js's own program classes, which its packages do not export, loaded in Node.
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
@@ -46,4 +46,12 @@ export function classNamesOf(kernel, kernels, classes) {
   const twin = `${kernel.name}Packed`;
   const names = [kernel.name, ...(kernels.some(({ name }) => name === twin) ? [] : [twin])];
   return names.filter((name) => name in classes);
+}
+
+/** The snippets in the file of one of TF.js's element-wise kernels, with its NaN check pasted in. */
+export function packedSnippets(folder, kernel) {
+  const read = (file) => readFileSync(join(folder, 'dist', file), 'utf8');
+  const [, paste] = /const CHECK_NAN_\w+ = `([^`]*)`/.exec(read('binaryop_packed_gpu.js'));
+  const code = read(`kernels/${kernel}.js`).replace(/`\s*\+\s*CHECK_NAN_\w+\s*\+\s*`/g, paste);
+  return [...code.matchAll(/const \w+ = ([`'])([^]*?)\1/g)].map(([, , snippet]) => snippet);
 }

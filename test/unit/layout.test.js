@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { isPowerOfTwo, pack, texelShape, unevenSides } from '../../warmup/webgl/layout.ts';
+import { driverOf } from '../../warmup/webgl/driver.ts';
+import { isPowerOfTwo, pack, texelShape } from '../../warmup/webgl/layout.ts';
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
 
@@ -47,11 +48,13 @@ test('for any shape, reading the texels in order gives the blocks in order', () 
   }
 });
 
-test('uneven sides hold every texel, and neither is a power of two', () => {
-  const large = Array.from({ length: 12 }, (_, index) => 2 ** (11 + index));
-  const small = Array.from({ length: 1100 }, (_, index) => index + 1);
-  for (const count of [...small, ...large]) {
-    const sides = unevenSides(count);
-    assert.ok(sizeOf(sides) >= count && !sides.some(isPowerOfTwo), `${count}: ${sides}`);
+test('only llvmpipe gets larger sides, and none of those is a power of two', () => {
+  const [llvmpipe, other] = ['llvmpipe (LLVM 15)', 'Apple M1'].map((name) =>
+    driverOf({ getParameter: () => name }),
+  );
+  for (let side = 1; side <= 4100; side++) {
+    const allocated = llvmpipe.allocatedSide(side);
+    assert.ok(allocated >= side && allocated <= side + 2 && !isPowerOfTwo(allocated), `${side}`);
+    assert.equal(other.allocatedSide(side), side);
   }
 });

@@ -14,6 +14,7 @@ function setUp(options) {
     eager: true,
     used() {},
     compiled() {},
+    refused() {},
     advanced() {},
     warn: (code) => warnings.push(code),
     fail: (error) => errors.push(error),
@@ -186,16 +187,17 @@ for (const parallelCompile of [false, true]) {
       assert.throws(() => draw('broken'), { code: 'SHADER_FAILED' });
     });
 
-    test("falls back to TF.js's text, still without blocking", async () => {
+    test("falls back to TF.js's text, in the turn of the draw that failed", async () => {
       const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
-      const output = draw('broken', { fallback: 'stock' });
+      const fallback = () => draw('stock');
+      const output = draw('broken', { fallback });
       draw('a');
-      draw('broken', { fallback: 'stock' });
+      draw('broken', { fallback });
       await idle();
       assert.deepEqual(drawn(), ['stock', 'a', 'stock']);
       assert.deepEqual([...gl.links].sort(), ['a', 'broken', 'stock']);
       assert.deepEqual([...new Set(warnings)], ['GENERIC_SHADER_FAILED']);
-      assert.deepEqual([errors, gl.blockingQueries, gpu.faultOf(output)], [[], [], undefined]);
+      assert.deepEqual([errors, gpu.faultOf(output)], [[], undefined]);
     });
 
     for (const withEvent of [true, false]) {

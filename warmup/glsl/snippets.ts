@@ -18,6 +18,7 @@ const BY_FINGERPRINT = {
   'tdeii3-1': 'minimum',
   'el2ia3-8': 'minimum',
   'b0uaxg-a': 'negate',
+  '1pzrs6n-': 'negate',
   '1ckaimt-': 'abs',
   '7qt68t-1': 'sqrt',
   'fmg6m-lw': 'exp',

@@ -1,5 +1,6 @@
 import type { Environment, Flags } from '../../cache/manifest.js';
 import type { Device } from '../device.js';
+import { REVISION } from '../glsl/revision.js';
 import { isFreshWebgl } from '../tfjs/devices.js';
 import { isRegistered, peekFlag } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
@@ -62,5 +63,6 @@ export function environmentOf(backend: PinnedBackend, device: Device, tfjs: stri
     flags: Object.fromEntries(webgl ? TEXT_FLAGS.map((flag) => [flag, peek(flag)]) : []),
     limits: webgl ? { maxTextureSize: +peek('WEBGL_MAX_TEXTURE_SIZE') } : {},
     genericShaders: device.genericShaders,
+    ...(device.genericShaders && { shaderRevision: REVISION }),
   };
 }

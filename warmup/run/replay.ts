@@ -1,6 +1,7 @@
 import type { ProgramEntry } from '../../cache/manifest.js';
 import { messageOf } from '../error.js';
 import type { Session } from '../session/session.js';
+import { pause } from '../util/scheduler.js';
 import { openOffscreen } from '../webgl/offscreen.js';
 
 /** A context of our own has no queue to notice a fence that never signals. */
@@ -28,7 +29,7 @@ export async function replayOffscreen(session: Session, programs: ProgramEntry[]
   const { lifetime, warnings } = session;
   const usable = programs.filter(({ language }) => language === 'glsl');
   if (!usable.length) return;
-  const context = openOffscreen();
+  const context = openOffscreen(pause);
   if (!context) return warnings.add('NO_WEBGL', 'There is no WebGL 2 here to replay on.');
   try {
     for (const [index, entry] of usable.entries()) {

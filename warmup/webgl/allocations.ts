@@ -25,6 +25,10 @@ export class Allocations {
     this.#enlarged.set(texture, allocation);
   }
 
+  forget(texture: WebGLTexture): void {
+    this.#enlarged.delete(texture);
+  }
+
   /** Nothing for a texture of exactly the size that TF.js asked for. */
   of(texture: WebGLTexture): Allocation | undefined {
     return this.#enlarged.get(texture);

@@ -1,9 +1,7 @@
-import type { ProgramEntry } from '../../cache/manifest.js';
-import { pause } from '../util/scheduler.js';
+import type { DrawState, ProgramEntry } from '../../cache/manifest.js';
 import { fence } from './fence.js';
-import { Program } from './program.js';
 import { Rig } from './rig.js';
-import { deleteStandIns, standInDraw, statesOf } from './stand-ins.js';
+import { createTexture, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
   /** Compiles and draws a program, and gives whether it linked. An abort or a lost context rejects. */
@@ -13,9 +11,10 @@ export interface OffscreenReplay {
 
 /**
  * A context of our own, for where TF.js is not. What it compiles reaches a later page only through
- * the browser's and the driver's caches. Gives nothing where there is no WebGL 2.
+ * the browser's and the driver's caches. Gives nothing where there is no WebGL 2. `pause` is the gap
+ * between two polls of the GPU.
  */
-export function openOffscreen(): OffscreenReplay | undefined {
+export function openOffscreen(pause: () => Promise<void>): OffscreenReplay | undefined {
   const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('webgl2');
   if (!gl) return;
   // As TF.js has them: a driver builds both into a program's machine code.
@@ -30,19 +29,30 @@ export function openOffscreen(): OffscreenReplay | undefined {
         signal.throwIfAborted();
         if (!passed) throw new Error('The context was lost.');
       };
-      const program = new Program(rig, entry.source);
+      // A `Program` keeps much that a replay never needs, and the service worker's script is small.
+      const { program } = rig.link(entry.source);
       do await wait();
-      while (!program.mayFinishLink());
-      program.finishLink();
-      if (program.error) return false;
+      while (!rig.mayFinishLink(program));
+      if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return false;
       for (const state of statesOf(entry, rig.driver)) {
-        const draw = standInDraw(gl, entry.source, state);
-        program.draw(draw);
-        deleteStandIns(gl, draw);
+        drawOnce(rig, program, state);
         await wait();
       }
       return true;
     },
     close: () => gl.getExtension('WEBGL_lose_context')?.loseContext(),
   };
+}
+
+/** Draws one texel. What it makes is freed with the context. */
+function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState): void {
+  const { gl } = rig;
+  rig.target(createTexture(gl, output, 1, 1));
+  gl.useProgram(program);
+  inputs.forEach(({ name, format, width, height }, unit) => {
+    gl.activeTexture(gl.TEXTURE0 + unit);
+    createTexture(gl, format, width, height);
+    gl.uniform1i(gl.getUniformLocation(program, name), unit);
+  });
+  rig.cover(rig.vertexArrayFor(program), 1, 1, true);
 }

@@ -17,16 +17,12 @@ export class Program {
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
   constructor(rig: Rig, source: string, handle?: WebGLProgram) {
-    const { gl } = rig;
     this.source = source;
     this.#rig = rig;
     this.#readsUv = source.includes('in vec2 resultUV');
-    this.#handle = handle ?? gl.createProgram();
-    if (handle) return;
-    this.#shader = rig.compile(gl.FRAGMENT_SHADER, rig.driver.tune(source));
-    gl.attachShader(this.#handle, rig.vertexShader);
-    gl.attachShader(this.#handle, this.#shader);
-    gl.linkProgram(this.#handle);
+    const { program, shader } = handle ? { program: handle } : rig.link(source);
+    this.#handle = program;
+    this.#shader = shader;
   }
 
   /** Whether `finishLink` has run. */
@@ -46,11 +42,8 @@ export class Program {
     return this.#drawnStates.has(state);
   }
 
-  /** Without the parallel-compile extension, a fence that follows the link is the only sign. */
   mayFinishLink(): boolean {
-    const { gl, parallelCompile } = this.#rig;
-    if (!parallelCompile) return true;
-    return gl.getProgramParameter(this.#handle, parallelCompile.COMPLETION_STATUS_KHR) !== false;
+    return this.#rig.mayFinishLink(this.#handle);
   }
 
   /** Blocks while the link, or any earlier command, is running. */

@@ -1,7 +1,8 @@
+import { glsl } from '../glsl/text.js';
 import { driverOf, type Driver } from './driver.js';
 
 // The names are those that TF.js's fragment shaders and linked programs expect.
-const VERTEX_SOURCE = `#version 300 es
+const VERTEX_SOURCE = glsl`#version 300 es
 in vec3 clipSpacePos;
 in vec2 uv;
 out vec2 resultUV;
@@ -35,11 +36,26 @@ export class Rig {
     this.#triangles = gl.createBuffer();
   }
 
-  get vertexShader(): WebGLShader {
-    return (this.#vertexShader ??= this.compile(this.gl.VERTEX_SHADER, VERTEX_SOURCE));
+  /** Starts compiling and linking a fragment shader, and waits for neither. */
+  link(source: string): { program: WebGLProgram; shader: WebGLShader } {
+    const { gl } = this;
+    const program = gl.createProgram();
+    const shader = this.#compile(gl.FRAGMENT_SHADER, this.driver.tune(source));
+    this.#vertexShader ??= this.#compile(gl.VERTEX_SHADER, VERTEX_SOURCE);
+    gl.attachShader(program, this.#vertexShader);
+    gl.attachShader(program, shader);
+    gl.linkProgram(program);
+    return { program, shader };
   }
 
-  compile(type: GLenum, source: string): WebGLShader {
+  /** Without the parallel-compile extension, a fence that follows the link is the only sign. */
+  mayFinishLink(program: WebGLProgram): boolean {
+    const { gl, parallelCompile } = this;
+    if (!parallelCompile) return true;
+    return gl.getProgramParameter(program, parallelCompile.COMPLETION_STATUS_KHR) !== false;
+  }
+
+  #compile(type: GLenum, source: string): WebGLShader {
     const shader = this.gl.createShader(type)!;
     this.gl.shaderSource(shader, source);
     this.gl.compileShader(shader);

@@ -126,6 +126,7 @@ export interface WebglBackend extends Backend {
   getAndSaveBinary(key: string, getBinary: () => Binary): Binary;
   makeTensorInfo(shape: number[], dtype: string, values?: ArrayLike<number>): TensorInfo;
   uploadToGPU(dataId: object): void;
+  getTexture(dataId: object): WebGLTexture;
   acquireTexture(...args: unknown[]): StoredTexture;
   readToGPU?(...args: unknown[]): { tensorRef: TensorInfo; texture: WebGLTexture };
 }
@@ -146,6 +147,7 @@ export function isRecognised(backend: WebglBackend): boolean {
       'makeTensorInfo',
       'uploadToGPU',
       'acquireTexture',
+      'getTexture',
       'packTensor',
       'unpackTensor',
       'packedReshape',

@@ -136,6 +136,8 @@ class WebglDevice implements Device {
     const linked = isMiss && !gpu.pool.find(draw.source);
     gpu.draw(draw);
     const { source, state } = draw;
-    if (isMiss) this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));
+    // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
+    if (!isMiss || gpu.pool.find(source)?.error) return;
+    this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));
   }
 }

@@ -1,6 +1,7 @@
 import type { TextureFormat } from '../../../cache/manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Gpu } from '../../webgl/gpu.js';
+import { keepingBindings } from '../../webgl/state.js';
 import type { Env } from '../engine.js';
 import { textureOf, type WebglBackend } from './backend.js';
 
@@ -44,19 +45,51 @@ export function enlargeTextures(
     return stored;
   };
 
-  return CREATORS.map(([name, format]) =>
-    hook(gpgpu, name, (original, rows, columns) => create(format, original, rows, columns)),
-  );
+  return [
+    ...CREATORS.map(([name, format]) =>
+      hook(gpgpu, name, (original, rows, columns) => create(format, original, rows, columns)),
+    ),
+    hook(backend, 'getTexture', (original, dataId) => {
+      const texture = original(dataId);
+      // TF.js itself asks only for the textures that it uploads into, which have a usage.
+      return backend.texData.get(dataId).usage ? texture : shrinkTexture(backend, gpu, dataId);
+    }),
+  ];
 }
 
 type Creator = WebglBackend['gpgpu']['createPackedMatrixTexture'];
 
-/** For a texture that the app is about to get: puts an exact copy in the place of an enlarged one. */
+/** Makes a tensor's texture the size that TF.js believes, for an app that is about to get it. */
 export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): WebGLTexture {
-  const stored = backend.texData.get(dataId).texture as { texture: WebGLTexture };
-  const { texture } = stored;
-  if (!gpu.allocations.of(texture)) return texture;
-  stored.texture = gpu.aside(() => gpu.allocations.exactCopy(texture));
-  gpu.submit(() => backend.gpgpu.deleteMatrixTexture(texture));
-  return stored.texture;
+  const data = backend.texData.get(dataId);
+  const [stored, texture] = [data.texture!, textureOf(data)!];
+  const allocation = gpu.allocations.of(texture);
+  if (!allocation) return texture;
+  // The draws that are waiting have been told its larger size.
+  gpu.flush('getTexture()');
+  const { gl } = backend.gpgpu;
+  const { format, used } = allocation;
+
+  const shrink = (): void => {
+    const exact = gpu.allocations.exactCopy(texture);
+    gpu.allocations.forget(texture);
+    if ('texture' in stored) {
+      stored.texture = exact;
+      return gl.deleteTexture(texture);
+    }
+    // TF.js 3 holds the bare texture in several places, but its storage can be replaced.
+    gpu.target(exact);
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    gl.copyTexImage2D(gl.TEXTURE_2D, 0, gl[format], 0, 0, ...used, 0);
+    gl.deleteTexture(exact);
+  };
+  // The app may have bound its own target already.
+  gpu.aside(() => {
+    const drawTarget = gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING);
+    const readTarget = gl.getParameter(gl.READ_FRAMEBUFFER_BINDING);
+    keepingBindings(gl, shrink);
+    gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, drawTarget);
+    gl.bindFramebuffer(gl.READ_FRAMEBUFFER, readTarget);
+  });
+  return textureOf(data)!;
 }
