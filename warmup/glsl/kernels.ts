@@ -1,17 +1,21 @@
 import type { Kernel } from './kernel.js';
+import { argMinMax, argMinMaxPacked } from './kernels/arg-min-max.js';
 import { batchNorm } from './kernels/batch-norm.js';
 import { concat } from './kernels/concat.js';
 import { decode, pack, pad, reshape, slice, transpose, unpack } from './kernels/copy.js';
 import { depthwise } from './kernels/depthwise.js';
 import { binaryPacked, clipPacked, unaryPacked } from './kernels/elementwise.js';
 import { fill } from './kernels/fill.js';
+import { fromPixels } from './kernels/from-pixels.js';
 import { gather, gatherND } from './kernels/gather.js';
 import { im2Col } from './kernels/im2col.js';
 import { matMul } from './kernels/matmul.js';
 import { mirrorPad } from './kernels/mirror-pad.js';
 import { oneHot } from './kernels/one-hot.js';
 import { flipLeftRight, reverse, stridedSlice, tile } from './kernels/rearrange.js';
+import { cropAndResize, resizeBilinear, resizeNearest } from './kernels/resize.js';
 import { binary, clip, select, unary } from './kernels/unpacked.js';
+import { mean, pool, reduce } from './kernels/window.js';
 
 /** The programs of TF.js's that we have shaders for. Any other keeps TF.js's text. */
 export const KERNELS: Kernel[] = [
@@ -43,4 +47,13 @@ export const KERNELS: Kernel[] = [
   fill,
   mirrorPad,
   oneHot,
+  pool,
+  reduce,
+  mean,
+  argMinMax,
+  argMinMaxPacked,
+  fromPixels,
+  resizeBilinear,
+  resizeNearest,
+  cropAndResize,
 ];
