@@ -86,7 +86,7 @@ describe('warmup of a function', () => {
       a.push(sine.dataSync());
       const cosine = sine.cos();
       a.push(await cosine.data());
-      a.push(tf.tidy(() => cosine.transpose().dataSync()));
+      a.push(tf.tidy(() => cosine.tan().dataSync()));
       tf.dispose([input, sine, cosine]);
       return a;
     };

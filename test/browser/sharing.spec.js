@@ -114,13 +114,14 @@ describe('shared programs', () => {
     await guard(true);
     const built = countRecognitions();
     const linked = onGl('linkProgram');
-    const isNew = (size) => {
+    const inputs = seeds(70, 130).map((size) => of(size));
+    const isNew = (index) => {
       const before = built.count;
-      tf.tidy(() => void of(size).relu());
+      inputs[index % inputs.length].clipByValue(0, index).dispose();
       return built.count > before;
     };
-    expect(seeds(4200, 130).every(isNew)).toBeTrue();
-    expect([isNew(4300), isNew(130)]).toEqual([false, true]);
+    expect(seeds(4200).every(isNew)).toBeTrue();
+    expect([isNew(4199), isNew(0)]).toEqual([false, true]);
     expect(linked.calls.count()).toBeLessThanOrEqual(2);
   });
 });

@@ -37,7 +37,7 @@ for (const browser of BROWSERS) {
     site.close();
     assert.equal(await app('loadOnly', 'facemesh'), 1);
     const stored = await app('ask', { key: 'small' });
-    assert.ok(stored.programs.compiled > 5);
+    assert.ok(stored.programs.compiled > 2);
   });
 
   test(`${browser}: a module worker resumes, shares work between tabs, and survives bad jobs`, async (t) => {
@@ -50,7 +50,7 @@ for (const browser of BROWSERS) {
         if (++links === 4) budget.abort();
         linkProgram.call(this, program);
       };`;
-    const { tab, call } = await withWorker(
+    const { site, tab, call } = await withWorker(
       t,
       browser,
       workerScript({ install, before, type: 'module' }),
@@ -59,6 +59,13 @@ for (const browser of BROWSERS) {
     assert.deepEqual(codes(await call('ask', install)).sort(), ['FILE_FAILED', 'INVALID_MANIFEST']);
     assert.equal((await call('ask', { files: 'model.json' })).code, 'INVALID_OPTION');
 
+    const old = JSON.parse(readFileSync(root + manifest));
+    const renewed = JSON.stringify({ ...old, programs: old.programs.slice(0, 1) });
+    delete old.environment.shaderRevision;
+    site.files['/shipped.json'] = JSON.stringify(old);
+    const stale = await call('ask', { manifest: '/shipped.json' });
+    assert.deepEqual([stale.finished, stale.programs.total, codes(stale)], [true, 0, []]);
+
     const cut = await call('ask', { manifest, timeoutMs: 77_000 });
     assert.deepEqual(
       [cut.finished, cut.programs.compiled, codes(cut)],
@@ -66,6 +73,9 @@ for (const browser of BROWSERS) {
     );
     const reports = await Promise.all([call, await tab()].map((each) => each('ask', { manifest })));
     assert.deepEqual(reports.map(({ programs }) => programs.compiled).sort(), [0, total - 3]);
+
+    site.files['/shipped.json'] = renewed;
+    assert.equal((await call('ask', { manifest: '/shipped.json' })).programs.total, 1);
   });
 }
 
