@@ -1,6 +1,6 @@
 import type { DrawState, ProgramEntry } from '../../cache/manifest.js';
 import { fence } from './fence.js';
-import { Rig } from './rig.js';
+import { Rig, TRIANGLES } from './rig.js';
 import { createTexture, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
@@ -54,5 +54,6 @@ function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState
     createTexture(gl, format, width, height);
     gl.uniform1i(gl.getUniformLocation(program, name), unit);
   });
-  rig.cover(rig.vertexArrayFor(program), 1, 1, true);
+  gl.bindVertexArray(rig.vertexArrayFor(program));
+  gl.drawElements(gl.TRIANGLES, TRIANGLES.length, gl.UNSIGNED_SHORT, 0);
 }

@@ -1,5 +1,5 @@
 import type { Draw } from './draw.js';
-import type { Rig } from './rig.js';
+import { TRIANGLES, type Rig } from './rig.js';
 
 /** One linked, or linking, WebGL program. */
 export class Program {
@@ -13,6 +13,7 @@ export class Program {
   /** Whether the shader depends on where the corners of the triangles are. */
   readonly #readsUv: boolean;
   #vertexArray?: WebGLVertexArrayObject;
+  #maxViewport = 0;
   #error?: string;
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
@@ -52,6 +53,7 @@ export class Program {
     if (this.isSettled) return;
     if (gl.getProgramParameter(this.#handle, gl.LINK_STATUS)) {
       this.#vertexArray = this.#rig.vertexArrayFor(this.#handle);
+      this.#maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     } else {
       const log = this.#shader && gl.getShaderInfoLog(this.#shader);
       this.#error = log || gl.getProgramInfoLog(this.#handle) || 'The driver gave no reason.';
@@ -71,7 +73,7 @@ export class Program {
       const location = this.#locationOf(name);
       if (location) (gl[method] as (...args: unknown[]) => void)(location, ...values);
     }
-    this.#rig.cover(this.#vertexArray!, width, height, this.#readsUv);
+    this.#cover(width, height);
     this.#drawnStates.add(state);
   }
 
@@ -81,6 +83,18 @@ export class Program {
     if (!this.#shader) return;
     gl.deleteShader(this.#shader);
     gl.deleteProgram(this.#handle);
+  }
+
+  /** Runs the current program on each texel of a rectangle. */
+  #cover(width: number, height: number): void {
+    const { gl } = this.#rig;
+    // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
+    const scale = this.#readsUv || 2 * Math.max(width, height) > this.#maxViewport ? 1 : 2;
+    gl.viewport(0, height - scale * height, scale * width, scale * height);
+    gl.scissor(0, 0, width, height);
+    gl.bindVertexArray(this.#vertexArray!);
+    gl.drawElements(gl.TRIANGLES, TRIANGLES.length / scale, gl.UNSIGNED_SHORT, 0);
+    gl.bindVertexArray(null);
   }
 
   #locationOf(name: string): WebGLUniformLocation | null {

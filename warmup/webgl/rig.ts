@@ -13,14 +13,13 @@ void main() {
 
 /** The same two triangles as TF.js's, so that `resultUV` is interpolated to the same values. */
 const CORNERS = [-1, 1, 0, 1, -1, -1, 0, 0, 1, 1, 1, 1, 1, -1, 1, 0];
-const TRIANGLES = [0, 1, 2, 2, 1, 3];
+export const TRIANGLES = [0, 1, 2, 2, 1, 3];
 
 /** The GL objects that all our programs draw with. They share nothing with TF.js's own. */
 export class Rig {
   readonly gl: WebGL2RenderingContext;
   readonly driver: Driver;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
-  readonly #maxViewport: number;
   readonly #framebuffer: WebGLFramebuffer;
   readonly #corners: WebGLBuffer;
   readonly #triangles: WebGLBuffer;
@@ -30,7 +29,6 @@ export class Rig {
     this.gl = gl;
     this.driver = driverOf(gl);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
-    this.#maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     this.#framebuffer = gl.createFramebuffer();
     this.#corners = gl.createBuffer();
     this.#triangles = gl.createBuffer();
@@ -86,22 +84,5 @@ export class Rig {
     });
     gl.bindVertexArray(null);
     return vertexArray;
-  }
-
-  /** Runs the current program on each texel of a rectangle. */
-  cover(
-    vertexArray: WebGLVertexArrayObject,
-    width: number,
-    height: number,
-    readsUv: boolean,
-  ): void {
-    const { gl } = this;
-    // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
-    const scale = readsUv || 2 * Math.max(width, height) > this.#maxViewport ? 1 : 2;
-    gl.viewport(0, height - scale * height, scale * width, scale * height);
-    gl.scissor(0, 0, width, height);
-    gl.bindVertexArray(vertexArray);
-    gl.drawElements(gl.TRIANGLES, TRIANGLES.length / scale, gl.UNSIGNED_SHORT, 0);
-    gl.bindVertexArray(null);
   }
 }

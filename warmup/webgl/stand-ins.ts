@@ -22,6 +22,8 @@ export function createTexture(
   return texture;
 }
 
+const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
+
 /** What a driver may build into a program of a texture: its format, and which sides are powers of two. */
 export function textureState(
   name: string,
@@ -29,18 +31,17 @@ export function textureState(
   width: number,
   height: number,
 ): TextureState {
-  const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
   return { name, format, width: standIn(width), height: standIn(height) };
 }
 
 /** The states that a manifest's program will draw with on this driver, whichever recorded it. */
 export function statesOf({ source, draws }: ProgramEntry, driver: Driver): DrawState[] {
   if (!source.includes(MARK)) return draws;
-  const here = (input: TextureState): TextureState => {
-    const { name, format, width, height } = input;
-    if (format === 'RGBA8') return input;
-    return textureState(name, format, driver.allocatedSide(width), driver.allocatedSide(height));
-  };
+  const side = (recorded: number): number => standIn(driver.allocatedSide(recorded));
+  const here = (input: TextureState): TextureState =>
+    input.format === 'RGBA8'
+      ? input
+      : { ...input, width: side(input.width), height: side(input.height) };
   return draws.map(({ output, inputs }) => ({ output, inputs: inputs.map(here) }));
 }
 
