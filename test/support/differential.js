@@ -90,8 +90,9 @@ export function countRecognitions() {
   const counting = new Map();
   backend.runWebGLProgram = (program, ...rest) => {
     const { constructor } = program;
-    if (!counting.has(constructor))
+    if (!counting.has(constructor)) {
       counting.set(constructor, new Proxy(constructor, { construct }));
+    }
     program.constructor = counting.get(constructor);
     return runWebGLProgram.call(backend, program, ...rest);
   };

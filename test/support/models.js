@@ -66,5 +66,6 @@ export async function graph(nodes, weights = {}, functions = []) {
 /** Runs a shader of our own through the backend, as an app's custom kernel would. */
 export function customShader(x, userCode, more) {
   const program = { variableNames: ['A'], outputShape: x.shape, userCode, ...more };
-  return tf.backend().compileAndRun(program, [x], 'float32');
+  const { dataId, shape, dtype } = tf.backend().runWebGLProgram(program, [x], 'float32');
+  return tf.engine().makeTensorFromDataId(dataId, shape, dtype);
 }
