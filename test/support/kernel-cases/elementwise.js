@@ -25,6 +25,10 @@ const LARGE = [3, 151, 150];
 export default {
   'common unary ops': unary('relu relu6 leakyRelu'),
   'rarer unary ops': unary('neg abs sqrt exp sigmoid'),
+  'curves of NaN and infinities': (draw) =>
+    ['exp', 'sigmoid'].map((name) =>
+      tf[name](tf.tensor([NaN, Infinity, -Infinity, draw.int(-3, 3)])),
+    ),
   'unary ops that keep their own code': (draw) =>
     unary(draw.pick(['elu log floor', 'ceil expm1 square', 'cos sin rsqrt', 'tanh round']))(draw),
   'common binary ops': binary('add sub mul'),

@@ -15,7 +15,7 @@ export default {
   'max pooling': (draw) => pooled(draw, tf.maxPool, draw.values),
   'average pooling': (draw) => pooled(draw, tf.avgPool, (shape) => either(draw, shape)),
   sum: (draw) => rows(draw).sum(1),
-  mean: (draw) => rows(draw).mean(1),
+  mean: { run: (draw) => rows(draw).mean(1), tolerance: 1e-6 },
   'mean of a long window': { run: (draw) => draw.onGpu([3, 131]).mean(1), tolerance: 1e-6 },
   product: (draw) => rows(draw).prod(1),
   min: (draw) => rows(draw).min(1),

@@ -26,8 +26,9 @@ const GENERAL: Partial<Record<Name, string>> = {
   negate: '-a',
   abs: 'abs(a)',
   sqrt: 'sqrt(a)',
-  exp: 'exp(a)',
-  sigmoid: glsl`1.0 / (1.0 + exp(-a))`,
+  // On SwiftShader, `exp` does not pass a NaN on.
+  exp: glsl`mix(exp(a), a, isnan(a))`,
+  sigmoid: glsl`mix(1.0 / (1.0 + exp(-a)), a, isnan(a))`,
   clip: clip('a'),
 };
 const CODES = Object.keys(GENERAL);
