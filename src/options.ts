@@ -27,6 +27,8 @@ export interface WarmupOptions extends PrewarmOptions, RunOptions {
   genericShaders?: boolean;
   /** Whether the function may be interrupted and run again. */
   repeatable?: boolean;
+  /** Whether new programs still compile without blocking after the warm-up. Default: `true`. */
+  deferMisses?: boolean;
   onMiss?: (miss: Miss) => void;
 }
 
@@ -73,6 +75,7 @@ export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {
   shapeUniforms: oneOf('auto', true, false),
   genericShaders: aBoolean,
   repeatable: aBoolean,
+  deferMisses: aBoolean,
   onMiss: aFunction,
 };
 

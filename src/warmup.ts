@@ -51,7 +51,8 @@ export async function warmupOn(
     await call.finishReplays();
     await session.drained();
 
-    // Save what was used, and go on learning from what the app compiles later.
+    // Save what was used. What the app compiles from now on is deferred, and learned.
+    session.device.deferMisses(options.deferMisses !== false);
     return { value, flags, ...(await call.save()) };
   });
 }

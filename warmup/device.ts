@@ -43,9 +43,13 @@ export interface Device {
   readonly genericShaders: boolean;
   /** How many programs, or draw states of programs, are waiting to be compiled. */
   readonly backlog: number;
+  /** The backlog at which a warm-up should wait before it asks for more. */
+  readonly window: number;
   /** How many programs it holds. */
   readonly programCount: number;
   useGenericShaders(on: boolean): void;
+  /** Whether, outside any warm-up too, a new program compiles without blocking. */
+  deferMisses(on: boolean): void;
   /** Defers compiling until the result is called. */
   join(client: Client): Undo;
   onMiss(listener: (use: LateUse) => void): Undo;
@@ -64,19 +68,16 @@ export interface Device {
   mustDownload(dataId: object): boolean;
 }
 
-/** How many programs compile side by side, and so how far a warm-up runs ahead of the GPU. */
-export function compileWindow(): number {
-  return Math.min(8, Math.max(3, globalThis.navigator?.hardwareConcurrency ?? 0));
-}
-
 /** The device of a backend that has nothing for us to schedule. */
 export function plainDevice(onJoin?: (client: Client) => void): Device {
   const nothing = (): void => {};
   return {
     genericShaders: false,
     backlog: 0,
+    window: Infinity,
     programCount: 0,
     useGenericShaders: nothing,
+    deferMisses: nothing,
     join(client) {
       onJoin?.(client);
       return nothing;

@@ -23,7 +23,6 @@ export async function runFunction<T>(
     ? runRepeatedly(session, run)
     : recorder.until(recorder.journal, () => lifetime.race(run())));
   await recorder.until(recorder.journal, () => lifetime.race(readTensorsIn(value)));
-  await session.drained();
   if (recorder.journal.isEmpty) {
     const advice = 'Run an inference in it, or pass the TF.js that it uses as `tf`.';
     session.warnings.add('NOTHING_CAPTURED', `The function ran no op that we could see. ${advice}`);

@@ -77,7 +77,7 @@ function earlierJournal(session: Session, job: Job): Journal | undefined {
 /** Makes the job's runs until they take the same path as the app's will. */
 async function runJob(session: Session, job: Job, onStep: () => void): Promise<Journal> {
   const whole = new Journal();
-  let asSketch = job.adapter.pure && !job.runs.flat().some(isTensor);
+  let asSketch = job.adapter.pure;
   try {
     for (let passes = 1; ; passes++) {
       const { refusals } = session.tally;

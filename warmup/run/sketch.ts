@@ -4,8 +4,8 @@ import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { hook, type Undo } from '../util/hook.js';
 
 /**
- * A run on zeros whose results are thrown away, so that the device compiles each op and computes
- * none. Only what depends on the zeros is sketched: a value made from weights alone may be kept.
+ * A run whose results are thrown away, so that the device compiles each op and computes
+ * none. Only what depends on the inputs is sketched: a value made from weights alone may be kept.
  */
 export class Sketch {
   readonly #backend: PinnedBackend;

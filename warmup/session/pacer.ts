@@ -1,4 +1,4 @@
-import { compileWindow, type Device } from '../device.js';
+import type { Device } from '../device.js';
 import type { Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
 import { giveWay, now, SLICE_MS } from '../util/scheduler.js';
@@ -21,7 +21,7 @@ export class Pacer {
   async next(device?: Device): Promise<void> {
     const lifetime = this.#lifetime;
     lifetime.check();
-    const isCrowded = (): boolean => !!device && device.backlog >= compileWindow();
+    const isCrowded = (): boolean => !!device && device.backlog >= device.window;
     if (!isCrowded() && now() - this.#sliceStart < SLICE_MS) return;
     this.#listeners.tell((listener) => listener());
     while (isCrowded()) await lifetime.race(new Promise<void>((wake) => this.#waiters.push(wake)));

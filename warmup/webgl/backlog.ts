@@ -9,6 +9,11 @@ export class Backlog {
     return this.#ordered.size;
   }
 
+  has(source: string, state?: string): boolean {
+    const byState = this.#bySource.get(source);
+    return !!byState && (!state || byState.has(state));
+  }
+
   oldest(count: number): Variant[] {
     const found: Variant[] = [];
     for (const variant of this.#ordered) if (found.push(variant) >= count) break;

@@ -37,6 +37,7 @@ export class Gpu {
   readonly #queue: Queue;
   readonly #atClose: Undo[];
   #mode: Mode = { background: false, sketch: false, inTurn: false };
+  #defersMisses = false;
   #error?: WarmupError;
 
   constructor(gl: WebGL2RenderingContext) {
@@ -51,7 +52,8 @@ export class Gpu {
         this.#warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
     });
     this.#queue = new Queue(this.#context, this.pool, this.#fences, {
-      isEager: () => !!clients.find((client) => client.eager),
+      // With no warm-up, all that is queued is the app's own work.
+      isEager: () => !clients.size || !!clients.find((client) => client.eager),
       advanced: () => clients.tell((client) => client.advanced()),
       blocked: (cause) => {
         const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
@@ -95,6 +97,30 @@ export class Gpu {
     return this.#queue.backlog;
   }
 
+  get window(): number {
+    return this.#queue.window;
+  }
+
+  /** Whether the running work's results will be thrown away. */
+  get isSketching(): boolean {
+    return this.#mode.sketch;
+  }
+
+  /** Whether the running work is a warm-up's own, and not the app's. */
+  get isInBackground(): boolean {
+    return this.#mode.background;
+  }
+
+  deferMisses(on: boolean): void {
+    this.#defersMisses = on;
+  }
+
+  /** Whether a variant is built or on its way. With no state, whether its text is. */
+  knows(source: string, state?: string): boolean {
+    const isThere = state ? this.pool.isWarm({ source, state }) : this.pool.has(source);
+    return isThere || this.#queue.awaits(source, state);
+  }
+
   join(client: Client): Undo {
     this.#checkContext();
     if (this.#error) client.fail(this.#error);
@@ -128,26 +154,28 @@ export class Gpu {
     this.#submit({ run }, this.#mode.background);
   }
 
-  write(texture: WebGLTexture, upload: () => void): void {
+  /** With `deferred`, even the app's own upload goes through the queue. */
+  write(texture: WebGLTexture, upload: () => void, deferred = false): void {
     const run = (): void => {
       this.#faults.written(texture, []);
       upload();
     };
-    this.#submit({ run, output: texture }, this.#mode.background);
+    this.#submit({ run, output: texture }, deferred || this.#mode.background);
   }
 
   draw(draw: Draw): void {
     const { background, sketch } = this.#mode;
-    const isWatched = this.isActive;
+    const mayDefer = this.isActive || this.#defersMisses;
     this.#clients.tell((client) => client.used(draw));
+    if (sketch && this.knows(draw.source, draw.state)) return;
     const run = (): void => {
       const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
       if (log && draw.fallback) return this.#fallBack(draw, log, sketch);
       const failure = log ? this.#shaderFailed(log) : undefined;
       this.#faults.written(draw.output, draw.inputs, failure);
-      if (failure && !isWatched) throw failure;
+      if (failure && !mayDefer) throw failure;
     };
-    const deferred = background || (isWatched && !this.pool.isWarm(draw));
+    const deferred = background || (mayDefer && !this.pool.isWarm(draw));
     this.#submit({ run, variant: draw, output: draw.output }, deferred);
   }
 
@@ -170,7 +198,14 @@ export class Gpu {
       if (this.pool.draw(draw)) onFailure();
       deleteStandIns(gl, draw);
     };
-    if (!this.pool.isWarm(variant)) this.#queue.submit({ run, variant }, true);
+    if (!this.knows(source, variant.state)) this.#queue.submit({ run, variant }, true);
+  }
+
+  /** For TF.js's compile-only mode. A driver has built a program only once it has drawn. */
+  prepare(variant: Variant): void {
+    this.#clients.tell((client) => client.used(variant));
+    // Should it fail, the op's real draw will say so.
+    this.build(variant.source, JSON.parse(variant.state) as DrawState, () => {});
   }
 
   /** For a command that reads a texture. */

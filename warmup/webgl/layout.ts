@@ -9,19 +9,34 @@ export function texelShape(shape: number[], packed: boolean): number[] {
   );
 }
 
-/** Writes values into `texels` in the 2x2 order of a packed texture. Padding stays zero. */
-export function pack(values: ArrayLike<number>, shape: number[], texels: Float32Array): void {
+/**
+ * Fills `texels` in the 2x2 order of a packed texture, from the texel `first` on. Padding is left
+ * as it is.
+ */
+export function pack(
+  values: ArrayLike<number>,
+  shape: number[],
+  texels: Float32Array,
+  first = 0,
+): void {
   const [batches, rows, columns] = as3D(shape);
-  const rowPair = 4 * Math.ceil(columns / 2);
-  let from = 0;
-  for (let batch = 0; batch < batches; batch++) {
-    const batchStart = batch * Math.ceil(rows / 2) * rowPair;
-    for (let row = 0; row < rows; row++) {
-      const to = batchStart + (row >> 1) * rowPair + 2 * (row & 1);
-      for (let column = 0; column < columns; column++) {
-        texels[to + 2 * column - (column & 1)] = values[from++];
-      }
+  const [rowPairs, columnPairs] = texelShape([rows, columns], true);
+  let to = 0;
+  let column = 2 * (first % columnPairs);
+  for (let line = Math.floor(first / columnPairs); line < batches * rowPairs; line++) {
+    const row = 2 * (line % rowPairs);
+    const upper = (Math.floor(line / rowPairs) * rows + row) * columns;
+    const lower = upper + columns;
+    const hasLower = row + 1 < rows;
+    for (; column < columns; column += 2, to += 4) {
+      if (to >= texels.length) return;
+      const hasRight = column + 1 < columns;
+      texels[to] = values[upper + column];
+      if (hasRight) texels[to + 1] = values[upper + column + 1];
+      if (hasLower) texels[to + 2] = values[lower + column];
+      if (hasLower && hasRight) texels[to + 3] = values[lower + column + 1];
     }
+    column = 0;
   }
 }
 

@@ -1,6 +1,6 @@
-import { compileWindow } from '../device.js';
 import { giveWay, nextTask, now, pause, SLICE_MS } from '../util/scheduler.js';
 import { Backlog } from './backlog.js';
+import { BuildRate } from './build-rate.js';
 import type { SharedContext } from './context.js';
 import type { Variant } from './draw.js';
 import type { Fences } from './fences.js';
@@ -9,6 +9,9 @@ import type { Pool } from './pool.js';
 
 /** Past this many commands the queue is run at once, which bounds its memory. */
 const MAX_COMMANDS = 50_000;
+
+/** How many links a forced run starts before its first draw. */
+const FLUSH_LINKS = 64;
 
 /** Some GL calls, with all that they need, so that they can run at any later time. */
 export interface Command {
@@ -39,6 +42,7 @@ export interface QueueOwner {
 export class Queue {
   readonly #commands = new Set<Command>();
   readonly #backlog = new Backlog();
+  readonly #rate = new BuildRate();
   /** The downloads that are about to happen. They would block behind any compiling. */
   readonly #reads = new Set<Promise<unknown>>();
   readonly #context: SharedContext;
@@ -48,8 +52,9 @@ export class Queue {
   readonly #owner: QueueOwner;
   #isDraining = false;
   #isClosed = false;
-  /** Whether GL has been given nothing since our last fence, so that a query cannot block. */
-  #isFenced = false;
+  /** How many times GL has been given work, in all and before the last fence that has passed. */
+  #issuedCount = 0;
+  #fencedCount = -1;
 
   constructor(context: SharedContext, pool: Pool, fences: Fences, owner: QueueOwner) {
     this.#context = context;
@@ -69,9 +74,22 @@ export class Queue {
     return this.#backlog.size;
   }
 
+  /** How many variants may wait before whoever feeds the queue should pause. */
+  get window(): number {
+    return this.#rate.window;
+  }
+
+  /** Whether a draw with this variant is waiting to have it built. With no state, any of its text. */
+  awaits(source: string, state?: string): boolean {
+    return this.#backlog.has(source, state);
+  }
+
   /** Runs a command now, unless it is `deferred` or there are others before it. */
   submit(command: Command, deferred = false): void {
-    if (this.#isClosed || !(deferred || this.isBusy)) return this.#context.unguarded(command.run);
+    if (this.#isClosed || !(deferred || this.isBusy)) {
+      this.#issued();
+      return this.#context.unguarded(command.run);
+    }
     if (this.#isCold(command)) this.#backlog.add(command.variant!);
     this.#commands.add(command);
     if (this.#commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
@@ -80,6 +98,7 @@ export class Queue {
 
   /** Resolves once the GPU has run all that was submitted, whatever is submitted later. */
   drained(): Promise<void> {
+    if (!this.isBusy && this.#isFenced) return Promise.resolve();
     return new Promise((resolve) => {
       const run = (): void => {
         const read: Promise<unknown> = this.#fence()
@@ -99,7 +118,7 @@ export class Queue {
     if (this.#backlog.size) this.#owner.blocked(cause);
     this.#context.borrow(() => {
       // Starting every link first lets a driver that can do so run them side by side.
-      this.#run({ run: () => this.#linker.start(this.#backlog.oldest(compileWindow() ** 2)) });
+      this.#run({ run: () => this.#linker.start(this.#backlog.oldest(FLUSH_LINKS)) });
       this.#runAll();
     });
   }
@@ -109,6 +128,15 @@ export class Queue {
     this.#isClosed = true;
     for (const command of this.#commands) if (command.variant) this.#commands.delete(command);
     this.#context.unguarded(() => this.#runAll());
+  }
+
+  /** Whether GL has run all that we gave it, so that a query cannot block. */
+  get #isFenced(): boolean {
+    return this.#fencedCount === this.#issuedCount;
+  }
+
+  #issued(): void {
+    this.#issuedCount++;
   }
 
   #isCold({ variant }: Command): boolean {
@@ -124,7 +152,7 @@ export class Queue {
   /** A command may hold the only copy of a weight, so one that throws gets a second try. */
   #run(command: Command, isRetry = false): void {
     this.#commands.delete(command);
-    this.#isFenced = false;
+    this.#issued();
     try {
       command.run();
     } catch (cause) {
@@ -135,7 +163,6 @@ export class Queue {
 
   async #drain(): Promise<void> {
     this.#isDraining = true;
-    this.#isFenced = false;
     const unguard = this.#context.guard();
     try {
       // The caller is still recording: what it adds in this task can be linked side by side.
@@ -161,45 +188,50 @@ export class Queue {
 
     // Links go first, so that a driver with link threads works on them during the draws.
     if (!this.#reads.size) this.#startLinks(first);
-    const built = context.knowsAppState ? context.borrow(() => this.#runSlice()) : undefined;
+    const start = now();
+    const built = context.knowsAppState ? context.borrow(() => this.#runSlice()) : [];
     const [next] = this.#commands;
     const awaitsLink = !!next && this.#isCold(next) && !this.#linker.isLinked(next.variant!);
-    if (!built && !awaitsLink && context.knowsAppState) {
+    if (!built.length && !awaitsLink && context.knowsAppState) {
       return next && giveWay(this.#owner.isEager());
     }
 
     await (this.#isFenced ? pause() : this.#fence());
     if (this.#isClosed) return;
-    this.#isFenced = true;
-    if (built) this.#backlog.delete(built);
+    if (built.length) this.#rate.measured(built.length, now() - start);
+    for (const variant of built) this.#backlog.delete(variant);
     context.borrow(() => this.#linker.collect(!this.#fences.areTrusted));
   }
 
   #startLinks(first: Command): void {
-    const next = this.#backlog.oldest(compileWindow());
+    const next = this.#backlog.oldest(this.window);
     // It is not in the backlog if the pool has dropped its program since it was submitted.
     if (this.#isCold(first)) next.unshift(first.variant!);
-    if (this.#context.unguarded(() => this.#linker.start(next))) this.#isFenced = false;
+    if (this.#context.unguarded(() => this.#linker.start(next))) this.#issued();
   }
 
-  /** Runs commands until time is up or one is cold. Gives the variant of a cold one that it ran. */
-  #runSlice(): Variant | undefined {
+  /** Runs commands until time is up, or the driver has enough to build. Gives what it has to. */
+  #runSlice(): Variant[] {
     const start = now();
+    const built: Variant[] = [];
     for (const command of this.#commands) {
       const { variant } = command;
       const isCold = this.#isCold(command);
-      if (isCold && (this.#reads.size || !this.#linker.isLinked(variant!))) return;
+      if (isCold && (this.#reads.size || !this.#linker.isLinked(variant!))) break;
       this.#run(command);
-      // The driver builds machine code now, and whatever follows would wait behind it.
-      if (isCold) return variant;
-      if (variant) this.#backlog.delete(variant);
-      if (now() - start > SLICE_MS) return;
+      if (isCold) built.push(variant!);
+      else if (variant) this.#backlog.delete(variant);
+      // The driver builds machine code now, and whatever follows waits behind that.
+      if (built.length >= this.#rate.batch || now() - start > SLICE_MS) break;
     }
+    return built;
   }
 
   async #fence(): Promise<void> {
     if (this.#isClosed) return;
+    const covered = this.#issuedCount;
     await this.#fences.wait().catch((cause) => this.#owner.threw(cause));
+    this.#fencedCount = Math.max(this.#fencedCount, covered);
     this.#owner.waited();
   }
 }

@@ -1,4 +1,5 @@
 import { hasMethods } from '../../util/values.js';
+import type { Values } from '../../webgl/upload.js';
 import type { Backend } from '../engine.js';
 
 /** TF.js 3 stores a bare texture; later versions wrap it. */
@@ -7,7 +8,7 @@ type StoredTexture = WebGLTexture | { texture: WebGLTexture; texShape: number[] 
 export interface TextureData {
   shape: number[];
   dtype: string;
-  values?: ArrayLike<number> | null;
+  values?: Values | null;
   texture?: StoredTexture | null;
   /** `[rows, columns]` in values: a packed texture has half as many texels each way. */
   texShape?: number[] | null;
@@ -128,6 +129,7 @@ export interface WebglBackend extends Backend {
   uploadToGPU(dataId: object): void;
   getTexture(dataId: object): WebGLTexture;
   acquireTexture(...args: unknown[]): StoredTexture;
+  checkCompileCompletionAsync?(): Promise<unknown>;
   readToGPU?(...args: unknown[]): { tensorRef: TensorInfo; texture: WebGLTexture };
 }
 

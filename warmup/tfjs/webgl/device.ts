@@ -4,7 +4,7 @@ import { WarmupError } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
 import { hasMethods } from '../../util/values.js';
-import type { Draw } from '../../webgl/draw.js';
+import type { Draw, Variant } from '../../webgl/draw.js';
 import { ANY_DRIVER } from '../../webgl/driver.js';
 import { Gpu } from '../../webgl/gpu.js';
 import { statesOf } from '../../webgl/stand-ins.js';
@@ -37,6 +37,12 @@ export function webglDevice(backend: WebglBackend, env: Env): Device {
   return plainDevice((client) => client.warn('WEBGL1', message));
 }
 
+/** TF.js's own recipe waits with this method, which knows only of TF.js's programs. */
+function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
+  if (!backend.checkCompileCompletionAsync) return [];
+  return [hook(backend, 'checkCompileCompletionAsync', (original) => gpu.drained().then(original))];
+}
+
 /** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`, for as long as the backend lives. */
 class WebglDevice implements Device {
   readonly language = 'glsl';
@@ -63,6 +69,7 @@ class WebglDevice implements Device {
       ...enlargeTextures(backend, env, gpu, () => this.#genericShaders),
       ...captureUploads(backend, env, gpu),
       ...captureReads(backend, gpu),
+      ...awaitCompileOnly(backend, gpu),
       hook(backend, 'dispose', (original) => {
         const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
         gpu.close(new WarmupError('BACKEND_REMOVED', message));
@@ -79,12 +86,20 @@ class WebglDevice implements Device {
     return this.#gpu.backlog;
   }
 
+  get window(): number {
+    return this.#gpu.window;
+  }
+
   get programCount(): number {
     return this.#gpu.pool.size;
   }
 
   useGenericShaders(on: boolean): void {
     this.#genericShaders = on;
+  }
+
+  deferMisses(on: boolean): void {
+    this.#gpu.deferMisses(on);
   }
 
   join(client: Client): Undo {
@@ -126,16 +141,16 @@ class WebglDevice implements Device {
     return this.onGpu(dataId) && !this.#backend.texData.get(dataId).values;
   }
 
-  link(source: string): void {
-    this.#gpu.pool.startLink(source);
+  prepare(variant: Variant): void {
+    this.#gpu.prepare(variant);
   }
 
   draw(draw: Draw, shapes: number[][]): void {
     const gpu = this.#gpu;
-    const isMiss = !gpu.isActive && !gpu.pool.isWarm(draw);
-    const linked = isMiss && !gpu.pool.find(draw.source);
-    gpu.draw(draw);
     const { source, state } = draw;
+    const isMiss = !gpu.isWarming && !gpu.knows(source, state);
+    const linked = isMiss && !gpu.knows(source);
+    gpu.draw(draw);
     // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
     if (!isMiss || gpu.pool.find(source)?.error) return;
     this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));

@@ -110,7 +110,6 @@ export class OwnShaders {
     const shader = kernel.shader(op, ...args);
     const source = this.#sourceOf(shader.source);
     this.#chosen.add(source);
-    if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.link(source.text);
 
     // A sampler with no input still needs a texture, and one like the others needs no new variant.
     const bound = source.samplers.map(
@@ -122,10 +121,11 @@ export class OwnShaders {
         textureState(source.samplers[unit], this.#formatOf(input), ...input.allocated),
       ),
     };
+    const variant = { source: source.text, state: JSON.stringify(state) };
+    if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare(variant);
     this.#sink.draw(
       {
-        source: source.text,
-        state: JSON.stringify(state),
+        ...variant,
         output: output.texture,
         width: output.width,
         height: output.height,

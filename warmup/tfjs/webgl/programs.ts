@@ -28,7 +28,7 @@ interface Plan extends Variant {
 export interface DrawSink {
   readonly genericShaders: boolean;
   /** For TF.js's compile-only mode. */
-  link(source: string): void;
+  prepare(variant: Variant): void;
   draw(draw: Draw, inputShapes: number[][]): void;
 }
 
@@ -104,7 +104,7 @@ export function captureDraws(backend: WebglBackend, env: Env, sink: DrawSink): U
     };
     const isCompileOnly = env.flags.ENGINE_COMPILE_ONLY;
     plan = plans.get(key) ?? plans.set(key, compile());
-    if (isCompileOnly) sink.link(plan.source);
+    if (isCompileOnly) sink.prepare(plan);
     else backend.gpgpu = standIn;
     return plan.binary;
   });

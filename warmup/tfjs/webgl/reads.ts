@@ -8,6 +8,8 @@ import { shrinkTexture } from './textures.js';
 export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
+  /** The buffers of a sketch's reads. Only their program was wanted, so nothing is downloaded. */
+  const unread = new WeakSet<WebGLBuffer>();
   /** The read that is starting. It learns why it has no result when its download runs. */
   let starting: { fault?: WarmupError } = {};
 
@@ -36,6 +38,10 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;
+      if (gpu.isSketching) {
+        unread.add(buffer);
+        return buffer;
+      }
       gpu.submit(() => {
         read.fault = gpu.faultOf(texture);
         gpu.target(texture);
@@ -48,7 +54,7 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     }),
     hook(gpgpu, 'createAndWaitForFence', () => gpu.drained()),
     hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
-      gpu.aside(() => original(buffer, size)),
+      unread.has(buffer) ? new Float32Array(size) : gpu.aside(() => original(buffer, size)),
     ),
     hook(gpgpu, 'downloadMatrixDriver', (original, texture, download) => {
       gpu.flush('A synchronous read (dataSync() or arraySync())');

@@ -1,7 +1,8 @@
 import { hook, type Undo } from '../../util/hook.js';
 import { as3D } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { pack, texelShape } from '../../webgl/layout.js';
+import { texelShape } from '../../webgl/layout.js';
+import { upload, type Values } from '../../webgl/upload.js';
 import type { Env } from '../engine.js';
 import { textureOf, type TextureData, type WebglBackend } from './backend.js';
 
@@ -11,25 +12,22 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
   const { gl } = gpgpu;
 
   /** Does on the CPU what TF.js's upload shaders do, into the texture that they would write. */
-  function uploadDirectly(data: TextureData, values: ArrayLike<number>): void {
+  function uploadDirectly(data: TextureData, values: Values): void {
     const { dataId } = backend.makeTensorInfo(as3D(data.shape), data.dtype);
     const target = texData.get(dataId);
     const packed = (target.isPacked = !!data.isPacked);
     backend.uploadToGPU(dataId);
     texData.delete(dataId);
 
-    const [height, width] = texelShape(target.texShape!, packed);
-    const texels = new Float32Array(width * height * (packed ? 4 : 1));
-    if (packed) pack(values, data.shape, texels);
-    else texels.set(values);
     const { texture, texShape, usage } = target;
     Object.assign(data, { texture, texShape, usage, isPacked: packed, values: null });
-    const handle = textureOf(target)!;
-    gpu.write(handle, () => {
-      const format = packed ? gl.RGBA : gl.RED;
-      gl.bindTexture(gl.TEXTURE_2D, handle);
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, format, gl.FLOAT, texels);
-      gl.bindTexture(gl.TEXTURE_2D, null);
+    const [height, width] = texelShape(texShape!, packed);
+    upload(gpu, gl, values, {
+      texture: textureOf(target)!,
+      shape: data.shape,
+      packed,
+      width,
+      height,
     });
   }
 

@@ -17,6 +17,7 @@ const NOT_READY = {};
 export class WebgpuDevice implements Device {
   readonly language = 'wgsl';
   readonly genericShaders = false;
+  readonly window = Infinity;
   readonly #backend: WebgpuBackend;
   readonly #pool: PipelinePool;
   readonly #clients = new Listeners<Client>();
@@ -76,6 +77,8 @@ export class WebgpuDevice implements Device {
   }
 
   useGenericShaders(): void {}
+
+  deferMisses(): void {}
 
   join(client: Client): Undo {
     if (this.#error) client.fail(this.#error);

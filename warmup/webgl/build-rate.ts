@@ -1,0 +1,26 @@
+/** How long the driver may be kept busy by one batch. The page's own drawing waits behind it. */
+const BATCH_MS = 32;
+const MAX_BATCH = 16;
+/** The share of the estimate that a faster measurement replaces. A slower one replaces it all. */
+const RECOVERY = 0.5;
+
+/** Learns what a variant costs this driver to build, and so how many can go behind one fence. */
+export class BuildRate {
+  /** Until it is measured, one variant may take a whole batch. */
+  #msEach = BATCH_MS;
+
+  get batch(): number {
+    return Math.min(MAX_BATCH, Math.max(1, Math.floor(BATCH_MS / this.#msEach)));
+  }
+
+  /** How many programs link side by side, and so how far a warm-up runs ahead of the GPU. */
+  get window(): number {
+    const cores = globalThis.navigator?.hardwareConcurrency ?? 0;
+    return Math.max(3, Math.min(8, cores), 2 * this.batch);
+  }
+
+  measured(count: number, ms: number): void {
+    const each = ms / count;
+    this.#msEach = Math.max(each, this.#msEach + RECOVERY * (each - this.#msEach));
+  }
+}

@@ -1,0 +1,46 @@
+import type { Gpu } from './gpu.js';
+import { pack } from './layout.js';
+
+/** A megabyte of packed texels, which takes a millisecond or two to lay out and send. */
+const TEXELS_PER_PIECE = 2 ** 16;
+/** Past this many pieces, a warm-up lets the page run between them, whoever is uploading. */
+const MAX_PIECES_AT_ONCE = 4;
+
+export type Values = Float32Array | Int32Array | Uint8Array;
+
+export interface Destination {
+  texture: WebGLTexture;
+  shape: number[];
+  packed: boolean;
+  /** In texels. */
+  width: number;
+  height: number;
+}
+
+/** Lays values out for a float32 texture and sends them, a few rows at a time, each in its turn. */
+export function upload(
+  gpu: Gpu,
+  gl: WebGL2RenderingContext,
+  values: Values,
+  { texture, shape, packed, width, height }: Destination,
+): void {
+  const rowsPerPiece = Math.ceil(TEXELS_PER_PIECE / width);
+  const deferred = gpu.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
+  // The app may write to its array as soon as its op returns.
+  const source = (deferred || gpu.isDeferring) && !gpu.isInBackground ? values.slice() : values;
+  const ownShape = [...shape];
+
+  const send = (firstRow: number): void => {
+    const rows = Math.min(rowsPerPiece, height - firstRow);
+    const [first, count] = [firstRow * width, rows * width];
+    const texels = new Float32Array(packed ? 4 * count : count);
+    if (packed) pack(source, ownShape, texels, first);
+    else texels.set(source.subarray(first, first + count));
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    const format = packed ? gl.RGBA : gl.RED;
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, format, gl.FLOAT, texels);
+    gl.bindTexture(gl.TEXTURE_2D, null);
+  };
+  for (let row = 0; row < height; row += rowsPerPiece)
+    gpu.write(texture, () => send(row), deferred);
+}
