@@ -26,10 +26,9 @@ export class ShaderSource {
     for (const [name, method] of this.#methods) {
       // An op of TF.js's gets its NaN as a uniform, which no compiler can optimise away.
       const value = name === 'NAN' ? NaN : values[name];
-      // A list is copied, since it may be the app's own and change before the draw runs.
-      if (value !== undefined) {
-        calls.push([name, method, typeof value === 'object' ? [...value] : value]);
-      }
+      if (value === undefined) continue;
+      const List = method.endsWith('iv') ? Int32Array : Float32Array;
+      calls.push([name, method, typeof value === 'object' ? new List(value as number[]) : value]);
     }
     return calls;
   }

@@ -31,6 +31,7 @@ export class Gpu {
   readonly allocations: Allocations;
   readonly #clients = new Listeners<Client>();
   readonly #faults = new TextureFaults();
+  readonly #drawnTo = new WeakSet<WebGLTexture>();
   readonly #rig: Rig;
   readonly #context: SharedContext;
   readonly #fences: Fences;
@@ -167,7 +168,10 @@ export class Gpu {
     const { background, sketch } = this.#mode;
     const mayDefer = this.isActive || this.#defersMisses;
     this.#clients.tell((client) => client.used(draw));
-    if (sketch && this.knows(draw.source, draw.state)) return;
+    // A browser clears a texture at its first use, which the first inference should not wait for.
+    const isUsed = this.#drawnTo.has(draw.output);
+    if (sketch && isUsed && this.knows(draw.source, draw.state)) return;
+    if (!isUsed) this.#drawnTo.add(draw.output);
     const run = (): void => {
       const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
       if (log && draw.fallback) return this.#fallBack(draw, log, sketch);

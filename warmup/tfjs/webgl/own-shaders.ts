@@ -1,9 +1,11 @@
 import type { TextureFormat } from '../../../cache/manifest.js';
-import type { Op, ProgramInfo } from '../../glsl/kernel.js';
+import type { ProgramInfo } from '../../glsl/kernel.js';
 import { recognise, type ProgramClass, type Recognised } from '../../glsl/recognise.js';
 import { ShaderSource } from '../../glsl/source.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
+import type { Uniform, Variant } from '../../webgl/draw.js';
+import { ANY_DRIVER } from '../../webgl/driver.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
@@ -19,6 +21,15 @@ const MAX_SOURCES = 2048;
 /** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
 interface Choice {
   recognised?: Recognised;
+  /** The last one, with what it was made for. */
+  plan?: Plan & { key: string; mayLink: boolean };
+}
+
+/** All of a draw but its textures. */
+interface Plan extends Variant {
+  uniforms: Uniform[];
+  /** For each texture unit, which input it gets. */
+  units: number[];
 }
 
 /** Draws the programs that we recognise with our own shaders, and leaves the rest to TF.js. */
@@ -31,8 +42,8 @@ export class OwnShaders {
   readonly #choices = new Lru<Choice>(MAX_OPS);
   /** By a kernel's text. */
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
-  /** Those that a draw has been given, and so are linked or on their way. */
-  readonly #chosen = new WeakSet<ShaderSource>();
+  /** The texts that a draw has been given, and so are linked or on their way. */
+  readonly #chosen = new Set<string>();
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
   readonly #adopted: Set<string>;
   #isFallingBack = false;
@@ -95,46 +106,59 @@ export class OwnShaders {
   }
 
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
-    const { kernel, args } = choice.recognised!;
-    const { pool } = this.#gpu;
-    const op: Op = {
-      inputs,
-      output,
-      custom: call.custom,
-      isWarming: this.#gpu.isWarming,
-      hasProgram: (body) => {
-        const source = this.#sourceOf(body);
-        return this.#chosen.has(source) || pool.has(source.text);
-      },
+    // Which text is best also depends on which are there, and on whether a warm-up is going on.
+    const mayLink = this.#gpu.isWarming;
+    const key = `${this.#chosen.size}|${[...inputs, output].map(layoutOf).join('|')}`;
+    if (choice.plan?.key !== key || (mayLink && !choice.plan.mayLink)) {
+      choice.plan = { key, mayLink, ...this.#plan(call, choice.recognised!, inputs, output) };
+    }
+    const { source, state, uniforms, units } = choice.plan;
+    if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
+    const draw = {
+      source,
+      state,
+      uniforms,
+      output: output.texture,
+      width: output.width,
+      height: output.height,
+      inputs: units.map((index) => inputs[index].texture),
+      fallback: () => this.#fallBack(call, choice, inputs, output),
     };
-    const shader = kernel.shader(op, ...args);
-    const source = this.#sourceOf(shader.source);
-    this.#chosen.add(source);
-
-    // A sampler with no input still needs a texture, and one like the others needs no new variant.
-    const bound = source.samplers.map(
-      (name) => (shader.samplers[name] ?? inputs[0]) as TexturedOperand,
-    );
-    const state = {
-      output: this.#formatOf(output),
-      inputs: bound.map((input, unit) =>
-        textureState(source.samplers[unit], this.#formatOf(input), ...input.allocated),
-      ),
-    };
-    const variant = { source: source.text, state: JSON.stringify(state) };
-    if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare(variant);
     this.#sink.draw(
-      {
-        ...variant,
-        output: output.texture,
-        width: output.width,
-        height: output.height,
-        inputs: bound.map(({ texture }) => texture),
-        uniforms: source.uniforms(shader.uniforms),
-        fallback: () => this.#fallBack(call, choice, inputs, output),
-      },
+      draw,
       inputs.map(({ shape }) => shape),
     );
+  }
+
+  #plan(
+    call: Call,
+    { kernel, args }: Recognised,
+    inputs: TexturedOperand[],
+    output: TexturedOperand,
+  ): Plan {
+    const { pool, driver, isWarming } = this.#gpu;
+    const hasProgram = (body: string): boolean => {
+      const { text } = this.#sourceOf(body);
+      return this.#chosen.has(text) || pool.has(text);
+    };
+    const shader = kernel.shader(
+      { inputs, output, custom: call.custom, isWarming, hasProgram },
+      ...args,
+    );
+    const source = this.#sourceOf(shader.source);
+    this.#chosen.add(source.text);
+
+    // A sampler with no input still needs a texture, and one like the others needs no new variant.
+    const units = source.samplers.map((name) =>
+      Math.max(0, inputs.indexOf(shader.samplers[name] as TexturedOperand)),
+    );
+    const textures = units.map((index, unit) => {
+      // A driver that has no favourite sides builds the same code for all.
+      const [width, height] = driver === ANY_DRIVER ? [3, 3] : inputs[index].allocated;
+      return textureState(source.samplers[unit], this.#formatOf(inputs[index]), width, height);
+    });
+    const state = JSON.stringify({ output: this.#formatOf(output), inputs: textures });
+    return { source: source.text, state, uniforms: source.uniforms(shader.uniforms), units };
   }
 
   #fallBack(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
@@ -160,6 +184,9 @@ export class OwnShaders {
     return `${packed ? 'RGBA' : 'R'}${this.#env.get('WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
   }
 }
+
+const layoutOf = ({ packed, width, height, allocated, offset }: TexturedOperand): string =>
+  `${packed},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
 
 const shapedCode = ({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string =>
   `${inputShapes.join('|')}|${outputShape}|${userCode}`;
