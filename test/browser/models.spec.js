@@ -202,6 +202,21 @@ describe('warmup of a model', () => {
     expect(ops.find(({ kernel }) => kernel === 'TopK').outputShapes[0]).toEqual([150]);
   });
 
+  it('leaves a weight whole that a kernel reads back during a sketch', async () => {
+    const nodes = [
+      placeholder('x', [300]),
+      node('scaled', 'Mul', ['x', 'w']),
+      node('y', 'Bincount', ['bins', 'size', 'scaled']),
+      node('z', 'AddV2', ['x', 'bins']),
+    ];
+    const bins = Int32Array.from({ length: 300 }, (_, i) => i % 7);
+    const weights = { w: sample({ shape: [300] }), size: tf.scalar(7, 'int32') };
+    const model = await graph(nodes, { ...weights, bins: tf.tensor(bins.slice()) });
+    await warmup(model, { outputs: 'z' });
+    await warmup(model, { outputs: 'y' });
+    expectSame(await model.weights.bins[0].data(), bins);
+  });
+
   it("keeps a stateful LSTM's states, at every yield too", async () => {
     const input = { shape: [1, 2, 70] };
     const lstm = () =>

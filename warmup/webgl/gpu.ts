@@ -31,7 +31,8 @@ export class Gpu {
   readonly allocations: Allocations;
   readonly #clients = new Listeners<Client>();
   readonly #faults = new TextureFaults();
-  readonly #drawnTo = new WeakSet<WebGLTexture>();
+  /** For each texture that has been given to a draw, whether its last write was only a sketch. */
+  readonly #isSketch = new WeakMap<WebGLTexture, boolean>();
   readonly #rig: Rig;
   readonly #context: SharedContext;
   readonly #fences: Fences;
@@ -145,6 +146,11 @@ export class Gpu {
     return this.#mode.sketch ? this.#inMode({ sketch: false }, work) : work();
   }
 
+  /** TF.js keeps what it reads with the tensor, so real values are read whole, in a sketch too. */
+  reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
+    return texture && this.#isSketch.get(texture) ? read() : this.drawingWhole(read);
+  }
+
   /** Runs GL calls that need no turn in the queue, such as those that make a texture. */
   aside<T>(calls: () => T): T {
     if (!this.isActive) return calls();
@@ -157,6 +163,7 @@ export class Gpu {
 
   /** With `deferred`, even the app's own upload goes through the queue. */
   write(texture: WebGLTexture, upload: () => void, deferred = false): void {
+    this.#isSketch.set(texture, false);
     const run = (): void => {
       this.#faults.written(texture, []);
       upload();
@@ -169,9 +176,9 @@ export class Gpu {
     const mayDefer = this.isActive || this.#defersMisses;
     this.#clients.tell((client) => client.used(draw));
     // A browser clears a texture at its first use, which the first inference should not wait for.
-    const isUsed = this.#drawnTo.has(draw.output);
+    const isUsed = this.#isSketch.has(draw.output);
+    this.#isSketch.set(draw.output, sketch);
     if (sketch && isUsed && this.knows(draw.source, draw.state)) return;
-    if (!isUsed) this.#drawnTo.add(draw.output);
     const run = (): void => {
       const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
       if (log && draw.fallback) return this.#fallBack(draw, log, sketch);

@@ -32,9 +32,12 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   const hooks = [
     hook(backend, 'read', (original, dataId) => {
       const check = checker(dataId);
-      return original(dataId).then(check);
+      return gpu.reading(textureOf(texData.get(dataId)), () => original(dataId)).then(check);
     }),
-    hook(backend, 'readSync', (original, dataId) => checker(dataId)(original(dataId))),
+    hook(backend, 'readSync', (original, dataId) => {
+      const check = checker(dataId);
+      return check(gpu.reading(textureOf(texData.get(dataId)), () => original(dataId)));
+    }),
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;
