@@ -9,12 +9,14 @@ import { QUICK_DRIVER } from './driver.js';
  * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
  * `chromium`, `firefox` or `swiftshader`, which is headless Chromium and the only one with WebGPU.
  * With `quickDriver` it shares the machine's driver cache instead, for tests that time nothing.
+ * `env` adds to the browser's environment.
  */
 export function newProfile(name, options = {}) {
   const {
     driverCache = true,
     quickDriver = false,
     prefs = {},
+    env = {},
     protocolTimeout = 600_000,
   } = options;
   const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
@@ -37,7 +39,7 @@ export function newProfile(name, options = {}) {
         extraPrefsFirefox: { ...FIREFOX_PREFS, ...prefs },
         defaultViewport: null,
         protocolTimeout,
-        env: { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver) },
+        env: { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver), ...env },
       }));
     },
     async open(url) {

@@ -1,15 +1,17 @@
-// Each backend's first inference without and with a warm-up, and its steady one.
 import { withProfile } from '../../scripts/launch.js';
 import { CORPUS } from '../support/corpus.js';
 import { table } from './table.js';
 
+export const ABOUT =
+  "Each backend's first inference without and with a warm-up, and its steady one.";
+
 const BLOCKS = ['depthwise+bias+pointwise+bias', 'depthwise+pointwise+bias', 'conv+bias', 'fused'];
 
-/** One browser is enough to rank backends. WebGPU is on SwiftShader whatever was asked. */
+/** One browser is enough to rank backends. WebGPU runs only by name, and always on SwiftShader. */
 export function cells({
   browsers: [first],
   models = [...Object.keys(CORPUS), ...BLOCKS],
-  methods = ['webgl', 'webgpu', 'wasm', 'cpu'],
+  methods = ['webgl', 'wasm', 'cpu'],
 }) {
   return models.flatMap((model) =>
     methods.map((backend) => ({

@@ -1,6 +1,8 @@
-// Whether measure() and tune(), within one page, agree with runs on fresh profiles.
 import { withProfile } from '../../scripts/launch.js';
 import { table } from './table.js';
+
+export const ABOUT =
+  'Whether measure() and tune(), within one page, agree with runs on fresh profiles.';
 
 export function cells({ browsers, models = ['facemesh', 'blazeface'] }) {
   return browsers.flatMap((browser) => models.map((model) => ({ browser, model })));

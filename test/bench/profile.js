@@ -1,6 +1,7 @@
-// Where the time of a cold start goes.
 import { CORPUS } from '../support/corpus.js';
 import { table } from './table.js';
+
+export const ABOUT = 'Where the time of a cold start goes.';
 
 export function cells({ browsers: [browser], models = Object.keys(CORPUS) }) {
   return models.map((model) => ({ browser, model }));

@@ -1,9 +1,11 @@
-// What a manifest gains: on a return visit, during a slow download, and from a service worker.
 import { withProfile } from '../../scripts/launch.js';
 import { fileFor } from '../../scripts/serve.js';
 import { CORPUS } from '../support/corpus.js';
 import { workerScript } from '../support/service-worker.js';
 import { geomean, table } from './table.js';
+
+export const ABOUT =
+  'What a manifest gains: with no driver cache, during a slow download, and from a service worker.';
 
 const key = 'bench';
 const manifest = '/manifest.json';
@@ -31,19 +33,15 @@ export async function measure({ browser, model }, _, { site, visitIn }) {
   const row = {};
   let compileMs;
 
-  for (const state of ['on', 'off']) {
-    await anew(async (call, profile) => {
-      const first = await call('visit', model, { key });
-      compileMs ??= first.afterLoadMs;
-      site.files[manifest] = JSON.stringify(await call('exportManifest', key));
-      await profile.quit();
-      row[`return_${state}_without`] = (await call('visit', model, { cache: false })).afterLoadMs;
-      await profile.quit();
-      row[`return_${state}_with`] = (
-        await call('visit', model, { key, prewarmed: true })
-      ).afterLoadMs;
-    }, state === 'on');
-  }
+  await anew(async (call, profile) => {
+    const first = await call('visit', model, { key });
+    compileMs = first.afterLoadMs;
+    site.files[manifest] = JSON.stringify(await call('exportManifest', key));
+    await profile.quit();
+    row.return_off_without = (await call('visit', model, { cache: false })).afterLoadMs;
+    await profile.quit();
+    row.return_off_with = (await call('visit', model, { key, prewarmed: true })).afterLoadMs;
+  }, false);
 
   const plain = await anew((call) => call('visit', model, { plain: true }));
   site.files['/sw.js'] = workerScript({ install: { manifest, files: [url] } });
@@ -71,7 +69,6 @@ export async function measure({ browser, model }, _, { site, visitIn }) {
 }
 
 const CASES = {
-  return_on: 'return visit',
   return_off: 'return visit, driver cache off',
   download_on: 'first visit, slow download',
   worker_on: 'service worker',

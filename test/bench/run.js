@@ -1,12 +1,21 @@
 import { parseArgs } from 'node:util';
 import { setUp } from '../../scripts/setup.js';
+import { METHODS } from './methods.js';
 
-const SUITES = ['cold-start', 'profile', 'wrappers', 'replay', 'backends', 'measure'];
-const USAGE = `npm run bench -- [${SUITES.join(' | ')}]...
+const USUAL_SUITES = ['first-visit', 'return-visit', 'fast-driver', 'webgpu'];
+const OTHER_SUITES = ['profile', 'wrappers', 'replay', 'backends', 'measure'];
+const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
+const USAGE = `npm run bench -- [SUITE]...
+  By default:     ${USUAL_SUITES.join(', ')}
+  Only by name:   ${OTHER_SUITES.join(', ')}
   --browser NAME  chromium, firefox or swiftshader; may be repeated
   --model NAME    one model only; may be repeated
-  --method NAME   one method only; may be repeated
-  --runs N        the runs that each median is taken over (default 3)
+  --method NAME   one method only; may be repeated. The default suites have:
+                  ${Object.keys(METHODS).join(', ')}
+  --runs N        the runs that a quick cell's median is taken over (default 3)
+  --slow-runs N   the same for slow cells: first visits with TF.js's own shaders,
+                  WebGPU, and the suites that run only by name (default 1)
+  --write         save each suite's tables in docs/results.md
   --no-build      use the build that is there`;
 
 const many = { type: 'string', multiple: true };
@@ -18,23 +27,42 @@ const { values, positionals } = parseArgs({
     model: many,
     method: many,
     runs: { type: 'string', default: '3' },
+    'slow-runs': { type: 'string', default: '1' },
+    write: flag,
     'no-build': flag,
     help: flag,
   },
 });
-const runs = Number(values.runs);
-if (values.help || !(runs >= 1) || positionals.some((name) => !SUITES.includes(name))) {
+const names = positionals.length ? positionals : USUAL_SUITES;
+const counts = { runs: Number(values.runs), slowRuns: Number(values['slow-runs']) };
+const takesMethods = names.some((name) => USUAL_SUITES.includes(name));
+const isValid =
+  Object.values(counts).every((count) => Number.isInteger(count) && count >= 1) &&
+  names.every((name) => SUITES.includes(name)) &&
+  !(takesMethods && values.method?.some((method) => !Object.hasOwn(METHODS, method)));
+if (values.help || !isValid) {
   console.log(USAGE);
   process.exit(values.help ? 0 : 2);
 }
 
 await setUp({ build: !values['no-build'], anyBrowser: !!values.browser });
-const { runSuite } = await import('./suite.js');
+// These need the packages and the build, which a fresh clone has only now.
+const { Runner } = await import('./suite.js');
+const { saveSection } = await import('./results.js');
+
 const choice = {
   browsers: values.browser ?? ['chromium', 'firefox'],
   models: values.model,
   methods: values.method,
 };
-for (const name of positionals.length ? positionals : SUITES) {
-  console.log(`\n## ${name}\n\n${await runSuite(name, choice, runs)}`);
+const runner = new Runner(choice, counts);
+try {
+  for (const name of names) {
+    const { section, failed } = await runner.run(name);
+    console.log(`\n${section}`);
+    if (values.write) await saveSection(name, section, SUITES);
+    if (failed) process.exitCode = 1;
+  }
+} finally {
+  await runner.close();
 }

@@ -1,7 +1,10 @@
 import { withProfile } from '../../scripts/launch.js';
 import { serve } from '../../scripts/serve.js';
 import { callInPage } from '../support/call-in-page.js';
+import { describeBrowser, describeSetting } from './setting.js';
 import { median } from './stopwatch.js';
+import { formatCell } from './table.js';
+import { Visitors } from './visitors.js';
 
 function medians(results) {
   const pick = (values) =>
@@ -16,38 +19,97 @@ function medians(results) {
 }
 
 /**
- * Measures each of a suite's cells on a new profile and driver cache, and gives its tables. A whole
- * round is run before the next, so that the machine's drift falls on every method alike.
+ * The cells in the order of running, each as often as it is run. One model's methods take turns
+ * before the next model starts, so that the machine's drift falls on them alike.
  */
-export async function runSuite(name, choice, runs) {
-  const suite = await import(`./${name}.js`);
-  const cells = suite.cells(choice);
-  const results = cells.map(() => []);
-  const renderers = new Set();
-  for (let run = 0; run < runs; run++) {
-    for (const [index, cell] of cells.entries()) {
-      const position = `${run * cells.length + index + 1}/${runs * cells.length}`;
-      console.error(`[${name} ${position}] ${Object.values(cell).join(', ')}`);
-      const site = await serve();
-      const visitIn =
-        (profile) =>
-        async (module, ...call) => {
-          const page = await profile.open(site.url + (suite.PAGE ?? '/test/support/page.html'));
-          const result = await callInPage(page, `/test/bench/${module}.page.js`, ...call);
-          renderers.add(await callInPage(page, '/test/bench/stopwatch.js', 'renderer'));
-          await page.close();
-          return result;
-        };
-      const measure = (profile) => suite.measure(cell, visitIn(profile), { site, visitIn });
-      results[index].push(await withProfile(cell.browser, measure).finally(site.close));
-    }
+function schedule(cells, countOf) {
+  const groupOf = ({ browser, model }) => `${browser} ${model}`;
+  return [...new Set(cells.map(groupOf))].flatMap((name) => {
+    const group = cells.filter((cell) => groupOf(cell) === name);
+    const rounds = Math.max(...group.map(countOf));
+    return Array.from({ length: rounds }, (_, round) =>
+      group.filter((cell) => round < countOf(cell)),
+    ).flat();
+  });
+}
+
+const summarise = (figures) =>
+  Object.entries(figures)
+    .filter(([field, value]) => field !== 'answer' && value !== '')
+    .map(([field, value]) => `${field}=${formatCell(value)}`)
+    .join(' ');
+
+/**
+ * Runs suites. A suite is a module with `ABOUT`, `cells`, `measure` and `report`. It may also have
+ * `PAGE`, `PROFILE` for its profiles' options, and `isSlow`, without which every cell is slow.
+ */
+export class Runner {
+  #browsers = new Set();
+  #visitors = new Visitors((...args) => this.#callOn(...args));
+  #choice;
+  #counts;
+
+  constructor(choice, counts) {
+    this.#choice = choice;
+    this.#counts = counts;
   }
-  const tables = suite.report(
-    cells.map((cell, index) => ({ ...cell, ...medians(results[index]) })),
-  );
-  const software = /llvmpipe|swiftshader/i.test([...renderers].join())
-    ? ' This GL is software.'
-    : '';
-  const method = `Times in ms; medians of ${runs}. Renderer: ${[...renderers].join('; ')}.${software}`;
-  return [method, ...tables].join('\n\n');
+
+  /** Gives a suite's section of the results. A run that fails is listed there, and the rest go on. */
+  async run(name) {
+    const suite = await import(`./${name}.js`);
+    const { isSlow = () => true } = suite;
+    const { runs, slowRuns } = this.#counts;
+    const cells = suite.cells(this.#choice);
+    const turns = schedule(cells, (cell) => (isSlow(cell) ? slowRuns : runs));
+    const results = new Map(cells.map((cell) => [cell, []]));
+    const failures = [];
+    const start = performance.now();
+    this.#browsers.clear();
+
+    for (const [index, cell] of turns.entries()) {
+      const label = Object.values(cell).join(', ');
+      const seconds = Math.round((performance.now() - start) / 1000);
+      console.error(`[${name} ${index + 1}/${turns.length}, ${seconds} s] ${label}`);
+      try {
+        const figures = await this.#measure(suite, cell);
+        results.get(cell).push(figures);
+        console.error(`  ${summarise(figures)}`);
+      } catch (error) {
+        console.error(error);
+        failures.push(`**A run failed, and is left out:** ${label}.`);
+      }
+    }
+
+    const rows = [...results]
+      .filter(([, figures]) => figures.length)
+      .map(([cell, figures]) => ({ ...cell, runs: figures.length, ...medians(figures) }));
+    const setting = describeSetting(this.#browsers, this.#counts);
+    const parts = [`## ${name}`, suite.ABOUT, setting, ...failures, ...suite.report(rows)];
+    return { section: parts.join('\n\n'), failed: failures.length > 0 };
+  }
+
+  close() {
+    return this.#visitors.close();
+  }
+
+  /** Offers the suite a new server and a new profile, whose browser starts only if it is used. */
+  async #measure(suite, cell) {
+    const site = await serve();
+    const url = site.url + (suite.PAGE ?? '/test/support/page.html');
+    const visitIn =
+      (profile) =>
+      (...call) =>
+        this.#callOn(profile, url, ...call);
+    const measure = (profile) =>
+      suite.measure(cell, visitIn(profile), { site, visitIn, visitors: this.#visitors });
+    return withProfile(cell.browser, measure, suite.PROFILE).finally(site.close);
+  }
+
+  async #callOn(profile, url, module, ...call) {
+    const page = await profile.open(url);
+    const result = await callInPage(page, `/test/bench/${module}.page.js`, ...call);
+    this.#browsers.add(await describeBrowser(page));
+    await page.close();
+    return result;
+  }
 }

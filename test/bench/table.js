@@ -1,7 +1,7 @@
 export const geomean = (values) =>
   Math.exp(values.reduce((sum, v) => sum + Math.log(v), 0) / values.length);
 
-const cell = (value) =>
+export const formatCell = (value) =>
   typeof value !== 'number'
     ? (value ?? '')
     : Number.isInteger(value) || value >= 10
@@ -13,7 +13,7 @@ export function table(rows, columns) {
   const fields = Object.keys(columns);
   const lines = [
     Object.values(columns),
-    ...rows.map((row) => fields.map((f) => `${cell(row[f])}`)),
+    ...rows.map((row) => fields.map((f) => `${formatCell(row[f])}`)),
   ];
   const widths = fields.map((_, i) => Math.max(3, ...lines.map((line) => line[i].length)));
   lines.splice(

@@ -1,6 +1,7 @@
-// A first visit to an app that calls a wrapper library, or a dynamic graph.
 import { differs } from '../support/expect.js';
 import { table } from './table.js';
+
+export const ABOUT = 'A first visit to an app that calls a wrapper library, or a dynamic graph.';
 
 export function cells({
   browsers,

@@ -1,0 +1,40 @@
+// The ways to reach a first result that the benchmark compares. Node reads this table to plan a
+// run, and the page reads it to carry one out.
+
+/** TF.js's documented way to compile ahead of the first inference. */
+async function recipe(model, spec) {
+  const isWebgl = tf.getBackend() === 'webgl';
+  const flag = isWebgl ? 'ENGINE_COMPILE_ONLY' : 'WEBGPU_ENGINE_COMPILE_ONLY';
+  tf.env().set(flag, true);
+  const input = tf.zeros(spec.shape, spec.dtype);
+  const outputs = model.predict(input);
+  tf.env().set(flag, false);
+  await tf.backend().checkCompileCompletionAsync();
+  if (isWebgl) tf.backend().getUniformLocations();
+  tf.dispose([input, outputs]);
+}
+
+const warmupWith = (options) => (model, spec) =>
+  tfWarmup.warmup(model, { shapes: [spec.shape], ...options });
+
+/**
+ * Every field is optional.
+ * - `prepare(model, spec)` is timed, and runs between loading and the first inference.
+ * - `infer(model, input, prepared)` replaces `predict` and its read-back.
+ * - `backend` replaces the suite's, and `flags` are set before it starts.
+ * - `baseline` marks a method without this library. Each of the others is compared with it.
+ * - `slow` marks a first visit that takes so long that `--slow-runs` counts it.
+ */
+export const METHODS = {
+  plain: { baseline: true, slow: true },
+  recipe: { baseline: true, slow: true, prepare: recipe },
+  'recipe+uniforms': {
+    baseline: true,
+    slow: true,
+    prepare: recipe,
+    flags: { WEBGL_USE_SHAPES_UNIFORMS: true },
+  },
+  warmup: { prepare: warmupWith({}) },
+  'warmup eager': { prepare: warmupWith({ priority: 'eager' }) },
+  'warmup stock shaders': { slow: true, prepare: warmupWith({ genericShaders: false }) },
+};

@@ -1,0 +1,22 @@
+// Where and when figures were taken.
+import { createRequire } from 'node:module';
+import { availableParallelism, cpus, type } from 'node:os';
+import { callInPage } from '../support/call-in-page.js';
+
+const tfjs = createRequire(import.meta.url)('@tensorflow/tfjs/package.json');
+
+export async function describeBrowser(page) {
+  const renderer = await callInPage(page, '/test/bench/stopwatch.js', 'renderer');
+  const software = /llvmpipe|swiftshader|noop/i.test(renderer) ? ', which is software' : '';
+  return `${await page.browser().version()} on \`${renderer}\`${software}`;
+}
+
+export function describeSetting(browsers, { runs, slowRuns }) {
+  return [
+    `- Date: ${new Date().toISOString().slice(0, 10)}`,
+    `- Machine: ${type()}, ${availableParallelism()} cores of ${cpus()[0].model}`,
+    ...[...browsers].map((browser) => `- Browser: ${browser}`),
+    `- TF.js: ${tfjs.version}`,
+    `- Runs: \`--runs ${runs} --slow-runs ${slowRuns}\`. Each figure is the median of its row's runs. Times are in ms.`,
+  ].join('\n');
+}
