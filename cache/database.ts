@@ -2,6 +2,8 @@ import { promisifyRequest, type UseStore } from 'idb-keyval';
 
 const DATABASE = 'tfjs-warmup';
 const STORE = 'records';
+/** It lets the store be pruned without reading a record. */
+export const INDEX = 'usedAt';
 
 /**
  * Opens the database. Other code that opens it by name before us leaves it with no object store,
@@ -10,7 +12,9 @@ const STORE = 'records';
 async function open(version?: number): Promise<IDBDatabase> {
   const request = indexedDB.open(DATABASE, version);
   const hasStore = (): boolean => request.result.objectStoreNames.contains(STORE);
-  request.onupgradeneeded = () => hasStore() || request.result.createObjectStore(STORE);
+  request.onupgradeneeded = () =>
+    hasStore() ||
+    request.result.createObjectStore(STORE).createIndex(INDEX, ['usedAt', 'bytes', 'version']);
   const database = await promisifyRequest(request);
   if (hasStore()) return database;
   database.close();

@@ -1,8 +1,9 @@
-import { clear, del, promisifyRequest, update, values, type UseStore } from 'idb-keyval';
+import { clear, del, promisifyRequest, values } from 'idb-keyval';
 import { transact } from './database.js';
-import { STORE_LIMITS } from './limits.js';
 import type { Flags, Manifest } from './manifest.js';
 import { parseManifest } from './parse.js';
+import { prune } from './prune.js';
+import type { Usage } from './usage.js';
 
 /** A blocked database never answers. Seconds are counted as ticks, so a frozen page uses up one. */
 const TIMEOUT_SECONDS = 3;
@@ -19,7 +20,11 @@ export interface Contents {
   manifest?: Manifest;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
+  usage?: Usage;
 }
+
+/** Gives the fields of a record that are to be replaced. */
+export type Change = (old: Contents) => Contents;
 
 interface StoredRecord extends Contents {
   version: number;
@@ -37,11 +42,11 @@ export class StoreError extends Error {
 }
 
 /** Runs `work` on our database. Any failure, and silence too, becomes a `StoreError`. */
-async function withStore<T>(work: (store: UseStore) => Promise<T>): Promise<T> {
+async function withStore<T>(work: () => Promise<T>): Promise<T> {
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     return await Promise.race([
-      work(transact),
+      work(),
       new Promise<never>((_, reject) => {
         let left = TIMEOUT_SECONDS;
         timer = setInterval(() => --left || reject(new Error('it did not answer')), 1000);
@@ -85,57 +90,50 @@ function readable(value: unknown): StoredRecord | undefined {
 export function readRecord(key: string): Promise<Contents | undefined> {
   // idb-keyval's `get` would bring its default store into the service worker's bundle.
   const get = (records: IDBObjectStore): Promise<unknown> => promisifyRequest(records.get(key));
-  return withStore(async (store) => checked(await store('readonly', get)));
+  return withStore(async () => checked(await transact('readonly', get)));
 }
 
 /** The manifests of the most recently used records, newest first. */
 export async function recentManifests(count: number): Promise<Manifest[]> {
-  const records = (await withStore(values)).map(readable).filter((record) => !!record?.manifest);
+  const records = (await withStore(() => values(transact)))
+    .map(readable)
+    .filter((record) => !!record?.manifest);
   return records
     .sort((a, b) => b!.usedAt - a!.usedAt)
     .slice(0, count)
     .map((record) => record!.manifest!);
 }
 
-/** Reads and writes in one transaction, so that two tabs lose nothing. Replaces a damaged record. */
-export function updateRecord(key: string, change: (old: Contents) => Contents): Promise<void> {
-  return withStore(async (store) => {
+/**
+ * Reads and writes in one transaction, so that two tabs lose nothing. It replaces a damaged record,
+ * and rejects for a newer release's, once the others are written.
+ */
+export function updateRecords(changes: [key: string, change: Change][]): Promise<void> {
+  const write = async (records: IDBObjectStore): Promise<void> => {
     let grew = false;
-    const next = (value?: StoredRecord): StoredRecord => {
-      const old = value && value.version > VERSION ? checked(value) : readable(value);
+    let newer: StoredRecord | undefined;
+    for (const [key, change] of changes) {
+      const value = await promisifyRequest<StoredRecord | undefined>(records.get(key));
+      if (value && value.version > VERSION) {
+        newer = value;
+        continue;
+      }
+      const old = readable(value);
       const contents = { ...old, ...change(old ?? {}) };
       const bytes = JSON.stringify(contents).length;
-      grew = bytes > (old?.bytes ?? 0);
-      return { ...contents, version: VERSION, usedAt: Date.now(), bytes };
-    };
-    await update(key, next, store);
-    if (grew) await prune(store);
-  });
+      grew ||= bytes > (old?.bytes ?? 0);
+      records.put({ ...contents, version: VERSION, usedAt: Date.now(), bytes }, key);
+    }
+    if (grew) await prune(records, VERSION);
+    await promisifyRequest(records.transaction);
+    checked(newer);
+  };
+  return withStore(() => transact('readwrite', write));
 }
 
-/** Deletes the least recently used records until the store is within its limits. */
-function prune(store: UseStore): Promise<unknown> {
-  return store('readwrite', (records) => {
-    const found: [key: IDBValidKey, usedAt: number, bytes: number][] = [];
-    const request = records.openCursor();
-    request.onsuccess = () => {
-      const cursor = request.result;
-      if (cursor) {
-        const { version, usedAt, bytes } = Object(cursor.value) as StoredRecord;
-        if (!(version > VERSION)) found.push([cursor.key, +usedAt || 0, +bytes || 0]);
-        return cursor.continue();
-      }
-      let total = 0;
-      found.sort((a, b) => b[1] - a[1]);
-      found.forEach(([key, , bytes], index) => {
-        total += bytes;
-        if (index >= STORE_LIMITS.records || total > STORE_LIMITS.bytes) records.delete(key);
-      });
-    };
-    return promisifyRequest(records.transaction);
-  });
-}
+export const updateRecord = (key: string, change: Change): Promise<void> =>
+  updateRecords([[key, change]]);
 
 export function deleteRecords(key?: string): Promise<void> {
-  return withStore((store) => (key === undefined ? clear(store) : del(key, store)));
+  return withStore(() => (key === undefined ? clear(transact) : del(key, transact)));
 }

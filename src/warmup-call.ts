@@ -1,4 +1,5 @@
 import type { Environment, ProgramEntry } from '../cache/manifest.js';
+import { updateRecord } from '../cache/store.js';
 import { messageOf } from '../warmup/error.js';
 import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
 import { followingBackend, runFunction } from '../warmup/run/functions.js';
@@ -14,9 +15,10 @@ import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { awaitedLater } from '../warmup/util/values.js';
 import type { WarmupOptions } from './options.js';
 import { keyOfFunction, keyOfModels, keyOfOps } from './records/keys.js';
+import { LateReplay } from './records/late-replay.js';
 import { Learner } from './records/learner.js';
 import { Recall, shippedManifest } from './records/recall.js';
-import { saveJournal } from './records/save.js';
+import { addingJournal, type Destination } from './records/save.js';
 import type { Report } from './report.js';
 
 /** What the steps in `warmup.ts` do, and what they hand on to each other. */
@@ -32,6 +34,12 @@ export class WarmupCall {
   /** What the call is known by, in the store and among the watchers of misses. */
   #name?: string;
   #genericShaders = true;
+  /** Whether the target is a promise that has not settled yet. */
+  #isLoading: boolean;
+  /** The stored programs that the call does not wait for. */
+  #spare: ProgramEntry[] = [];
+  /** The early save, and how much the call had found by then. */
+  #saving?: { done: Promise<void>; findings: number };
 
   constructor(session: Session, engine: Engine, target: Target, options: WarmupOptions) {
     this.#session = session;
@@ -40,6 +48,7 @@ export class WarmupCall {
     this.#options = options;
     this.#recall = new Recall(session.warnings, options.cache);
     this.#name = options.key;
+    this.#isLoading = target.kind === 'promise';
     if (target.kind === 'models') this.#plan(target.models);
     if (target.kind === 'function') this.#name ??= keyOfFunction(target.run);
     this.#recall.open(this.#name);
@@ -81,23 +90,47 @@ export class WarmupCall {
     return value;
   }
 
-  async save(): Promise<Pick<Report, 'cache' | 'key'>> {
-    const { backend, device, lifetime, recorder, tally } = this.#session;
-    const recall = this.#recall;
-    const destination = recall.isWritable
-      ? { key: recall.key!, environment: this.#environment(), device }
-      : undefined;
-    Misses.watch(
-      backend!,
-      device,
-      this.#name ?? '',
-      new Learner(destination, this.#options.onMiss),
-    );
-    if (destination) {
-      const saving = saveJournal(destination, recorder.journal, (text) => tally.wasRefused(text));
-      await lifetime.race(saving.catch((error) => recall.failed(error)));
-    }
-    return { cache: recall.status, key: recall.key };
+  startSave(): void {
+    this.#saving = { done: awaitedLater(this.#save()), findings: this.#findings() };
+  }
+
+  async finishSave(): Promise<Pick<Report, 'cache' | 'key'>> {
+    const { done, findings } = this.#saving!;
+    const saved = findings === this.#findings() ? done : done.then(() => this.#save());
+    await this.#session.lifetime.race(saved);
+    return { cache: this.#recall.status, key: this.#recall.key };
+  }
+
+  async startLearning(): Promise<void> {
+    const { backend, device } = this.#session;
+    const learner = new Learner(await this.#destination(), this.#options.onMiss);
+    Misses.watch(backend!, device, this.#name ?? '', learner);
+  }
+
+  replayRestLater(): void {
+    void new LateReplay(this.#session.device, this.#spare).run();
+  }
+
+  /** It grows when the driver refuses a program, or when another one is used. */
+  #findings(): number {
+    const { recorder, tally } = this.#session;
+    return tally.refusals + recorder.journal.sources.length;
+  }
+
+  async #destination(): Promise<Destination | undefined> {
+    if (!this.#recall.key) return;
+    const { device } = this.#session;
+    const destination = { key: this.#recall.key, environment: this.#environment(), device };
+    return (await this.#recall.isWritable()) ? destination : undefined;
+  }
+
+  async #save(): Promise<void> {
+    const { recorder, tally } = this.#session;
+    const destination = await this.#destination();
+    if (!destination) return;
+    const isDead = (source: string): boolean => tally.wasRefused(source);
+    const change = addingJournal(destination, recorder.journal, 'target', isDead);
+    await updateRecord(destination.key, change).catch((error) => this.#recall.failed(error));
   }
 
   #plan(models: unknown): void {
@@ -122,6 +155,7 @@ export class WarmupCall {
     const value = await stopwatch.time('load', () =>
       this.#following(() => recorder.until(journal, () => lifetime.race(loading))),
     );
+    this.#isLoading = false;
     if (holdsModels(value) || !journal.ops.length) {
       this.#plan(value);
       if (this.#recall.open(this.#name)) this.#replayRecord();
@@ -157,20 +191,32 @@ export class WarmupCall {
     }
   }
 
+  /** While the model loads there is time for all recent programs. After that, only for some. */
   #replayRecord(): void {
-    if (this.#recall.key) this.#startReplay(this.#recall.programs(this.#environment()));
+    if (!this.#recall.key) return;
+    let spare = new Set<ProgramEntry>();
+    const programs = this.#recall.plan(this.#environment()).then(({ recent, awaited }) => {
+      this.#spare = recent.filter((entry) => !awaited.has(entry));
+      spare = new Set(this.#spare);
+      return this.#isLoading ? recent : [...awaited];
+    });
+    this.#startReplay(programs, (entry) => this.#isLoading || !spare.has(entry));
   }
 
-  #startReplay(programs: Promise<ProgramEntry[]>): void {
+  #startReplay(
+    programs: Promise<ProgramEntry[]>,
+    isWanted?: (entry: ProgramEntry) => boolean,
+  ): void {
     const session = this.#session;
     // Once the target runs, its own steps are the better measure.
     const showProgress = (done: number, total: number): void => {
-      const isLoading = this.#target.kind === 'promise' && !this.#jobs;
-      if (isLoading) session.progress('replay', done, total, 0.5);
+      if (this.#isLoading) session.progress('replay', done, total, 0.5);
     };
     const replaying = session.lifetime.race(programs).then(async (entries) => {
       if (!entries.length) return;
-      await session.stopwatch.time('replay', () => replay(session, entries, showProgress));
+      await session.stopwatch.time('replay', () =>
+        replay(session, entries, showProgress, isWanted),
+      );
     });
     this.#replays.push(awaitedLater(replaying));
   }

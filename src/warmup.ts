@@ -43,16 +43,22 @@ export async function warmupOn(
     const backend = chosen ?? (await session.lifetime.race(PinnedBackend.whenReady(engine)));
     const flags = await call.configure(backend);
 
-    // Replay what the app ships and what earlier visits stored. It goes on beside the run.
+    // Replay what the app ships and what visits keep using. It goes on beside the run.
     call.startReplays();
 
-    // Run the target, and wait until the GPU has built all that it and the replays asked for.
+    // Run the target, and save what it used while the GPU builds all that has been asked for.
     const value = await call.run();
+    call.startSave();
     await call.finishReplays();
     await session.drained();
 
-    // Save what was used. What the app compiles from now on is deferred, and learned.
+    // Hand over. What the app compiles from now on is deferred, and learned.
     session.device.deferMisses(options.deferMisses !== false);
-    return { value, flags, ...(await call.save()) };
+    await call.startLearning();
+    const stored = await call.finishSave();
+
+    // The rest of what the last visits used replays behind the app.
+    call.replayRestLater();
+    return { value, flags, ...stored };
   });
 }

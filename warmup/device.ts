@@ -9,9 +9,9 @@ export interface ProgramUse {
   state?: string;
 }
 
-/** Work that had to be compiled while no warm-up was active. */
+/** Work outside any warm-up that had to be compiled, or that only a replay had built. */
 export interface LateUse extends ProgramUse {
-  /** False where only the draw state was new. */
+  /** False where only the draw state was new, or where a replay had built the program. */
   linked: boolean;
   /** Of the program's inputs. */
   shapes?: number[][];
@@ -47,6 +47,12 @@ export interface Device {
   readonly window: number;
   /** How many programs it holds. */
   readonly programCount: number;
+  /** How many draws ops have asked for. A replay's do not count. */
+  readonly drawCount?: number;
+  /** Whether a warm-up is active, or work is waiting its turn. */
+  readonly isBusy?: boolean;
+  /** Whether its backend has been removed, or its GPU lost. */
+  readonly isClosed?: boolean;
   useGenericShaders(on: boolean): void;
   /** Whether, outside any warm-up too, a new program compiles without blocking. */
   deferMisses(on: boolean): void;

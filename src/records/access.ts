@@ -1,7 +1,7 @@
 import type { StoreError } from '../../cache/store.js';
 import { WarmupError } from '../../warmup/error.js';
 import { checkOptions, PREWARM_RULES } from '../options.js';
-import { learned } from './learner.js';
+import { learned } from './burst.js';
 
 /** For a public function whose whole job is the store, so that trouble there is its failure. */
 export async function usingStore<T>(

@@ -1,11 +1,13 @@
 import { loadManifest, type ManifestSource } from '../../cache/load.js';
-import type { Environment, Manifest, ProgramEntry } from '../../cache/manifest.js';
+import type { Environment, Manifest } from '../../cache/manifest.js';
 import { sameEnvironment } from '../../cache/merge.js';
 import { readRecord, recentManifests } from '../../cache/store.js';
 import type { Contents, StoreError, Tuning } from '../../cache/store.js';
+import { planReplay, type ReplayPlan } from '../../cache/usage.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import type { Warnings } from '../../warmup/session/warnings.js';
 import type { CacheStatus } from '../report.js';
+import { learned } from './burst.js';
 
 /** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
 const MANIFEST_TIMEOUT_MS = 10_000;
@@ -46,7 +48,8 @@ export class Recall {
   }
 
   /** Whether the call may store what it finds under `key`. */
-  get isWritable(): boolean {
+  async isWritable(): Promise<boolean> {
+    await this.#record;
     return this.#isWritable;
   }
 
@@ -56,7 +59,9 @@ export class Recall {
     this.#key = key;
     this.#status = 'miss';
     this.#isWritable = true;
-    this.#record = readRecord(key).catch((error) => this.failed(error));
+    this.#record = learned(key)
+      .then(() => readRecord(key))
+      .catch((error) => this.failed(error));
     return true;
   }
 
@@ -66,12 +71,11 @@ export class Recall {
   }
 
   /** The open record's programs, unless they were recorded under another environment. */
-  async programs(environment: Environment): Promise<ProgramEntry[]> {
-    const manifest = (await this.#record)?.manifest;
-    if (!manifest) return [];
-    const fits = sameEnvironment(manifest.environment, environment);
-    if (this.#status !== 'hit') this.#status = fits ? 'hit' : 'stale';
-    return fits ? manifest.programs : [];
+  async plan(environment: Environment): Promise<ReplayPlan> {
+    const { manifest, usage } = (await this.#record) ?? {};
+    const fits = manifest && sameEnvironment(manifest.environment, environment);
+    if (manifest && this.#status !== 'hit') this.#status = fits ? 'hit' : 'stale';
+    return planReplay(fits ? manifest.programs : [], usage);
   }
 
   /** The open record's manifest, or with none open, those that recent visits used. */

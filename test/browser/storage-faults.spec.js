@@ -44,6 +44,23 @@ describe('storage faults', () => {
     await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
   });
 
+  it('writes and prunes beside a tab of the first release, which never closes', async () => {
+    await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
+    const request = indexedDB.open(NAME);
+    request.onupgradeneeded = () => {
+      const records = request.result.createObjectStore('records');
+      for (let usedAt = 0; usedAt < 64; usedAt++) {
+        records.put({ version: 1, usedAt, bytes: 1 }, `old ${usedAt}`);
+      }
+    };
+    const holder = await settled(request);
+    const report = await warmup(nothing, { key });
+    const keys = await settled(holder.transaction('records').objectStore('records').getAllKeys());
+    holder.close();
+    expect(report.cache).toBe('miss');
+    expect([keys.length, keys.includes(key), keys.includes('old 0')]).toEqual([64, true, false]);
+  });
+
   it('reads back the record of an op with 4,097 outputs', async () => {
     await tf.setBackend('cpu');
     await warmup(() => tf.tidy(() => void tf.unstack(tf.range(0, 4097))), { key });

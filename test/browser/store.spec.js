@@ -74,6 +74,25 @@ describe('the store', () => {
     }
   });
 
+  for (const [name, awaited] of [
+    ['record-v1', undefined],
+    ['record-with-usage', 1],
+  ]) {
+    it(`keeps all of ${name}, and waits for what its visits used`, async () => {
+      const record = await (await fetch(`/test/fixtures/${name}.json`)).json();
+      const { programs, environment } = record.manifest;
+      const nothing = () => tf.scalar(1).dispose();
+      const options = { key, genericShaders: false };
+      await warmup(nothing, options);
+      // The fixture's GL limits need not be this browser's.
+      Object.assign(environment, (await exportManifest(key)).environment);
+      await raw((store) => store.put(record, key));
+      await freshBackend();
+      expect((await warmup(nothing, options)).programs.total).toBe(awaited ?? programs.length);
+      expect((await exportManifest(key)).programs).toEqual(programs);
+    });
+  }
+
   for (const shaderRevision of [undefined, 'another']) {
     it(`opens what holds shaders of revision ${shaderRevision}, and replays none`, async () => {
       const manifest = await recorded();

@@ -7,16 +7,21 @@ import { openOffscreen } from '../webgl/offscreen.js';
 /** A context of our own has no queue to notice a fence that never signals. */
 const OFFSCREEN_TIMEOUT_MS = 10_000;
 
-/** Compiles a manifest's programs into the backend's pool, where TF.js's ops then find them. */
+/**
+ * Compiles a manifest's programs into the backend's pool, where TF.js's ops then find them.
+ * `isWanted` is asked when a program's turn comes.
+ */
 export async function replay(
   session: Session,
   programs: ProgramEntry[],
   onProgress?: (done: number, total: number) => void,
+  isWanted: (entry: ProgramEntry) => boolean = () => true,
 ): Promise<void> {
   const { backend, device } = session;
   const usable = programs.filter(({ language }) => language === device.language);
   for (const [index, entry] of usable.entries()) {
-    await session.pacer.next(device);
+    if (isWanted(entry)) await session.pacer.next(device);
+    if (!isWanted(entry)) continue;
     onProgress?.(Math.max(0, index - device.backlog), usable.length);
     session.tally.replayed(entry.source);
     backend!.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));

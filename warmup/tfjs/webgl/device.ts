@@ -49,7 +49,11 @@ class WebglDevice implements Device {
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
+  /** The programs that a replay has built, and no op has drawn with yet. */
+  readonly #unused = new Set<string>();
   #genericShaders = false;
+  #drawCount = 0;
+  #isRemoved = false;
 
   constructor(backend: WebglBackend, env: Env) {
     const { gl } = backend.gpgpu;
@@ -72,6 +76,7 @@ class WebglDevice implements Device {
       ...awaitCompileOnly(backend, gpu),
       hook(backend, 'dispose', (original) => {
         const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
+        this.#isRemoved = true;
         gpu.close(new WarmupError('BACKEND_REMOVED', message));
         original();
       }),
@@ -92,6 +97,18 @@ class WebglDevice implements Device {
 
   get programCount(): number {
     return this.#gpu.pool.size;
+  }
+
+  get drawCount(): number {
+    return this.#drawCount;
+  }
+
+  get isBusy(): boolean {
+    return this.#gpu.isActive;
+  }
+
+  get isClosed(): boolean {
+    return this.#isRemoved || this.#backend.gpgpu.gl.isContextLost();
   }
 
   useGenericShaders(on: boolean): void {
@@ -123,6 +140,7 @@ class WebglDevice implements Device {
   }
 
   replay(entry: ProgramEntry, onFailure: () => void): void {
+    if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
     for (const state of statesOf(entry, this.#genericShaders ? this.#gpu.driver : ANY_DRIVER)) {
       this.#gpu.build(entry.source, state, onFailure);
     }
@@ -148,11 +166,13 @@ class WebglDevice implements Device {
   draw(draw: Draw, shapes: number[][]): void {
     const gpu = this.#gpu;
     const { source, state } = draw;
-    const isMiss = !gpu.isWarming && !gpu.knows(source, state);
-    const linked = isMiss && !gpu.knows(source);
+    const isFirstUse = this.#unused.delete(source);
+    const isLate = !gpu.isWarming && (isFirstUse || !gpu.knows(source, state));
+    const linked = isLate && !gpu.knows(source);
+    this.#drawCount++;
     gpu.draw(draw);
     // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
-    if (!isMiss || gpu.pool.find(source)?.error) return;
+    if (!isLate || gpu.pool.find(source)?.error) return;
     this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));
   }
 }
