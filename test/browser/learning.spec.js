@@ -11,7 +11,7 @@ async function meet(numbers) {
   const outputs = numbers.map((number) => {
     const userCode = `void main() { /* own ${number} */ setOutput(${number}.0); }`;
     const program = { variableNames: [], outputShape: [1], userCode };
-    return tf.backend().compileAndRun(program, [], 'float32');
+    return tf.engine().makeTensorFromTensorInfo(tf.backend().compileAndRun(program, [], 'float32'));
   });
   expect(await outputs.at(-1).array()).toEqual([numbers.at(-1)]);
   tf.dispose(outputs);
