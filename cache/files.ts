@@ -6,6 +6,8 @@ import type { Environment, Manifest } from './manifest.js';
 export const FILE_CACHE = 'tfjs-warmup';
 /** Work under way: how far each replay got, and downloads that have not been checked yet. */
 export const PROGRESS_CACHE = 'tfjs-warmup-progress';
+/** A browser evicts shaders from its cache without saying so, so a replay counts for one day. */
+const MARK_LIFE_MS = 86_400_000;
 
 /** The Cache API takes no other scheme, such as that of an extension's own files. */
 export const isHttp = ({ protocol }: { protocol: string }): boolean => protocol.startsWith('http');
@@ -47,15 +49,28 @@ export async function cachedManifest(
   }
 }
 
-/** How far earlier calls got with the job that `job` describes, and a way to note how far this one has. */
+/** By the hash of a job: how many programs are done, and when the last one was. */
+type Marks = Record<string, [done: number, at: number]>;
+
+/** How far recent calls got with the job that `job` describes, and a way to note how far this one has. */
 export async function progressOf(
   job: string,
 ): Promise<{ done: number; save(done: number): Promise<void> }> {
   const cache = await optionalCache(PROGRESS_CACHE);
   // The name is never fetched. It only has to be a URL that the cache takes.
-  const name = `${isHttp(location) ? '' : 'https://tfjs-warmup.invalid'}/${hash(job)}`;
-  const done = Number(await (await cache?.match(name))?.text()) || 0;
-  return { done, save: async (count) => cache?.put(name, new Response(`${count}`)) };
+  const name = 'https://tfjs-warmup.invalid';
+  const marks: Marks = (await (await cache?.match(name))?.json()) ?? {};
+  for (const key in marks) {
+    if (Math.abs(Date.now() - marks[key][1]) > MARK_LIFE_MS) delete marks[key];
+  }
+  const key = hash(job);
+  return {
+    done: marks[key]?.[0] ?? 0,
+    async save(done) {
+      marks[key] = [done, Date.now()];
+      await cache?.put(name, new Response(JSON.stringify(marks)));
+    },
+  };
 }
 
 export async function deleteFiles(): Promise<void> {

@@ -32,6 +32,18 @@ export interface WorkerReport {
   warnings: Warning[];
 }
 
+interface ClientHints {
+  userAgentData?: { getHighEntropyValues(hints: string[]): Promise<object> };
+}
+
+/** Chromium's user-agent string shows only the major version. */
+async function browserVersion(): Promise<unknown> {
+  const { userAgent, userAgentData } = navigator as Navigator & ClientHints;
+  return (
+    userAgentData?.getHighEntropyValues(['fullVersionList']).catch(() => userAgent) ?? userAgent
+  );
+}
+
 /** Caches a model's files and replays its manifest. Only a mistake in the options makes it reject. */
 export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport> {
   const { manifest, key = '', files = [], timeoutMs = DEFAULT_BUDGET_MS, ...rest } = options;
@@ -71,7 +83,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     programs.total = entries.length;
     if (!entries.length) return;
     // A browser update empties its shader cache, so it starts the count afresh.
-    const progress = await progressOf(navigator.userAgent + JSON.stringify(entries));
+    const progress = await progressOf(JSON.stringify([await browserVersion(), entries]));
     let done = (programs.reused = progress.done);
     if (done >= entries.length) return;
     // A worker's timers are not throttled as a hidden page's are.
@@ -111,7 +123,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     new Promise((resolve) => (signal.onabort = resolve)),
   ]);
   if (signal.aborted) {
-    const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs: a download cannot resume once the worker stops.`;
+    const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs.`;
     warnings.push({ code: 'OUT_OF_TIME', message });
   }
   return { finished: !signal.aborted, programs: { ...programs }, files: [...cached], warnings };

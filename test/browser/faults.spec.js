@@ -27,6 +27,13 @@ function atCall(name, nth, action) {
   onGl(name, () => ++calls === nth && setTimeout(action));
 }
 
+/** A model of only built-in layers is sketched, and downloads nothing. A patched one is run. */
+function patched(model) {
+  const [layer] = model.layers;
+  layer.call = layer.call.bind(layer);
+  return model;
+}
+
 describe('faults', () => {
   isolateSpecs();
 
@@ -42,7 +49,7 @@ describe('faults', () => {
     ['readPixels', 1],
   ]) {
     it(`rejects and unhooks when the context is lost at ${method}`, async () => {
-      const model = convNet();
+      const model = method === 'readPixels' ? patched(convNet()) : convNet();
       const before = [tf.memory().numTensors, Object.keys(tf.backend()), Object.keys(tf.engine())];
       atCall(method, nth, lose);
       await expectCode(warmup(model), 'CONTEXT_LOST');
@@ -100,6 +107,9 @@ describe('faults', () => {
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED', /nonsense/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED');
     expect(inUse().slice(0, 2)).toEqual(before);
+    await expectCode(model.predict(sample(CONV_INPUT)).data(), 'SHADER_FAILED');
+    await warmup(() => {}, { genericShaders: false, deferMisses: false });
+    await until(() => !isContextHooked());
     expect(() => model.predict(sample(CONV_INPUT))).toThrowError(/shader failed/);
     spoiler.and.callThrough();
     await warmup(model, { genericShaders: false });
@@ -128,7 +138,7 @@ describe('faults', () => {
   ]) {
     it(`stops at an abort at ${method}, with the weights whole`, async () => {
       const expected = await stockAnswers({ WEBGL_DELETE_TEXTURE_THRESHOLD: 0 });
-      const model = convNet();
+      const model = method === 'readPixels' ? patched(convNet()) : convNet();
       const before = inUse().slice(0, 2);
       const controller = new AbortController();
       atCall(method, nth, () => controller.abort());

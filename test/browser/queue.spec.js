@@ -13,7 +13,7 @@ import { codesOf, differs, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, lambda, stack } from '../support/models.js';
 import { countPrograms, sleep } from '../support/spy.js';
 import { describeOnEachVersion } from '../support/versions.js';
-import { turns, until } from '../support/wait.js';
+import { skippableClock, turns, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const x = (seed) => sample({ shape: [20, 30] }, seed);
@@ -136,6 +136,9 @@ describeOnEachVersion('the queue', () => {
     await warmup(serving);
     const expected = await infer(serving, sample(DENSE_INPUT));
     const big = manyPrograms();
+    // Where builds are cheap, many go behind one fence. These seem slow on any driver.
+    const skip = skippableClock();
+    onGl('drawElements', () => skip(40));
     let done = false;
     const warming = warmup(big, { genericShaders: false }).finally(() => (done = true));
     const waits = [];

@@ -79,6 +79,22 @@ for (const browser of BROWSERS) {
   });
 }
 
+test('a replay counts for a day, on one full version of the browser', async (t) => {
+  // A job's key sets the worker's clock and version.
+  const before = `let hours = 0, version = ''; const { now } = Date;
+    Date.now = () => now() + hours * 3600000;
+    navigator.userAgentData.constructor.prototype.getHighEntropyValues = async ([hint]) => ({ [hint]: version });
+    self.addEventListener('message', ({ data }) => ([hours, version] = JSON.parse(data.key)));`;
+  const { call } = await withWorker(t, 'chromium', workerScript({ before }));
+  const whole = JSON.parse(readFileSync(root + manifest));
+  const job = { manifest: { ...whole, programs: whole.programs.slice(0, 1) } };
+  const compiled = [];
+  for (const key of ['[0,"1.0"]', '[23,"1.0"]', '[23,"1.1"]', '[25,"1.1"]', '[48,"1.1"]']) {
+    compiled.push((await call('ask', { ...job, key })).programs.compiled);
+  }
+  assert.deepEqual(compiled, [1, 0, 1, 0, 1]);
+});
+
 test('under Workbox, and with no WebGL, it still caches and serves the files', async (t) => {
   const source = `import { registerRoute } from 'workbox-routing';
     import { prewarm, serveCached } from 'tfjs-warmup/sw';

@@ -3,7 +3,8 @@
 /** As in TF.js's own CI: without these, tensors as small as the specs' would never reach a shader. */
 const ON_GPU = { WEBGL_VERSION: 2, WEBGL_CPU_FORWARD: false, WEBGL_SIZE_UPLOAD_UNIFORM: 0 };
 
-const warmup = (work, tf) => tfWarmup.warmup(work, { tf, cache: false, priority: 'eager' });
+const warmup = (work, tf, more) =>
+  tfWarmup.warmup(work, { tf, cache: false, priority: 'eager', ...more });
 
 const QUEUE = { flags: ON_GPU, enter: warmup, holds: true };
 const withFlags = (flags) => ({ ...QUEUE, flags: { ...ON_GPU, ...flags } });
@@ -12,13 +13,15 @@ const withFlags = (flags) => ({ ...QUEUE, flags: { ...ON_GPU, ...flags } });
  * - `flags` are TF.js's flags for every spec.
  * - `enter(work, tf)` calls the library with a function. Without it the specs run on stock TF.js.
  * - `holds` keeps that call open while the specs run. Otherwise it ends before they start.
+ * - `defers` says that misses are queued all the same.
  * - `freshBackends` makes a backend for each `describe`, so that far more draws are cold.
  * - `browser` is the default for `--browser`.
  */
 export const MODES = {
   queue: QUEUE,
   fresh: { ...QUEUE, freshBackends: true },
-  hooks: { ...QUEUE, holds: false },
+  deferred: { ...QUEUE, holds: false, defers: true },
+  hooks: { flags: ON_GPU, enter: (work, tf) => warmup(work, tf, { deferMisses: false }) },
   'no-packing': withFlags({ WEBGL_PACK: false }),
   'shape-uniforms': withFlags({ WEBGL_USE_SHAPES_UNIFORMS: true }),
   'half-floats': withFlags({ WEBGL_FORCE_F16_TEXTURES: true }),

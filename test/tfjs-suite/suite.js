@@ -25,7 +25,7 @@ async function bundleSpecs() {
 }
 
 /** Why a run does not count as a pass, in sentences. */
-function problemsOf(run, stock, { holds }) {
+function problemsOf(run, stock, { holds, defers }) {
   const failsOnStock = new Set(failuresOf(stock).map(({ id }) => id));
   return [
     ...failuresOf(run)
@@ -37,7 +37,7 @@ function problemsOf(run, stock, { holds }) {
     ...run.refused.map((log) => `The driver refused a shader of ours: ${log}`),
     !run.specs.some(({ status }) => status === 'passed') && 'No spec passed.',
     !run.ourDraws && 'None of our shaders drew.',
-    holds && !run.heldDraws && 'The queue held no draw.',
+    (holds || defers) && !run.heldDraws && 'The queue held no draw.',
     stock?.ourDraws && "Stock TF.js's shaders were taken for ours.",
     stock?.heldDraws && "Stock TF.js's draws were taken for held ones.",
   ].filter(Boolean);

@@ -187,6 +187,57 @@ for (const parallelCompile of [false, true]) {
       assert.throws(() => draw('broken'), { code: 'SHADER_FAILED' });
     });
 
+    test('defers a miss outside a warm-up if asked to, and then takes its hooks off', async () => {
+      const { gl, gpu, draw, drawn, idle, leave } = start();
+      leave();
+      gpu.deferMisses(true);
+      draw('a');
+      const failed = draw('broken');
+      assert.deepEqual(drawn(), []);
+      await idle();
+      assert.deepEqual([drawn(), gl.blockingQueries], [['a'], []]);
+      assert.equal(gpu.faultOf(failed).code, 'SHADER_FAILED');
+      draw('a');
+      assert.deepEqual(drawn(), ['a', 'a']);
+      assert.deepEqual(Object.keys(gl), Object.keys(new FakeGl()));
+    });
+
+    for (const [buildMs, most] of [
+      [0, 16],
+      [100, 1],
+    ]) {
+      test(`puts up to ${most} builds of ${buildMs} ms behind one fence`, async (t) => {
+        const { gl, draw, drawn, idle } = start();
+        t.mock.method(performance, 'now', () => buildMs * gl.draws.length);
+        const drawsAtPoll = new Set([0]);
+        gl.onPoll = () => drawsAtPoll.add(gl.draws.length);
+        const sources = Array.from({ length: buildMs ? 8 : 100 }, (_, index) => `text ${index}`);
+        for (const source of sources) draw(source);
+        await idle();
+        const batches = [...drawsAtPoll].map((count, at, all) => count - all[at - 1]).slice(1);
+        assert.deepEqual([batches[0], Math.max(...batches)], [1, most]);
+        assert.deepEqual([drawn(), gl.blockingQueries], [sources, []]);
+      });
+    }
+
+    test('is not forced by more programs than the pool holds', async () => {
+      const { gl, draw, drawn, idle, warnings, errors } = start();
+      const sources = Array.from({ length: 2200 }, (_, index) => `text ${index % 2100}`);
+      for (const source of sources) draw(source);
+      await idle();
+      assert.deepEqual([drawn(), gl.programs.size], [sources, 2048]);
+      assert.deepEqual([gl.blockingQueries, warnings, errors], [[], [], []]);
+    });
+
+    test('skips the draw of a sketch whose program is built or on its way', async () => {
+      const { gpu, draw, drawn, idle } = start();
+      draw('a');
+      await idle();
+      gpu.sketching(() => [...'abb'].forEach((source) => draw(source)));
+      await idle();
+      assert.deepEqual(drawn(), ['a', 'b']);
+    });
+
     test("falls back to TF.js's text, in the turn of the draw that failed", async () => {
       const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
       const fallback = () => draw('stock');

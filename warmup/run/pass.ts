@@ -45,7 +45,9 @@ export class Pass {
     try {
       const inputs = this.#owning(() => this.#inputsFor(job, run));
       if (asSketch) this.#sketch = new Sketch(this.#backend, this.#device, inputs);
-      const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs);
+      // Only our own shaders serve a sequence of any length.
+      const abridged = this.#device.language === 'glsl' && this.#device.genericShaders;
+      const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs, abridged);
       const results = await lifetime.race(running).catch(async (error) => {
         await Promise.race([running, sleep(CLEAN_UP_MS)]);
         throw error;

@@ -2,37 +2,69 @@
 export const SLICE_MS = 8;
 /** A page that is never idle, or never says so, still lets a slice through this often. */
 const IDLE_WAIT_MS = 40;
+/** How long a wait in a hidden tab polls eagerly. Most reads and cached programs take less. */
+const SPIN_MS = 16;
+const HIDDEN_GAP_MS = 4;
 
 export const now = (): number => performance.now();
 
 const isHidden = (): boolean => globalThis.document?.hidden;
 
+/** It lives as long as the page: Safari 16 collects ports that only a pending message refers to. */
+let channel: MessageChannel | undefined;
+const waiters: (() => void)[] = [];
+
 /** Resolves in a task of its own. Unlike a timer, a message is never clamped or throttled. */
 export function nextTask(): Promise<void> {
-  return new Promise((resolve) => {
-    // Node runs a burst of messages without visiting its timers.
-    if (globalThis.process?.versions?.node || !globalThis.MessageChannel) {
-      return void setTimeout(resolve);
-    }
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(0);
-  });
+  // Node runs a burst of messages without visiting its timers, and an open port keeps it alive.
+  if (globalThis.process?.versions?.node || !globalThis.MessageChannel) return sleep(0);
+  if (!channel) {
+    channel = new MessageChannel();
+    channel.port1.onmessage = () => waiters.shift()!();
+  }
+  channel.port2.postMessage(0);
+  return new Promise((resolve) => waiters.push(resolve));
 }
 
 export function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
-/** The gap between two polls of the GPU. */
-export async function pause(): Promise<void> {
+type WaitAsync = (cell: Int32Array, index: number, value: number, ms: number) => { value: unknown };
+
+let sharedCell: Int32Array | undefined;
+
+/** A sleep that a hidden tab does not stretch. Gives nothing where the browser has none. */
+function unthrottledSleep(ms: number): Promise<unknown> | undefined {
+  try {
+    // Unlike a `SharedArrayBuffer`, this needs no cross-origin isolation.
+    sharedCell ??= new Int32Array(
+      new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer,
+    );
+    const { value } = (Atomics as Atomics & { waitAsync: WaitAsync }).waitAsync(
+      sharedCell,
+      0,
+      0,
+      ms,
+    );
+    return new Promise((resolve) => {
+      // The timer is for a browser that never ends the wait.
+      const timer = setTimeout(resolve, ms);
+      void Promise.resolve(value).then(() => resolve(clearTimeout(timer)));
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
+export async function pause(waitedMs = 0): Promise<void> {
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
   await nextTask();
-  // A hidden tab gets one timer a second.
-  if (!isHidden()) await sleep(1);
+  if (!isHidden()) return sleep(1);
+  // A hidden tab gets one timer a second, and a loop of messages would keep a core busy.
+  const isYoung = waitedMs < SPIN_MS;
+  await (unthrottledSleep(isYoung ? 1 : HIDDEN_GAP_MS) ?? (isYoung || sleep(1)));
 }
 
 let idlePeriod: IdleDeadline | undefined;

@@ -4,15 +4,16 @@
  */
 export async function fence(
   gl: WebGL2RenderingContext,
-  pause: () => Promise<void>,
+  pause: (waitedMs: number) => Promise<void>,
   giveUp: () => boolean,
 ): Promise<boolean> {
   const sync = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)!;
   gl.flush();
+  const start = performance.now();
   let passed: boolean;
   do {
     // WebGL changes a fence's status only between tasks.
-    await pause();
+    await pause(performance.now() - start);
     if (gl.isContextLost()) return false;
     const status = gl.clientWaitSync(sync, 0, 0);
     passed = status === gl.ALREADY_SIGNALED || status === gl.CONDITION_SATISFIED;

@@ -58,7 +58,9 @@ export class Gpu {
       isEager: () => !clients.size || !!clients.find((client) => client.eager),
       advanced: () => clients.tell((client) => client.advanced()),
       blocked: (cause) => {
-        const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
+        const advice = this.#mode.background
+          ? 'It came within one layer or node of the model, which cannot be split.'
+          : 'Read with data() or array(), or pass {repeatable: true} with a function.';
         this.#warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
       },
       threw: (cause, lost) => {

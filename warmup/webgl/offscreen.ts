@@ -4,7 +4,7 @@ import { Rig, TRIANGLES } from './rig.js';
 import { createTexture, statesOf } from './stand-ins.js';
 
 export interface OffscreenReplay {
-  /** Compiles and draws a program, and gives whether it linked. An abort or a lost context rejects. */
+  /** Compiles and draws a program, and gives whether it drew. An abort or a lost context rejects. */
   replay(entry: ProgramEntry, signal: AbortSignal): Promise<boolean>;
   close(): void;
 }
@@ -14,11 +14,13 @@ export interface OffscreenReplay {
  * the browser's and the driver's caches. Gives nothing where there is no WebGL 2. `pause` is the gap
  * between two polls of the GPU.
  */
-export function openOffscreen(pause: () => Promise<void>): OffscreenReplay | undefined {
+export function openOffscreen(
+  pause: (waitedMs: number) => Promise<void>,
+): OffscreenReplay | undefined {
   const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('webgl2');
   if (!gl) return;
   // As TF.js has them: a driver builds both into a program's machine code.
-  gl.getExtension('EXT_color_buffer_float');
+  if (!gl.getExtension('EXT_color_buffer_float')) gl.getExtension('EXT_color_buffer_half_float');
   gl.disable(gl.DITHER);
   const rig = new Rig(gl);
 
@@ -35,7 +37,7 @@ export function openOffscreen(pause: () => Promise<void>): OffscreenReplay | und
       while (!rig.mayFinishLink(program));
       if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return false;
       for (const state of statesOf(entry, rig.driver)) {
-        drawOnce(rig, program, state);
+        if (!drawOnce(rig, program, state)) return false;
         await wait();
       }
       return true;
@@ -44,10 +46,11 @@ export function openOffscreen(pause: () => Promise<void>): OffscreenReplay | und
   };
 }
 
-/** Draws one texel. What it makes is freed with the context. */
-function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState): void {
+/** Draws one texel, if this device can draw to its format. What it makes is freed with the context. */
+function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState): boolean {
   const { gl } = rig;
   rig.target(createTexture(gl, output, 1, 1));
+  if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) return false;
   gl.useProgram(program);
   inputs.forEach(({ name, format, width, height }, unit) => {
     gl.activeTexture(gl.TEXTURE0 + unit);
@@ -56,4 +59,5 @@ function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState
   });
   gl.bindVertexArray(rig.vertexArrayFor(program));
   gl.drawElements(gl.TRIANGLES, TRIANGLES.length, gl.UNSIGNED_SHORT, 0);
+  return true;
 }

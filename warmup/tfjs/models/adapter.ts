@@ -31,6 +31,9 @@ export interface ModelAdapter {
   describe(): string;
   /** The app's own synchronous call. It gives nothing for a dynamic graph, which has none. */
   predict(inputs: Tensor[], outputs?: string[]): Tensor[] | undefined;
-  /** Does what the app's own call would, a step at a time. `inputs` are in the order of the specs. */
-  run(step: Step, inputs: Tensor[], outputs?: string[]): Promise<Tensor[]>;
+  /**
+   * Does what the app's own call would, a step at a time. `inputs` are in the order of the specs.
+   * With `abridged`, a long sequence is run only in part, so the results have only the right shapes.
+   */
+  run(step: Step, inputs: Tensor[], outputs?: string[], abridged?: boolean): Promise<Tensor[]>;
 }

@@ -1,6 +1,7 @@
 import { hasMethods } from '../../util/values.js';
 import { clone, type Engine, type Tensor } from '../engine.js';
 import type { ModelAdapter, Step } from './adapter.js';
+import { applyAbridged, isLong, type SequenceLayer } from './sequences.js';
 
 /** `predict` runs a larger batch in pieces of this size. */
 const BATCH_SIZE = 32;
@@ -8,6 +9,9 @@ const BATCH_SIZE = 32;
 /** The common built-in layers that keep nothing between calls. */
 const PURE =
   /^(InputLayer|Model|Functional|Sequential|Dense|(Depthwise|Separable)?Conv\dD(Transpose)?|(Batch|Layer)Normalization|Activation|(Leaky|P)?ReLU|Softmax|Add|Multiply|Concatenate|Flatten|Reshape|Dropout|(ZeroPadding|UpSampling|(Global)?(Max|Average)Pooling)\dD)$/;
+
+/** The built-in layers that loop over the second axis of their first input. */
+const LOOPING = /^((Simple)?RNN|GRU|LSTM|ConvLSTM2D|Bidirectional|TimeDistributed)$/;
 
 type Mask = Tensor | null | undefined;
 
@@ -20,7 +24,7 @@ interface Symbolic {
   inputs?: Symbolic[];
 }
 
-interface Layer {
+interface Layer extends SequenceLayer {
   name: string;
   stateful?: boolean;
   supportsMasking?: boolean;
@@ -84,6 +88,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     { inputs }: LayersModel,
     outputs: Symbolic[],
     feeds: Tensor[],
+    abridged: boolean,
     kwargs: { mask?: Mask } = {},
   ): Promise<Tensor[]> {
     const values = new Map(inputs.map((input, index) => [input, feeds[index]]));
@@ -96,9 +101,15 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
       const args = node.inputs!.map((input) => values.get(input)!);
       const argMasks = node.inputs!.map((input) => masks.get(input));
       if (argMasks.some(Boolean)) kwargs.mask = argMasks[0];
-      const results = isLayersModel(layer)
-        ? await walk(step, layer, layer.outputs, args, kwargs)
-        : [await step(() => keepingStates(layer, () => layer.apply(args, kwargs)))].flat();
+      // A recurrent layer writes its initial states into the object that it is given.
+      const apply = (given: Tensor[]): Tensor[] =>
+        [keepingStates(layer, () => layer.apply(given, { ...kwargs }))].flat();
+      let results: Tensor[];
+      if (isLayersModel(layer)) {
+        results = await walk(step, layer, layer.outputs, args, abridged, kwargs);
+      } else if (abridged && isBuiltIn(layer, LOOPING) && isLong(args[0])) {
+        results = await applyAbridged(engine, step, { layer, args, kwargs, apply });
+      } else results = await step(() => apply(args));
       const mask = layer.supportsMasking
         ? await step(() => layer.computeMask(args, argMasks))
         : null;
@@ -118,7 +129,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
   }
 
   /** TF.js's `predict`. It slices even a whole batch, which decides how the input is uploaded. */
-  async function walkBatches(step: Step, inputs: Tensor[]): Promise<Tensor[]> {
+  async function walkBatches(step: Step, inputs: Tensor[], abridged: boolean): Promise<Tensor[]> {
     const [samples] = inputs[0].shape;
     const batches: Tensor[][] = [];
     for (let start = 0; start < samples; start += BATCH_SIZE) {
@@ -127,7 +138,8 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
         const begin = x.shape.map((_, axis) => (axis ? 0 : start));
         return engine.runKernel('Slice', { x }, { begin, size: [rows, ...x.shape.slice(1)] });
       };
-      batches.push(await walk(step, model, model.outputs, await step(() => inputs.map(slice))));
+      const batch = await step(() => inputs.map(slice));
+      batches.push(await walk(step, model, model.outputs, batch, abridged));
     }
     if (batches.length === 1) return batches[0];
     const concat = (index: number): Tensor =>
@@ -148,7 +160,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     model,
     predict,
     steppable,
-    pure: steppable && all.every(isPure),
+    pure: steppable && all.every((layer) => isBuiltIn(layer, PURE)),
     weights: () => model.weights.flatMap(({ val }) => val ?? []),
     steps: steppable ? all.reduce((sum, layer) => sum + (layer.supportsMasking ? 2 : 1), 0) : 1,
     inputs: model.inputs.map(({ name, shape, dtype = 'float32', sourceLayer }, index) => ({
@@ -165,23 +177,23 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
         model.weights.map(({ shape }) => shape),
       ]),
 
-    async run(step, inputs, outputs) {
+    async run(step, inputs, outputs, abridged = false) {
       if (!steppable) return step(() => predict(inputs, outputs));
-      if (!outputs) return walkBatches(step, inputs);
-      return walk(step, model, outputs.map(findOutput) as Symbolic[], inputs);
+      if (!outputs) return walkBatches(step, inputs, abridged);
+      return walk(step, model, outputs.map(findOutput) as Symbolic[], inputs, abridged);
     },
   };
 }
 
 /**
- * Whether a layer is one of TF.js's own pure ones. A subclass inherits its parent's class name, or
+ * Whether a layer is TF.js's own, with one of these names. A subclass inherits its parent's name, or
  * may repeat it, whereas each of TF.js's classes declares a name that none of its ancestors has.
  */
-function isPure(layer: Layer): boolean {
+function isBuiltIn(layer: Layer, names: RegExp): boolean {
   const name = layer.getClassName?.();
   const inherited = Object.getPrototypeOf(layer.constructor) as { className?: string };
   const isPatched = ['call', 'apply'].some((method) => Object.hasOwn(layer, method));
-  return PURE.test(name) && inherited.className !== name && !isPatched;
+  return names.test(name) && inherited.className !== name && !isPatched;
 }
 
 function withInnerLayers(layer: Layer): Layer[] {
