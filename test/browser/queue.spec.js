@@ -138,7 +138,7 @@ describeOnEachVersion('the queue', () => {
     const big = manyPrograms();
     // Where builds are cheap, many go behind one fence. These seem slow on any driver.
     const skip = skippableClock();
-    onGl('drawElements', () => skip(40));
+    onGl('fenceSync', () => skip(100));
     let done = false;
     const warming = warmup(big, { genericShaders: false }).finally(() => (done = true));
     const waits = [];

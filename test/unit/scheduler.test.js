@@ -30,27 +30,42 @@ test('an eager caller, and a hidden tab, wait for no idle time', async () => {
   assert.equal(callbacks.length, 0);
 });
 
-test('a hidden tab sleeps between polls, without waiting for a timer', async (t) => {
+/** Hides the tab, on a clock that only timers move. Gives the number of timers that have fired. */
+function hideTab(t, timerDelay) {
   globalThis.document = { hidden: true };
   const { setTimeout } = globalThis;
+  let fired = 0;
+  t.mock.method(performance, 'now', () => 1000 * fired);
   // Node's next task is a timer of no delay. Any other stands for a throttled one.
-  t.mock.method(globalThis, 'setTimeout', (callback, ms) => setTimeout(callback, ms && 60_000));
-  const sleeps = t.mock.method(Atomics, 'waitAsync');
-  await pause(0);
+  t.mock.method(globalThis, 'setTimeout', (callback, ms) =>
+    ms ? setTimeout(() => callback(fired++), timerDelay) : setTimeout(callback),
+  );
+  return () => fired;
+}
+
+test('a hidden tab naps between polls, and waits for no timer', async (t) => {
+  const timers = hideTab(t, 60_000);
+  const naps = t.mock.method(Atomics, 'waitAsync');
   await pause(1000);
-  assert.equal(sleeps.mock.callCount(), 2);
+  await pause(0);
+  assert.deepEqual([naps.mock.callCount(), timers()], [2, 0]);
 });
 
-test('with no such sleep, it polls by messages only at the start of a wait', async (t) => {
-  globalThis.document = { hidden: true };
-  t.mock.method(Atomics, 'waitAsync', () => assert.fail('There is no such function.'));
-  const timers = t.mock.method(globalThis, 'setTimeout');
-  const delays = () => timers.mock.calls.map((call) => call.arguments[1]).filter(Boolean);
-  await pause(0);
-  assert.deepEqual(delays(), []);
-  await pause(1000);
-  assert.deepEqual(delays(), [1]);
-});
+for (const [how, waitAsync] of [
+  ['missing', () => assert.fail('There is no such function.')],
+  ['throttled', () => ({ value: new Promise(() => {}) })],
+]) {
+  test(`where naps are ${how}, it polls by messages only at the start of a wait`, async (t) => {
+    const timers = hideTab(t, 1);
+    t.mock.method(Atomics, 'waitAsync', waitAsync);
+    const counts = [];
+    for (const waitedMs of [1000, 0, 10, 1000]) {
+      await pause(waitedMs);
+      counts.push(timers());
+    }
+    assert.deepEqual(counts, [1, 1, 1, 2]);
+  });
+}
 
 test('in a browser, one channel wakes each waiter in turn', async (t) => {
   const channels = [];

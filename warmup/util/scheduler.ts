@@ -2,8 +2,8 @@
 export const SLICE_MS = 8;
 /** A page that is never idle, or never says so, still lets a slice through this often. */
 const IDLE_WAIT_MS = 40;
-/** How long a wait in a hidden tab polls eagerly. Most reads and cached programs take less. */
-const SPIN_MS = 16;
+/** How long a wait in a hidden tab may poll by messages. Most reads and cached programs take less. */
+const SPIN_MS = 50;
 const HIDDEN_GAP_MS = 4;
 
 export const now = (): number => performance.now();
@@ -34,37 +34,38 @@ type WaitAsync = (cell: Int32Array, index: number, value: number, ms: number) =>
 
 let sharedCell: Int32Array | undefined;
 
-/** A sleep that a hidden tab does not stretch. Gives nothing where the browser has none. */
-function unthrottledSleep(ms: number): Promise<unknown> | undefined {
-  try {
-    // Unlike a `SharedArrayBuffer`, this needs no cross-origin isolation.
-    sharedCell ??= new Int32Array(
-      new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer,
-    );
-    const { value } = (Atomics as Atomics & { waitAsync: WaitAsync }).waitAsync(
-      sharedCell,
-      0,
-      0,
-      ms,
-    );
-    return new Promise((resolve) => {
-      // The timer is for a browser that never ends the wait.
-      const timer = setTimeout(resolve, ms);
+/** A sleep that Chromium does not stretch in a hidden tab. Where there is none, it is a timer. */
+function nap(ms: number): Promise<unknown> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    try {
+      // Unlike a `SharedArrayBuffer`, this needs no cross-origin isolation.
+      sharedCell ??= new Int32Array(
+        new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer,
+      );
+      const { waitAsync } = Atomics as Atomics & { waitAsync: WaitAsync };
+      const { value } = waitAsync(sharedCell, 0, 0, ms);
       void Promise.resolve(value).then(() => resolve(clearTimeout(timer)));
-    });
-  } catch {
-    return undefined;
-  }
+    } catch {
+      // The timer ends the wait.
+    }
+  });
 }
+
+/** Firefox stretches a nap as it does a timer, and only taking one shows that. */
+let wasNapShort = false;
 
 /** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
 export async function pause(waitedMs = 0): Promise<void> {
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
   await nextTask();
   if (!isHidden()) return sleep(1);
-  // A hidden tab gets one timer a second, and a loop of messages would keep a core busy.
+  // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;
-  await (unthrottledSleep(isYoung ? 1 : HIDDEN_GAP_MS) ?? (isYoung || sleep(1)));
+  if (isYoung && !wasNapShort) return;
+  const start = now();
+  await nap(isYoung ? 1 : HIDDEN_GAP_MS);
+  wasNapShort = now() - start < SPIN_MS;
 }
 
 let idlePeriod: IdleDeadline | undefined;
