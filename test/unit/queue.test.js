@@ -229,11 +229,11 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual([gl.blockingQueries, warnings, errors], [[], [], []]);
     });
 
-    test('skips the draw of a sketch whose program is built or on its way', async () => {
+    test('skips a sketch on a used texture if its program is built or on its way', async () => {
       const { gpu, draw, drawn, idle } = start();
-      draw('a');
+      const output = draw('a');
       await idle();
-      gpu.sketching(() => [...'abb'].forEach((source) => draw(source)));
+      gpu.sketching(() => [...'abb'].forEach((source) => draw(source, { output })));
       await idle();
       assert.deepEqual(drawn(), ['a', 'b']);
     });
