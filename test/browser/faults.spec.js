@@ -107,8 +107,10 @@ describe('faults', () => {
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED', /nonsense/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED');
     expect(inUse().slice(0, 2)).toEqual(before);
+    await until(() => !isContextHooked());
+    await warmup(() => {}, { genericShaders: false });
     await expectCode(model.predict(sample(CONV_INPUT)).data(), 'SHADER_FAILED');
-    await warmup(() => {}, { genericShaders: false, deferMisses: false });
+    await warmup(() => {}, { genericShaders: false, deferMisses: false, cache: false });
     await until(() => !isContextHooked());
     expect(() => model.predict(sample(CONV_INPUT))).toThrowError(/shader failed/);
     spoiler.and.callThrough();

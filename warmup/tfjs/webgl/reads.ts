@@ -19,7 +19,8 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
    */
   function checker(dataId: object): <T>(values: T) => T {
     const data = texData.get(dataId);
-    const texture = data.values ? undefined : textureOf(data);
+    // A sketch may skip its draws, and so leave an old fault on a texture that it reuses.
+    const texture = data.values || gpu.isSketching ? undefined : textureOf(data);
     const read: typeof starting = (starting = {});
     return (values) => {
       const fault = texture && (read.fault ?? gpu.faultOf(texture));
@@ -30,14 +31,15 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   }
 
   const hooks = [
-    hook(backend, 'read', (original, dataId) => {
-      const check = checker(dataId);
-      return gpu.reading(textureOf(texData.get(dataId)), () => original(dataId)).then(check);
-    }),
-    hook(backend, 'readSync', (original, dataId) => {
-      const check = checker(dataId);
-      return check(gpu.reading(textureOf(texData.get(dataId)), () => original(dataId)));
-    }),
+    hook(backend, 'read', (original, dataId) =>
+      gpu.reading(textureOf(texData.get(dataId)), () => {
+        const check = checker(dataId);
+        return original(dataId).then(check);
+      }),
+    ),
+    hook(backend, 'readSync', (original, dataId) =>
+      gpu.reading(textureOf(texData.get(dataId)), () => checker(dataId)(original(dataId))),
+    ),
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;
