@@ -21,10 +21,6 @@ export interface LateUse extends ProgramUse {
 export interface Client {
   /** Whether it wants the next task, and not the next idle time. */
   readonly eager: boolean;
-  /** Whether the code that is running now may be interrupted and run again. */
-  canInterrupt(): boolean;
-  /** Throws through the running code, which is run again once `wait` settles. */
-  interrupt(wait: Promise<unknown>): never;
   used(use: ProgramUse): void;
   compiled(source: string): void;
   /** The driver refused one of our shaders, and TF.js's took its place. */

@@ -81,11 +81,9 @@ export class Session {
   }
 
   #clientOf(device: Device): Client {
-    const { interrupter, recorder } = this;
+    const { recorder } = this;
     return {
       eager: this.#eager,
-      canInterrupt: () => interrupter.canInterrupt,
-      interrupt: (wait) => interrupter.attempt!.interrupt(wait),
       used: (use) => recorder.used(device, use),
       compiled: (source) => this.tally.compiled(source),
       refused: (source) => this.tally.refused(source),

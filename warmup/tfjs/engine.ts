@@ -73,6 +73,7 @@ export interface Engine {
   makeTensorFromDataId(dataId: object, shape: number[], dtype: string): Tensor;
   nextTensorId(): number;
   moveData(backend: Backend, dataId: object): void;
+  removeDataId(dataId: object, backend: Backend): void;
   track(tensor: Tensor): Tensor;
 }
 

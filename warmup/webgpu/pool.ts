@@ -1,64 +1,57 @@
 import { Lru } from '../util/lru.js';
+import { Pipeline, type GpuDevice } from './pipeline.js';
 
 const MAX_PIPELINES = 2048;
 
-export interface PipelineDescriptor {
-  layout: unknown;
-  compute: { module: object; entryPoint?: string };
-}
-
-/** The part of `GPUDevice` that we use. */
-export interface GpuDevice {
-  lost: Promise<unknown>;
-  createShaderModule(descriptor: { code: string }): object;
-  createComputePipeline(descriptor: PipelineDescriptor): object;
-  createComputePipelineAsync(descriptor: PipelineDescriptor): Promise<object>;
-}
-
-/** The entry point of each of TF.js's shaders. */
-export const ENTRY_POINT = '_start';
-
-/** The compute pipelines of one device, one for each WGSL text. */
+/** The shader modules and compute pipelines of one device, one for each WGSL text. */
 export class PipelinePool {
-  readonly #pipelines = new Lru<object>(MAX_PIPELINES);
-  readonly #pending = new Map<string, Promise<void>>();
+  readonly #pipelines = new Lru<Pipeline>(MAX_PIPELINES);
+  readonly #pending = new Set<Pipeline>();
   readonly #device: GpuDevice;
-  readonly #onCreate: (source: string) => void;
+  readonly #onSettled: (pipeline: Pipeline) => void;
 
-  constructor(device: GpuDevice, onCreate: (source: string) => void) {
+  constructor(device: GpuDevice, onSettled: (pipeline: Pipeline) => void) {
     this.#device = device;
-    this.#onCreate = onCreate;
+    this.#onSettled = onSettled;
   }
 
   get size(): number {
     return this.#pipelines.size;
   }
 
-  /** The creations that have not finished. */
-  get pending(): Promise<void>[] {
-    return [...this.#pending.values()];
+  get backlog(): number {
+    return this.#pending.size;
   }
 
-  get(source: string): object | undefined {
-    return this.#pipelines.get(source);
+  has(source: string): boolean {
+    return !!this.#pipelines.peek(source)?.handle;
   }
 
-  add(source: string, pipeline: object): object {
-    this.#onCreate(source);
-    return this.#pipelines.set(source, pipeline);
+  /** The text's pipeline, which may not be started yet. One that has failed gets a new try. */
+  obtain(source: string, createModule: () => object): Pipeline {
+    const known = this.#pipelines.get(source);
+    if (known && !known.failure) return known;
+    return this.#pipelines.set(source, new Pipeline(this.#device, source, createModule()));
   }
 
-  createAsync(source: string): Promise<void> {
-    const creation = this.#pending.get(source) ?? this.#create(source);
-    this.#pending.set(source, creation);
-    return creation;
+  start(pipeline: Pipeline, asynchronously: boolean): void {
+    if (pipeline.isStarted) return;
+    if (asynchronously) pipeline.createAsync();
+    else pipeline.createNow();
+    this.#pending.add(pipeline);
+    pipeline.whenSettled(() => {
+      this.#pending.delete(pipeline);
+      this.#onSettled(pipeline);
+    });
   }
 
-  #create(source: string): Promise<void> {
-    const module = this.#device.createShaderModule({ code: source });
-    return this.#device
-      .createComputePipelineAsync({ layout: 'auto', compute: { module, entryPoint: ENTRY_POINT } })
-      .then((pipeline) => void this.add(source, pipeline))
-      .finally(() => this.#pending.delete(source));
+  /** Resolves once no pipeline that has been started so far is pending. */
+  settled(): Promise<unknown> {
+    return Promise.all([...this.#pending].map((pipeline) => pipeline.settled()));
+  }
+
+  close(error: Error): void {
+    for (const pipeline of this.#pending) pipeline.fail(error);
+    this.#pipelines.clear();
   }
 }

@@ -1,67 +1,58 @@
 import type { ProgramEntry } from '../../../cache/manifest.js';
 import type { Client, Device, LateUse } from '../../device.js';
-import { messageOf, WarmupError } from '../../error.js';
-import { hook, undoAll, type Undo } from '../../util/hook.js';
+import { WarmupError } from '../../error.js';
+import { hook, undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
-import { ENTRY_POINT, PipelinePool, type PipelineDescriptor } from '../../webgpu/pool.js';
-import { aroundKernels, type Engine, type KernelResult } from '../engine.js';
-import type { WebgpuBackend } from './backend.js';
+import { sizeOf } from '../../util/shapes.js';
+import type { Pipeline } from '../../webgpu/pipeline.js';
+import { PipelinePool } from '../../webgpu/pool.js';
+import type { Engine } from '../engine.js';
+import { dataOf, mustDownload, type Dispatch, type WebgpuBackend } from './backend.js';
+import { Deferral, shaderFailed } from './deferral.js';
+import { capturePipelines } from './pipelines.js';
 
-/** What TF.js gets in place of a pipeline that is still being created. It never outlives the op. */
-const NOT_READY = {};
-
-/**
- * Joins TF.js's WebGPU backend to a pool of pipelines. A kernel that needs a new pipeline starts
- * it asynchronously and dispatches nothing more; it is then interrupted, and later run again whole.
- */
+/** Joins TF.js's WebGPU backend to a pool of pipelines, for as long as the backend lives. */
 export class WebgpuDevice implements Device {
   readonly language = 'wgsl';
   readonly genericShaders = false;
   readonly window = Infinity;
   readonly #backend: WebgpuBackend;
   readonly #pool: PipelinePool;
+  readonly #deferral: Deferral;
   readonly #clients = new Listeners<Client>();
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
-  /** The text of each shader module and pipeline. */
-  readonly #sources = new WeakMap<object, string>();
   readonly #hooks: Undo[];
+  #defersMisses = false;
+  #isSketching = false;
   #error?: WarmupError;
-  /** Set inside a kernel: the pipelines that it has had to do without. */
-  #lacking?: Promise<void>[];
 
   constructor(backend: WebgpuBackend, engine: Engine) {
-    const { device } = backend;
     this.#backend = backend;
-    this.#pool = new PipelinePool(device, (source) =>
-      this.#clients.tell((client) => client.compiled(source)),
-    );
+    this.#pool = new PipelinePool(backend.device, (pipeline) => this.#settled(pipeline));
+    this.#deferral = new Deferral(backend, engine, {
+      blocked: (cause) => {
+        const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
+        const message = `${cause} made the page wait for shaders to compile. ${advice}`;
+        this.#clients.tell((client) => client.warn('SYNC_READ', message));
+      },
+      failed: (error) => this.#fail(error),
+    });
     this.#hooks = [
-      hook(device, 'createShaderModule', (original, descriptor) => {
-        const module = original(descriptor);
-        this.#sources.set(module, descriptor.code);
-        return module;
+      ...capturePipelines(backend, this.#pool, (dispatch, record, pipeline) => {
+        if (pipeline) this.#use(pipeline, dispatch);
+        if (!this.#isSketching) this.#deferral.dispatch(dispatch, record, pipeline);
       }),
-      hook(device, 'createComputePipeline', (original, descriptor) =>
-        engine.backendInstance === backend
-          ? this.#pipelineFor(descriptor, original)
-          : original(descriptor),
+      ...this.#deferral.hooks(),
+      hook(backend, 'read', (original, dataId) =>
+        this.#isSketching && this.mustDownload(dataId) ? this.#zeros(dataId) : original(dataId),
       ),
-      hook(backend, 'recordAndSubmit', (original, program, ...rest) => {
-        if (program.pipeline === NOT_READY) delete backend.pipelineCache[program.shaderKey];
-        if (this.#lacking?.length) return;
-        const source = this.#sources.get(program.pipeline!);
-        if (source) this.#clients.tell((client) => client.used({ source }));
-        original(program, ...rest);
-      }),
-      aroundKernels(engine, (_, run) => (this.#lacking ? run() : this.#runKernel(run))),
       hook(backend, 'dispose', (original) => {
-        this.#close(
-          new WarmupError('BACKEND_REMOVED', 'The backend was removed during the warm-up.'),
-        );
+        const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
+        this.#close(new WarmupError('BACKEND_REMOVED', message));
         original();
       }),
     ];
-    void device.lost.then(() =>
+    void backend.device.lost.then(() =>
       this.#close(
         new WarmupError('CONTEXT_LOST', 'The WebGPU device was lost. Set a new backend.'),
       ),
@@ -69,7 +60,7 @@ export class WebgpuDevice implements Device {
   }
 
   get backlog(): number {
-    return this.#pool.pending.length;
+    return this.#pool.backlog;
   }
 
   get programCount(): number {
@@ -78,7 +69,9 @@ export class WebgpuDevice implements Device {
 
   useGenericShaders(): void {}
 
-  deferMisses(): void {}
+  deferMisses(on: boolean): void {
+    this.#defersMisses = on;
+  }
 
   join(client: Client): Undo {
     if (this.#error) client.fail(this.#error);
@@ -93,71 +86,60 @@ export class WebgpuDevice implements Device {
     return work();
   }
 
+  /** Each op of `work` uploads its inputs and starts its pipeline, but is not dispatched. */
   sketch<T>(work: () => T): T {
-    return work();
+    const outer = this.#isSketching;
+    this.#isSketching = true;
+    return undoingAfter([() => (this.#isSketching = outer)], work);
   }
 
   drained(): Promise<unknown> {
-    return Promise.allSettled(this.#pool.pending);
+    return Promise.all([this.#pool.settled(), this.#deferral.drained()]);
   }
 
   replay({ source }: ProgramEntry, onFailure: () => void): void {
-    if (!this.has(source)) this.#create(source).catch(onFailure);
+    const { device } = this.#backend;
+    const pipeline = this.#pool.obtain(source, () => device.createShaderModule({ code: source }));
+    this.#pool.start(pipeline, true);
+    pipeline.whenSettled(() => {
+      if (pipeline.failure && !this.#error) onFailure();
+    });
   }
 
   has(source: string): boolean {
-    return !!this.#pool.get(source);
+    return this.#pool.has(source);
   }
 
   onGpu(dataId: object): boolean {
-    const { tensorMap } = this.#backend;
-    return tensorMap.has(dataId) && !!tensorMap.get(dataId).resource;
+    return !!dataOf(this.#backend, dataId)?.resource;
   }
 
   mustDownload(dataId: object): boolean {
-    return this.onGpu(dataId) && !this.#backend.tensorMap.get(dataId).values;
+    return mustDownload(this.#backend, dataId);
   }
 
-  #pipelineFor(
-    descriptor: PipelineDescriptor,
-    create: (each: PipelineDescriptor) => object,
-  ): object {
-    const source = this.#sources.get(descriptor.compute.module);
-    if (!source || descriptor.compute.entryPoint !== ENTRY_POINT) return create(descriptor);
-    const known = this.#pool.get(source);
-    if (!known && this.#lacking && this.#interruptible()) {
-      const refuse = (cause: unknown): void =>
-        this.#fail(new WarmupError('SHADER_FAILED', `A shader failed: ${messageOf(cause)}`, cause));
-      this.#lacking.push(this.#create(source).catch(refuse));
-      return NOT_READY;
-    }
-    if (!known && !this.#clients.size) {
-      this.#missListeners.tell((listener) => listener({ source, linked: true }));
-    }
-    const pipeline = known ?? this.#pool.add(source, create(descriptor));
-    this.#sources.set(pipeline, source);
-    return pipeline;
+  #use(pipeline: Pipeline, dispatch: Dispatch): void {
+    const { source } = pipeline;
+    const isWarming = this.#clients.size > 0;
+    if (isWarming) this.#clients.tell((client) => client.used({ source }));
+    if (pipeline.isNeeded) return;
+    pipeline.isNeeded = true;
+    const linked = !pipeline.isStarted;
+    if (!isWarming) this.#missListeners.tell((listener) => listener({ source, linked }));
+    const mayDefer = isWarming || this.#defersMisses || this.#deferral.isBusy;
+    this.#pool.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
   }
 
-  #runKernel(run: () => KernelResult): KernelResult {
-    const lacking: Promise<void>[] = (this.#lacking = []);
-    try {
-      const outputs = run();
-      // Here the kernel has freed its temporaries, and its outputs are tracked like any tensor.
-      return lacking.length ? this.#interruptible()!.interrupt(Promise.all(lacking)) : outputs;
-    } finally {
-      this.#lacking = undefined;
-    }
+  #settled({ source, failure, isNeeded }: Pipeline): void {
+    if (!failure) this.#clients.tell((client) => client.compiled(source));
+    else if (isNeeded) this.#fail(this.#error ?? shaderFailed(failure.cause));
+    this.#clients.tell((client) => client.advanced());
   }
 
-  #interruptible(): Client | undefined {
-    return this.#clients.find((client) => client.canInterrupt());
-  }
-
-  #create(source: string): Promise<void> {
-    return this.#pool
-      .createAsync(source)
-      .finally(() => this.#clients.tell((client) => client.advanced()));
+  async #zeros(dataId: object): Promise<unknown> {
+    const { dtype, shape } = this.#backend.tensorMap.get(dataId);
+    const Values = dtype === 'bool' ? Uint8Array : dtype === 'int32' ? Int32Array : Float32Array;
+    return new Values(sizeOf(shape));
   }
 
   #fail(error: WarmupError): void {
@@ -165,7 +147,11 @@ export class WebgpuDevice implements Device {
   }
 
   #close(error: WarmupError): void {
-    this.#fail((this.#error ??= error));
+    if (this.#error) return;
+    this.#error = error;
+    this.#fail(error);
+    this.#pool.close(error);
+    this.#deferral.close(error);
     undoAll(this.#hooks);
   }
 }
