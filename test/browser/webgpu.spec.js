@@ -48,7 +48,7 @@ function memory() {
 async function interleave(seed) {
   const next = random(seed);
   const pick = (list) => list[Math.floor(next() * list.length)];
-  const live = [square(1), square(2)];
+  const live = [square(1).neg(), square(2).neg()];
   const reads = [];
   const reading = new Map();
   const ops = [
@@ -70,7 +70,7 @@ async function interleave(seed) {
       // TF.js's own read fails if its tensor is disposed meanwhile.
       if (live.length > 2 && !reading.has(x.dataId)) live.splice(live.indexOf(x), 1)[0].dispose();
     } else if (choice < 0.99) await reads[Math.floor(reads.length / 2)];
-    else reads.push(x.dataSync());
+    else live.push(x.dataToGPU().tensorRef);
   }
   const values = await Promise.all([...reads, ...live.map((x) => x.data())]);
   tf.dispose(live);
@@ -119,6 +119,15 @@ describe('WebGPU', () => {
     expect(calls()).toEqual({ ...none, dispatches: jasmine.any(Number), downloads: 1 });
   });
 
+  it('reads real data for real, within a sketch too', async () => {
+    const [model, real] = [convNet(), square().abs()];
+    let read;
+    const undo = spy(tf.backend(), 'uploadToGPU', () => (read ??= real.data()));
+    await warmup(model, { cache: false }).finally(undo);
+    const expected = square().dataSync().map(Math.abs);
+    expect([await read, await real.data()]).toEqual([expected, expected]);
+  });
+
   it("runs a function once and a miss without blocking, with stock's answers", async () => {
     const miss = () => tf.tidy(() => square().cos().exp()).data();
     const expected = [await infer(convNet(), sample(CONV_INPUT)), await miss()];
@@ -155,7 +164,6 @@ describe('WebGPU', () => {
 
   it('forces the queue for what cannot wait', async () => {
     const uses = {
-      dataSync: (x) => x.dataSync(),
       dataToGPU: (x) => x.dataToGPU().tensorRef.data(),
       time: (x) => tf.time(() => x.square()).then(() => x.data()),
       zeroCopy(x) {
@@ -219,6 +227,17 @@ describe('WebGPU', () => {
       replayed: manifest.programs.length,
       late: 0,
     });
+  });
+
+  it('reports the first use of a replayed pipeline, and creates nothing for it', async () => {
+    const late = () => square().cos().data();
+    const { value: expected } = await warmup(late, { key: 'late' });
+    const manifest = await exportManifest('late');
+    await freshBackend();
+    const onMiss = jasmine.createSpy();
+    await hookBackend({ manifest, onMiss });
+    const { value, programs } = await countPrograms(() => late().then(late));
+    expect([value, programs, onMiss.calls.count()]).toEqual([expected, 0, 1]);
   });
 
   it('warms a function, and reports misses', async () => {

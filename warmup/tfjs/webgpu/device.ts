@@ -22,6 +22,8 @@ export class WebgpuDevice implements Device {
   readonly #clients = new Listeners<Client>();
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
   readonly #hooks: Undo[];
+  /** The data that a sketched op would have written. */
+  readonly #sketched = new WeakSet<object>();
   #defersMisses = false;
   #isSketching = false;
   #error?: WarmupError;
@@ -40,12 +42,13 @@ export class WebgpuDevice implements Device {
     this.#hooks = [
       ...capturePipelines(backend, this.#pool, (dispatch, record, pipeline) => {
         if (pipeline) this.#use(pipeline, dispatch);
-        if (!this.#isSketching) this.#deferral.dispatch(dispatch, record, pipeline);
+        const [, output] = dispatch;
+        if (this.#isSketching) this.#sketched.add(output.dataId);
+        else this.#deferral.dispatch(dispatch, record, pipeline);
       }),
       ...this.#deferral.hooks(),
-      hook(backend, 'read', (original, dataId) =>
-        this.#isSketching && this.mustDownload(dataId) ? this.#zeros(dataId) : original(dataId),
-      ),
+      hook(backend, 'read', async (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
+      hook(backend, 'readSync', (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
       hook(backend, 'dispose', (original) => {
         const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
         this.#close(new WarmupError('BACKEND_REMOVED', message));
@@ -136,7 +139,9 @@ export class WebgpuDevice implements Device {
     this.#clients.tell((client) => client.advanced());
   }
 
-  async #zeros(dataId: object): Promise<unknown> {
+  /** TF.js keeps what it reads with the tensor, so real data is read for real, in a sketch too. */
+  #zeros(dataId: object): Uint8Array | Int32Array | Float32Array | undefined {
+    if (!this.#isSketching || !this.#sketched.has(dataId)) return undefined;
     const { dtype, shape } = this.#backend.tensorMap.get(dataId);
     const Values = dtype === 'bool' ? Uint8Array : dtype === 'int32' ? Int32Array : Float32Array;
     return new Values(sizeOf(shape));
