@@ -4,6 +4,7 @@ import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
 import { countPrograms, spy } from '../support/spy.js';
+import { turns } from '../support/wait.js';
 
 const { warmup, measure, exportManifest } = tfWarmup;
 const scenario = (...call) => inFrame([TF, WARMUP], '/test/support/scenarios.js', ...call);
@@ -229,15 +230,17 @@ describe('WebGPU', () => {
     });
   });
 
-  it('reports the first use of a replayed pipeline, and creates nothing for it', async () => {
+  it('learns the first use of a replayed pipeline, which is no miss', async () => {
     const late = () => square().cos().data();
     const { value: expected } = await warmup(late, { key: 'late' });
     const manifest = await exportManifest('late');
     await freshBackend();
     const onMiss = jasmine.createSpy();
-    await hookBackend({ manifest, onMiss });
+    await hookBackend({ manifest, onMiss, cache: true, key: 'used' });
     const { value, programs } = await countPrograms(() => late().then(late));
-    expect([value, programs, onMiss.calls.count()]).toEqual([expected, 0, 1]);
+    expect([value, programs, onMiss.calls.count()]).toEqual([expected, 0, 0]);
+    const learned = async () => (await exportManifest('used')).ops.map(({ kernel }) => kernel);
+    while (!(await learned()).includes('Cos')) await turns();
   });
 
   it('warms a function, and reports misses', async () => {
