@@ -30,7 +30,7 @@ const types = commonJsTypes();
 const modules = { preserveModules: true, sourcemap: true };
 const minified = { sourcemap: true, plugins: [terser()] };
 const library = (folder: string, extension: string): string[] =>
-  ['index', 'sw', 'measure'].map((entry) => `${folder}/${entry}.${extension}`);
+  ['index', 'sw', 'measure', 'bridge'].map((entry) => `${folder}/${entry}.${extension}`);
 
 // The later builds start from the first one's output, so that TypeScript runs once.
 const builds: RollupOptions[] = [

@@ -1,2 +1,3 @@
 export * from './index.js';
 export * from './measure.js';
+export * from './bridge.js';

@@ -10,7 +10,7 @@ import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js'
 import { Journal } from '../warmup/session/journal.js';
 import { Misses } from '../warmup/session/misses.js';
 import type { Session } from '../warmup/session/session.js';
-import { tfjsVersion, type Engine } from '../warmup/tfjs/engine.js';
+import { tfjsVersion, type Engine, type Tensor } from '../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { awaitedLater } from '../warmup/util/values.js';
 import type { WarmupOptions } from './options.js';
@@ -54,6 +54,16 @@ export class WarmupCall {
     this.#recall.open(this.#name);
   }
 
+  /** Of the models, once they are known. */
+  get weights(): Tensor[] {
+    return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
+  }
+
+  /** Whether a call of the same name has finished on this device. */
+  get wasMadeBefore(): boolean {
+    return !!this.#name && Misses.isWatched(this.#session.device, this.#name);
+  }
+
   /** Sets the flags, attaches the session, and gives the flags that it changed. */
   async configure(backend: PinnedBackend): Promise<FlagChanges> {
     const { key, genericShaders, shapeUniforms = 'auto', shapes = [] } = this.#options;
@@ -80,14 +90,21 @@ export class WarmupCall {
 
   /** Gives what the function or the promise gave. */
   async run(): Promise<unknown> {
-    const session = this.#session;
-    const target = this.#target;
-    let value: unknown;
-    if (target.kind === 'function') value = await this.#runFunction(target.run);
-    if (target.kind === 'promise') value = await this.#load(target.loading);
-    const jobs = this.#jobs;
-    if (jobs) await session.stopwatch.time('compile', () => runModels(session, jobs));
+    const value = await this.runOrLoad();
+    await this.runModels();
     return value;
+  }
+
+  /** The app's own part: its function, or its download. */
+  async runOrLoad(): Promise<unknown> {
+    const target = this.#target;
+    if (target.kind === 'function') return this.#runFunction(target.run);
+    if (target.kind === 'promise') return this.#load(target.loading);
+  }
+
+  async runModels(): Promise<void> {
+    const [session, jobs] = [this.#session, this.#jobs];
+    if (jobs) await session.stopwatch.time('compile', () => runModels(session, jobs));
   }
 
   startSave(): void {

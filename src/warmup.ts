@@ -1,5 +1,6 @@
 import { holdSamples } from '../warmup/run/samples.js';
-import { checkTarget, targetOf } from '../warmup/run/targets.js';
+import { checkTarget, targetOf, type Target } from '../warmup/run/targets.js';
+import type { Session } from '../warmup/session/session.js';
 import { findEngine } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from './options.js';
@@ -19,17 +20,24 @@ export function warmup<T>(loading: PromiseLike<T>, options?: WarmupOptions): Pro
 /** Makes a model's first inference as fast as any later one, without freezing the page. */
 export function warmup(model: Model | readonly Model[], options?: WarmupOptions): Promise<Report>;
 export function warmup(target: unknown, options: WarmupOptions = {}): Promise<Report<unknown>> {
-  return warmupOn(undefined, target, options);
+  return warmupOn(targetOf(target), options);
 }
 
-/** The steps of a warm-up, on the given backend or else on the app's. */
+/** How `measure` and `bridge` depart from a plain warm-up. */
+export interface Variation {
+  /** In the place of the app's active one. */
+  backend?: PinnedBackend;
+  /** In the place of `call.run()`. */
+  run?(call: WarmupCall, session: Session): Promise<unknown>;
+}
+
+/** The steps of a warm-up. */
 export async function warmupOn(
-  chosen: PinnedBackend | undefined,
-  given: unknown,
+  target: Target,
   givenOptions: WarmupOptions,
+  { backend: chosen, run = (call) => call.run() }: Variation = {},
 ): Promise<Report<unknown>> {
   // Resolve. Nothing is awaited yet, so the app cannot have disposed its samples.
-  const target = targetOf(given);
   checkOptions('warmup', givenOptions, WARMUP_RULES);
   checkTarget(target, givenOptions);
   const engine = findEngine(givenOptions.tf);
@@ -47,7 +55,7 @@ export async function warmupOn(
     call.startReplays();
 
     // Run the target, and save what it used while the GPU builds all that has been asked for.
-    const value = await call.run();
+    const value = await run(call, session);
     call.startSave();
     await call.finishReplays();
     await session.drained();

@@ -1,5 +1,5 @@
 import { makeInput, planJobs, type Job, type RunOptions } from '../../warmup/run/inputs.js';
-import { adaptersFor } from '../../warmup/run/targets.js';
+import { adaptersFor, targetOf } from '../../warmup/run/targets.js';
 import { disposeUnkept, isTensor, type Tensor } from '../../warmup/tfjs/engine.js';
 import type { Sandbox } from '../../warmup/tfjs/sandbox.js';
 import { outsideScopes } from '../../warmup/tfjs/scopes.js';
@@ -57,7 +57,8 @@ export class Trial {
 
   async warm(options: WarmupOptions): Promise<void> {
     const { inputs } = this.#options;
-    await warmupOn(this.#sandbox.backend, this.#job.adapter.model, { ...options, inputs });
+    const { backend } = this.#sandbox;
+    await warmupOn(targetOf(this.#job.adapter.model), { ...options, inputs }, { backend });
   }
 
   /** From upload to read-back. */

@@ -20,8 +20,7 @@ const warmupWith = (options) => (model, spec) =>
 /**
  * Every field is optional.
  * - `prepare(model, spec)` is timed, and runs between loading and the first inference.
- * - `infer(model, input, prepared)` replaces `predict` and its read-back.
- * - `backend` replaces the suite's, and `flags` are set before it starts.
+ * - `registers` names a backend to register but not start, and `flags` are set before any starts.
  * - `baseline` marks a method without this library. Each of the others is compared with it.
  * - `slow` marks a first visit that takes so long that `--slow-runs` counts it.
  */
@@ -35,6 +34,12 @@ export const METHODS = {
     flags: { WEBGL_USE_SHAPES_UNIFORMS: true },
   },
   warmup: { prepare: warmupWith({}) },
+  // Both count WASM's start-up, but not the loading of its script.
+  wasm: { baseline: true, registers: 'wasm', prepare: () => tf.setBackend('wasm') },
+  bridge: {
+    registers: 'wasm',
+    prepare: (model, spec) => tfWarmup.bridge(model, { shapes: [spec.shape] }),
+  },
   'warmup eager': { prepare: warmupWith({ priority: 'eager' }) },
   'warmup stock shaders': { slow: true, prepare: warmupWith({ genericShaders: false }) },
 };

@@ -1,4 +1,4 @@
-import { useBackend } from '../support/backends.js';
+import { registerBackend, useBackend } from '../support/backends.js';
 import { CORPUS, infer, load, sample } from '../support/corpus.js';
 import { sleep } from '../support/spy.js';
 import { METHODS } from './methods.js';
@@ -44,14 +44,15 @@ async function digest(outputs) {
 export async function run(name, methodName, { backend = 'webgl', steady, turns, linger } = {}) {
   const [spec, method] = [CORPUS[name], METHODS[methodName]];
   for (const [flag, value] of Object.entries(method.flags ?? {})) tf.env().set(flag, value);
-  await useBackend(method.backend ?? backend);
+  await useBackend(backend);
+  if (method.registers) await registerBackend(method.registers);
   const model = await load(spec);
   const tensors = tf.memory().numTensors;
   const input = sample(spec);
   await settle();
 
   let first, prepared;
-  const inferOnce = (tensor) => (method.infer ?? infer)(model, tensor, prepared);
+  const inferOnce = (tensor) => infer(model, tensor);
   const whole = await watch(async () => {
     prepared = await method.prepare?.(model, spec);
     first = await time(() => inferOnce(input));

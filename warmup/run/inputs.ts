@@ -1,6 +1,6 @@
 import { WarmupError, type ErrorCode } from '../error.js';
 import { isTensor, type Engine, type Tensor } from '../tfjs/engine.js';
-import type { InputSpec, ModelAdapter } from '../tfjs/models/adapter.js';
+import type { InputSpec, ModelAdapter, Steppable } from '../tfjs/models/adapter.js';
 import { sizeOf } from '../util/shapes.js';
 
 /** A gigabyte of floats. */
@@ -20,8 +20,8 @@ export interface RunOptions {
 /** What to feed each input, in the model's order: the caller's sample, or zeros of a shape. */
 export type Run = (Tensor | number[])[];
 
-export interface Job {
-  adapter: ModelAdapter;
+export interface Job<Adapter = ModelAdapter> {
+  adapter: Adapter;
   runs: Run[];
   outputs?: string[];
 }
@@ -60,7 +60,7 @@ export function planJobs(adapters: ModelAdapter[], options: RunOptions): Job[] {
   });
 }
 
-export function checkAlive(adapter: ModelAdapter): void {
+export function checkAlive(adapter: Steppable): void {
   if (adapter.isDisposed()) refuse('MODEL_DISPOSED', 'The model is disposed. Load it again.');
 }
 

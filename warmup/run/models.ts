@@ -4,6 +4,7 @@ import { messageOf, WarmupError } from '../error.js';
 import { Journal } from '../session/journal.js';
 import type { Session } from '../session/session.js';
 import { isTensor } from '../tfjs/engine.js';
+import type { Steppable } from '../tfjs/models/adapter.js';
 import { checkAlive, type Job } from './inputs.js';
 import { Pass } from './pass.js';
 import { Placement } from './placement.js';
@@ -75,7 +76,11 @@ function earlierJournal(session: Session, job: Job): Journal | undefined {
 }
 
 /** Makes the job's runs until they take the same path as the app's will. */
-async function runJob(session: Session, job: Job, onStep: () => void): Promise<Journal> {
+export async function runJob(
+  session: Session,
+  job: Job<Steppable>,
+  onStep: () => void,
+): Promise<Journal> {
   const whole = new Journal();
   let asSketch = job.adapter.pure;
   try {

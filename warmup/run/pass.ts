@@ -3,6 +3,7 @@ import { Journal } from '../session/journal.js';
 import { Interruption, retry } from '../session/retry.js';
 import type { Session } from '../session/session.js';
 import { clone, disposeUnkept, isTensor, type Tensor } from '../tfjs/engine.js';
+import type { Steppable } from '../tfjs/models/adapter.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { outsideScopes } from '../tfjs/scopes.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
@@ -40,7 +41,7 @@ export class Pass {
   }
 
   /** Gives `'needs values'` if it was a sketch and the model reads what it computes. */
-  async run(job: Job, run: Run, asSketch: boolean): Promise<'done' | 'needs values'> {
+  async run(job: Job<Steppable>, run: Run, asSketch: boolean): Promise<'done' | 'needs values'> {
     const { lifetime } = this.#session;
     try {
       const inputs = this.#owning(() => this.#inputsFor(job, run));
@@ -66,7 +67,7 @@ export class Pass {
     }
   }
 
-  #inputsFor({ adapter }: Job, run: Run): Tensor[] {
+  #inputsFor({ adapter }: Job<Steppable>, run: Run): Tensor[] {
     const { engine } = this.#backend;
     return run.map((given, index) =>
       isTensor(given)

@@ -25,6 +25,8 @@ export interface Backend {
   read(dataId: object): Promise<unknown>;
   readSync(dataId: object): unknown;
   incRef(dataId: object): void;
+  /** On the GPU's backends. */
+  uploadToGPU?(dataId: object): void;
   dispose(): void;
 }
 
@@ -63,10 +65,13 @@ export interface Engine {
     activeScope: Scope | null;
     scopeStack: Scope[];
     nextScopeId: number;
-    tensorInfo: WeakMap<object, { backend: Backend }>;
+    tensorInfo: WeakMap<object, { backend: Backend; shape: number[]; dtype: string }>;
   };
   ready(): Promise<void>;
   read(dataId: object): Promise<unknown>;
+  readSync(dataId: object): unknown;
+  readToGPU?(dataId: object, options?: unknown): unknown;
+  removeDataId(dataId: object, backend: Backend): void;
   runKernel(name: string, inputs: object, attrs?: object): Tensor;
   runKernelFunc(call: KernelCall): KernelResult;
   makeTensor(values: unknown, shape: number[], dtype: string): Tensor;

@@ -17,10 +17,20 @@ export class PinnedBackend {
     this.#flags = flags;
   }
 
+  /** Whether the running code is inside `run`, of any instance, and so not the app's own. */
+  static get isAnyRunning(): boolean {
+    return PinnedBackend.#depth > 0;
+  }
+
   /** Waits for the app's backend to start. */
   static async whenReady(engine: Engine): Promise<PinnedBackend> {
     const instance = await backendReady(engine);
     return new PinnedBackend(engine, engine.backendName, instance);
+  }
+
+  /** Whether the running code is the app's, with this as its active backend. */
+  get isTheApps(): boolean {
+    return !PinnedBackend.#depth && this.engine.backendInstance === this.instance;
   }
 
   /** The app's active backend, if the app has changed it from this one and it has started. */

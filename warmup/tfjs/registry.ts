@@ -1,4 +1,4 @@
-import { messageOf, WarmupError } from '../error.js';
+import { WarmupError } from '../error.js';
 import { hook } from '../util/hook.js';
 import type { Backend, Engine } from './engine.js';
 import { PinnedBackend } from './pinned-backend.js';
@@ -30,7 +30,7 @@ export async function startBackend(engine: Engine, name: string): Promise<Pinned
     if (!registration) throw new Error('It is not registered. Import its package first.');
     registry[name] ??= await startOnce(registration);
   } catch (error) {
-    const message = `The backend "${name}" does not start here. ${messageOf(error)}`;
+    const message = `The backend "${name}" does not start here. ${(error as Error)?.message ?? error}`;
     throw new WarmupError('NO_BACKEND', message, error);
   }
   const backend = new PinnedBackend(engine, name, registry[name]);

@@ -41,6 +41,7 @@ export function upload(
     gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, format, gl.FLOAT, texels);
     gl.bindTexture(gl.TEXTURE_2D, null);
   };
-  for (let row = 0; row < height; row += rowsPerPiece)
+  for (let row = 0; row < height; row += rowsPerPiece) {
     gpu.write(texture, () => send(row), deferred);
+  }
 }

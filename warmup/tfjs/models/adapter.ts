@@ -14,6 +14,9 @@ export interface InputSpec {
 /** Runs one synchronous piece of a model when there is room for it. It may run `work` again. */
 export type Step = <T>(work: () => T) => Promise<T>;
 
+/** The part of an adapter that stepping needs. */
+export type Steppable = Pick<ModelAdapter, 'inputs' | 'pure' | 'isDisposed' | 'run'>;
+
 /** What a warm-up needs from a GraphModel or a LayersModel. */
 export interface ModelAdapter {
   readonly model: object;

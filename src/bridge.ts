@@ -1,0 +1,1 @@
+export { bridge, type Bridge, type BridgeOptions } from './bridge/bridge.js';

@@ -1,0 +1,45 @@
+import { targetOf } from '../../warmup/run/targets.js';
+import { awaitedLater } from '../../warmup/util/values.js';
+import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
+import type { Report } from '../report.js';
+import { warmupOn, type Model } from '../warmup.js';
+import { Crossing } from './crossing.js';
+
+export interface BridgeOptions extends WarmupOptions {
+  /** The registered backend that answers until the GPU is warm. Default: `'wasm'`. */
+  via?: string;
+}
+
+export interface Bridge<T = undefined> {
+  /** What the promise or the function gave. */
+  value: T;
+  /** The backend that answers meanwhile, or `null` where the call was a plain `warmup`. */
+  via: string | null;
+  /** Resolves once the GPU has taken over. A failure need not be caught: the app still has answers. */
+  warmed: Promise<Report<T>>;
+}
+
+const BRIDGE_RULES = { ...WARMUP_RULES, via: WARMUP_RULES.key };
+
+/** Runs a function once on WASM and gives its value, then warms the GPU with what it ran. */
+export function bridge<T>(run: () => T, options?: BridgeOptions): Promise<Bridge<Awaited<T>>>;
+/** Starts WASM while a model loads, gives the model, and then warms it on the GPU. */
+export function bridge<T>(loading: PromiseLike<T>, options?: BridgeOptions): Promise<Bridge<T>>;
+/** Has WASM answer the app's ops from now on, until the model is warm on the GPU. */
+export function bridge(model: Model | readonly Model[], options?: BridgeOptions): Promise<Bridge>;
+export async function bridge(
+  given: unknown,
+  givenOptions: BridgeOptions = {},
+): Promise<Bridge<unknown>> {
+  const target = targetOf(given);
+  checkOptions('bridge', givenOptions, BRIDGE_RULES);
+  const { via = 'wasm', ...options } = givenOptions;
+
+  const crossing = new Crossing(target, via, options);
+  const warming = warmupOn(target, options, {
+    run: (call, session) => crossing.run(call, session),
+  });
+  const warmed = awaitedLater(crossing.handingOverAfter(warming));
+  const asWarmup = warmed.then(({ value }) => ({ value, via: null }));
+  return { ...(await Promise.race([crossing.answering, asWarmup])), warmed };
+}

@@ -1,0 +1,70 @@
+import type { Device } from '../device.js';
+import { makeInput } from '../run/inputs.js';
+import type { Engine, Tensor } from '../tfjs/engine.js';
+import type { Steppable } from '../tfjs/models/adapter.js';
+import { newCanvas } from './pixels.js';
+import { tensorsIn, type TraceStep } from './trace.js';
+
+/**
+ * A trace as a model that can be stepped through on the GPU, as a sketch. `prepare` is given each
+ * live tensor of the app's before the GPU uses it.
+ */
+export function traceAsModel(
+  steps: TraceStep[],
+  engine: Engine,
+  device: Device,
+  prepare: (tensor: Tensor) => void,
+): Steppable {
+  const lastReaders = new Map(steps.flatMap((step) => tensorsIn(step).map((x) => [x, step])));
+
+  /** `standIns` has, for each tensor of the app's, the one that the GPU made in its place. */
+  function perform(step: TraceStep, standIns: Map<Tensor, Tensor>): Promise<unknown> | undefined {
+    const inputFor = (x: Tensor): Tensor => {
+      if (standIns.has(x)) return standIns.get(x)!;
+      if (x.isDisposed) return makeInput(engine, x.shape, x.dtype);
+      prepare(x);
+      return x;
+    };
+    const entries = Object.entries(step.inputs).map(([name, x]) => [name, inputFor(x!)] as const);
+    if (!step.kernel) return standIns.get(step.inputs.x!)?.data();
+
+    const { kernelName, attrs } = step.kernel;
+    const inputs = step.isList ? entries.map(([, x]) => x) : Object.fromEntries(entries);
+    const [height, width] = step.outputs[0].shape;
+    const pixels = kernelName === 'FromPixels' && { pixels: newCanvas(width, height).canvas };
+    [engine.runKernel(kernelName, pixels || inputs, attrs)].flat().forEach((made, index) => {
+      const real = step.outputs[index];
+      // The size of a result may depend on values, which a sketch does not have.
+      if (`${made.shape}` === `${real.shape}` && lastReaders.has(real)) standIns.set(real, made);
+      else made.dispose();
+    });
+  }
+
+  return {
+    inputs: [],
+    // Each step sketches itself, and goes on past a read.
+    pure: false,
+    isDisposed: () => false,
+    async run(inStep) {
+      const standIns = new Map<Tensor, Tensor>();
+      const reads: unknown[] = [];
+      for (const step of steps) {
+        const read = await inStep(() => {
+          try {
+            return [device.sketch(() => perform(step, standIns))];
+          } catch {
+            // It may not take zeros, and then compiles at its first real use. If the step was
+            // interrupted, the pass knows so without the exception.
+            return [];
+          }
+        });
+        reads.push(Promise.allSettled(read));
+        for (const x of tensorsIn(step)) {
+          if (lastReaders.get(x) === step) standIns.get(x)?.dispose();
+        }
+      }
+      await Promise.all(reads);
+      return [];
+    },
+  };
+}

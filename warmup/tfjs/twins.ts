@@ -1,0 +1,94 @@
+import { hook, undoAll, type Undo } from '../util/hook.js';
+import type { Backend, Engine, Tensor } from './engine.js';
+
+/** What every backend has for the engine to move data with. */
+interface Store extends Backend {
+  move(dataId: object, values: unknown, shape: number[], dtype: string, refCount: number): void;
+  disposeData(dataId: object, force?: boolean): boolean;
+}
+
+/**
+ * Copies, on one backend, of data that another owns. TF.js would move such data back and forth.
+ * A twin has its original's `dataId`, so kernels find it as they find their own backend's data.
+ */
+export class Twins {
+  readonly #engine: Engine;
+  readonly #store: Store;
+  readonly #dataIds = new Set<object>();
+  readonly #hooks: Undo[];
+
+  constructor(engine: Engine, backend: Backend) {
+    const store = (this.#store = backend as Store);
+    const dataIds = this.#dataIds;
+    this.#engine = engine;
+    this.#hooks = [
+      // A reshape gives its input's data again, and it is the owner that counts the references.
+      hook(store, 'incRef', (original, dataId) =>
+        dataIds.has(dataId) ? ownerOf(engine, dataId)!.incRef(dataId) : original(dataId),
+      ),
+      hook(store, 'disposeData', (original, dataId, force) =>
+        dataIds.has(dataId)
+          ? (ownerOf(engine, dataId) as Store).disposeData(dataId, force)
+          : original(dataId, force),
+      ),
+      // The original may be on the GPU by now, or gone with its context.
+      hook(engine, 'readSync', (original, dataId) =>
+        dataIds.has(dataId) ? store.readSync(dataId) : original(dataId),
+      ),
+      hook(engine, 'read', (original, dataId) =>
+        dataIds.has(dataId) ? store.read(dataId) : original(dataId),
+      ),
+      onDataFreed(engine, (dataId) => this.#drop(dataId)),
+    ];
+  }
+
+  /** Makes a tensor's data readable by this backend's kernels. Blocks if it is only on the GPU. */
+  ensure({ dataId }: Tensor): void {
+    const { backend, shape, dtype } = this.#engine.state.tensorInfo.get(dataId)!;
+    if (backend === this.#store || this.#dataIds.has(dataId)) return;
+    this.#store.move(dataId, this.#engine.readSync(dataId), shape, dtype, 1);
+    this.#dataIds.add(dataId);
+  }
+
+  close(): void {
+    for (const dataId of this.#dataIds) this.#drop(dataId);
+    undoAll(this.#hooks);
+  }
+
+  #drop(dataId: object): void {
+    if (this.#dataIds.delete(dataId)) this.#store.disposeData(dataId, true);
+  }
+}
+
+export const ownerOf = (engine: Engine, dataId: object): Backend | undefined =>
+  engine.state.tensorInfo.get(dataId)?.backend;
+
+/** A cast on WebGL gives its input's data another dtype, which no copy of its bytes could have. */
+export const hasOwnDtype = (engine: Engine, { dataId, dtype }: Tensor): boolean =>
+  engine.state.tensorInfo.get(dataId)?.dtype === dtype;
+
+/** The engine calls `removeDataId` once the last tensor on some data has been disposed. */
+export function onDataFreed(engine: Engine, listener: (dataId: object) => void): Undo {
+  return hook(engine, 'removeDataId', (original, dataId, backend) => {
+    original(dataId, backend);
+    if (!ownerOf(engine, dataId)) listener(dataId);
+  });
+}
+
+/** Runs a kernel, and should it throw, frees the outputs that it had made by then. */
+export function freeingOnFailure<T>(engine: Engine, backend: Backend, run: () => T): T {
+  const store = backend as Store & { write(...args: unknown[]): object };
+  const written: object[] = [];
+  const unhook = hook(store, 'write', (original, ...args) => {
+    written.push(original(...args));
+    return written.at(-1)!;
+  });
+  try {
+    return run();
+  } catch (error) {
+    for (const dataId of written) if (!ownerOf(engine, dataId)) store.disposeData(dataId, true);
+    throw error;
+  } finally {
+    unhook();
+  }
+}
