@@ -9,6 +9,8 @@ Object.assign(process.env, QUICK_DRIVER);
 
 /** SwiftShader is a second GL driver, and the only WebGPU adapter. */
 const SPECS = { swiftshader: '{kernels,webgpu}' };
+/** Without these, a WebGPU canvas loses the device. TF.js's `dataSync` reads through one. */
+const CANVAS = ['--enable-features=Vulkan', '--use-vulkan=swiftshader'];
 
 export default function configure(config) {
   const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu)' } =
@@ -41,7 +43,7 @@ export default function configure(config) {
     browsers: [browser],
     customLaunchers: {
       chromium: { base: 'Chrome', flags: chromiumArgs(false) },
-      swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true)] },
+      swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true), ...CANVAS] },
       firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, 'dom.max_script_run_time': 0 } },
     },
     port: Number(process.env.KARMA_PORT) || 9876,

@@ -44,11 +44,11 @@ export interface Device {
   /** How many programs it holds. */
   readonly programCount: number;
   /** How many draws ops have asked for. A replay's do not count. */
-  readonly drawCount?: number;
+  readonly drawCount: number;
   /** Whether a warm-up is active, or work is waiting its turn. */
-  readonly isBusy?: boolean;
+  readonly isBusy: boolean;
   /** Whether its backend has been removed, or its GPU lost. */
-  readonly isClosed?: boolean;
+  readonly isClosed: boolean;
   useGenericShaders(on: boolean): void;
   /** Whether, outside any warm-up too, a new program compiles without blocking. */
   deferMisses(on: boolean): void;
@@ -78,6 +78,9 @@ export function plainDevice(onJoin?: (client: Client) => void): Device {
     backlog: 0,
     window: Infinity,
     programCount: 0,
+    drawCount: 0,
+    isBusy: false,
+    isClosed: false,
     useGenericShaders: nothing,
     deferMisses: nothing,
     join(client) {

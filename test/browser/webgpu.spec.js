@@ -167,6 +167,12 @@ describe('WebGPU', () => {
     const uses = {
       dataToGPU: (x) => x.dataToGPU().tensorRef.data(),
       time: (x) => tf.time(() => x.square()).then(() => x.data()),
+      dataSync: (x) => x.dataSync(),
+      draw(x) {
+        const context = new OffscreenCanvas(32, 32).getContext('2d');
+        tf.browser.draw(x.abs(), context.canvas);
+        return context.getImageData(0, 0, 32, 32).data;
+      },
       zeroCopy(x) {
         const { device } = tf.backend();
         const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;

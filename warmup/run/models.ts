@@ -38,7 +38,6 @@ export async function runModels(session: Session, jobs: Job[]): Promise<void> {
       session.warnings.add('UNKNOWN_INTERNALS', message);
     }
     const journal = earlierJournal(session, job) ?? (await runJob(session, job, () => done++));
-    await session.drained();
     remember(session, job, journal);
     session.recorder.journal.addAll(journal);
   }

@@ -26,6 +26,7 @@ export class WebgpuDevice implements Device {
   readonly #sketched = new WeakSet<object>();
   #defersMisses = false;
   #isSketching = false;
+  #drawCount = 0;
   #error?: WarmupError;
 
   constructor(backend: WebgpuBackend, engine: Engine) {
@@ -41,6 +42,7 @@ export class WebgpuDevice implements Device {
     });
     this.#hooks = [
       ...capturePipelines(backend, this.#pool, (dispatch, record, pipeline) => {
+        this.#drawCount++;
         if (pipeline) this.#use(pipeline, dispatch);
         const [, output] = dispatch;
         if (this.#isSketching) this.#sketched.add(output.dataId);
@@ -68,6 +70,18 @@ export class WebgpuDevice implements Device {
 
   get programCount(): number {
     return this.#pool.size;
+  }
+
+  get drawCount(): number {
+    return this.#drawCount;
+  }
+
+  get isBusy(): boolean {
+    return this.#clients.size > 0 || this.backlog > 0;
+  }
+
+  get isClosed(): boolean {
+    return !!this.#error;
   }
 
   useGenericShaders(): void {}
