@@ -41,23 +41,16 @@ export class StoreError extends Error {
   }
 }
 
-/** Runs `work` on our database. Any failure, and silence too, becomes a `StoreError`. */
-async function withStore<T>(work: () => Promise<T>): Promise<T> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  try {
-    return await Promise.race([
-      work(),
-      new Promise<never>((_, reject) => {
-        let left = TIMEOUT_SECONDS;
-        timer = setInterval(() => --left || reject(new Error('it did not answer')), 1000);
-      }),
-    ]);
-  } catch (error) {
-    if (error instanceof StoreError) throw error;
-    throw new StoreError('STORAGE_UNAVAILABLE', `IndexedDB cannot be used: ${error}`);
-  } finally {
-    clearInterval(timer);
-  }
+/** Waits for `work` on our database. Any failure, and silence too, becomes a `StoreError`. */
+function guarded<T>(work: Promise<T>): Promise<T> {
+  let timer: ReturnType<typeof setInterval>;
+  return new Promise<T>((resolve, reject) => {
+    const fail = (cause: unknown): void =>
+      reject(new StoreError('STORAGE_UNAVAILABLE', `IndexedDB cannot be used: ${cause}`));
+    let left = TIMEOUT_SECONDS;
+    timer = setInterval(() => --left || fail('it did not answer'), 1000);
+    work.then(resolve, fail);
+  }).finally(() => clearInterval(timer));
 }
 
 function checked(value: unknown): StoredRecord | undefined {
@@ -90,12 +83,12 @@ function readable(value: unknown): StoredRecord | undefined {
 export function readRecord(key: string): Promise<Contents | undefined> {
   // idb-keyval's `get` would bring its default store into the service worker's bundle.
   const get = (records: IDBObjectStore): Promise<unknown> => promisifyRequest(records.get(key));
-  return withStore(async () => checked(await transact('readonly', get)));
+  return guarded(transact('readonly', get)).then(checked);
 }
 
 /** The manifests of the most recently used records, newest first. */
 export async function recentManifests(count: number): Promise<Manifest[]> {
-  const records = (await withStore(() => values(transact)))
+  const records = (await guarded(values(transact)))
     .map(readable)
     .filter((record) => !!record?.manifest);
   return records
@@ -108,10 +101,10 @@ export async function recentManifests(count: number): Promise<Manifest[]> {
  * Reads and writes in one transaction, so that two tabs lose nothing. It replaces a damaged record,
  * and rejects for a newer release's, once the others are written.
  */
-export function updateRecords(changes: [key: string, change: Change][]): Promise<void> {
+export async function updateRecords(changes: [key: string, change: Change][]): Promise<void> {
+  let newer: StoredRecord | undefined;
   const write = async (records: IDBObjectStore): Promise<void> => {
     let grew = false;
-    let newer: StoredRecord | undefined;
     for (const [key, change] of changes) {
       const value = await promisifyRequest<StoredRecord | undefined>(records.get(key));
       if (value && value.version > VERSION) {
@@ -126,14 +119,14 @@ export function updateRecords(changes: [key: string, change: Change][]): Promise
     }
     if (grew) await prune(records, VERSION);
     await promisifyRequest(records.transaction);
-    checked(newer);
   };
-  return withStore(() => transact('readwrite', write));
+  await guarded(transact('readwrite', write));
+  checked(newer);
 }
 
 export const updateRecord = (key: string, change: Change): Promise<void> =>
   updateRecords([[key, change]]);
 
 export function deleteRecords(key?: string): Promise<void> {
-  return withStore(() => (key === undefined ? clear(transact) : del(key, transact)));
+  return guarded(key === undefined ? clear(transact) : del(key, transact));
 }
