@@ -64,6 +64,8 @@ export interface Device {
   /** Starts compiling a manifest's entry. */
   replay(entry: ProgramEntry, onFailure: () => void): void;
   has(source: string): boolean;
+  /** Whether the driver refused this text of ours, so that TF.js's draws in its place. */
+  wasRefused(source: string): boolean;
   /** Whether the data lives in a GPU resource. */
   onGpu(dataId: object): boolean;
   /** Whether reading the data means waiting for the GPU. */
@@ -93,6 +95,7 @@ export function plainDevice(onJoin?: (client: Client) => void): Device {
     drained: async () => {},
     replay: nothing,
     has: () => true,
+    wasRefused: () => false,
     onGpu: () => false,
     mustDownload: () => false,
   };

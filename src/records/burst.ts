@@ -24,7 +24,10 @@ function endBurst(): void {
   clearTimeout(timer);
   for (const type of LEAVING) globalThis.removeEventListener?.(type, endBurst);
   const writing: Promise<unknown> = updateRecords(
-    burst.map(([to, journal]) => [to.key, addingJournal(to, journal, 'app')]),
+    burst.map(([to, journal]) => [
+      to.key,
+      addingJournal(to, journal, 'app', (text) => to.device.wasRefused(text)),
+    ]),
   )
     .catch(() => burst.forEach(([to]) => failed.add(to)))
     .then(() => writes.delete(writing));

@@ -89,15 +89,18 @@ test('a page that is never idle still lets a slice through', async () => {
   assert.equal(callbacks.length, 1);
 });
 
-test('an idle period is used up before another is asked for', async () => {
+test('a page that was idle gets a few slices before it is asked again', async (t) => {
+  let clock = 0;
+  t.mock.method(performance, 'now', () => clock);
   const callbacks = fakeIdleCallbacks();
-  let remaining = 2 * SLICE_MS;
+  clock = 1e9;
   const waiting = giveWay(false);
-  callbacks[0]({ timeRemaining: () => remaining });
+  callbacks[0]({ didTimeout: false });
   await waiting;
+  clock += 2 * SLICE_MS;
   await giveWay(false);
   assert.equal(callbacks.length, 1);
-  remaining = 0;
+  clock += 3 * SLICE_MS;
   await giveWay(false);
   assert.equal(callbacks.length, 2);
 });

@@ -68,16 +68,20 @@ export async function pause(waitedMs = 0): Promise<void> {
   wasNapShort = now() - start < SPIN_MS;
 }
 
-let idlePeriod: IdleDeadline | undefined;
+/**
+ * How long a page that was found idle counts as idle. Its own deadline is of no use: that ends at
+ * the next timer, and ours tick all the time. Input and frames still come between two slices.
+ */
+const IDLE_SPELL_MS = 4 * SLICE_MS;
+let idleUntil = 0;
 
 /** Ends a slice: until the next task if `eager`, or else until the page is idle. */
 export function giveWay(eager: boolean): Promise<void> {
-  if (eager || isHidden() || !globalThis.requestIdleCallback) return nextTask();
-  // A new idle callback would wait out the rest of this idle period, which can be 50 ms.
-  if (idlePeriod && idlePeriod.timeRemaining() > SLICE_MS / 2) return nextTask();
+  if (eager || isHidden() || !globalThis.requestIdleCallback || now() < idleUntil)
+    return nextTask();
   return new Promise((resolve) => {
-    const onIdle = (deadline: IdleDeadline): void => {
-      idlePeriod = deadline;
+    const onIdle = ({ didTimeout }: IdleDeadline): void => {
+      if (!didTimeout) idleUntil = now() + IDLE_SPELL_MS;
       resolve();
     };
     requestIdleCallback(onIdle, { timeout: IDLE_WAIT_MS });

@@ -1,6 +1,8 @@
 /** How long the driver may be kept busy by one batch. The page's own drawing waits behind it. */
 const BATCH_MS = 32;
 const MAX_BATCH = 16;
+/** Enough for a model's script to run while the driver builds, and not before and after. */
+const MIN_WINDOW = 7;
 /** The share of the estimate that a faster measurement replaces. A slower one replaces it all. */
 const RECOVERY = 0.5;
 
@@ -13,8 +15,13 @@ export class BuildRate {
     return Math.min(MAX_BATCH, Math.max(1, Math.floor(BATCH_MS / this.#msEach)));
   }
 
-  /** How many programs link side by side, and so how far a warm-up runs ahead of the GPU. */
+  /** How far a warm-up runs ahead of the GPU. An op of the app's waits behind that many builds. */
   get window(): number {
+    return Math.max(MIN_WINDOW, this.links);
+  }
+
+  /** How many programs link side by side. */
+  get links(): number {
     const cores = globalThis.navigator?.hardwareConcurrency ?? 0;
     return Math.max(3, Math.min(8, cores), 2 * this.batch);
   }

@@ -204,7 +204,7 @@ export class Queue {
   }
 
   #startLinks(first: Command): void {
-    const next = this.#backlog.oldest(this.window);
+    const next = this.#backlog.oldest(this.#rate.links);
     // It is not in the backlog if the pool has dropped its program since it was submitted.
     if (this.#isCold(first)) next.unshift(first.variant!);
     if (this.#context.unguarded(() => this.#linker.start(next))) this.#issued();

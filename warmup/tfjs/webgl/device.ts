@@ -150,6 +150,10 @@ class WebglDevice implements Device {
     return this.#gpu.pool.has(source);
   }
 
+  wasRefused(source: string): boolean {
+    return !!this.#gpu.pool.find(source)?.error;
+  }
+
   onGpu(dataId: object): boolean {
     const { texData } = this.#backend;
     return texData.has(dataId) && !!texData.get(dataId).texture;
@@ -172,7 +176,7 @@ class WebglDevice implements Device {
     this.#drawCount++;
     gpu.draw(draw);
     // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
-    if (!isLate || gpu.pool.find(source)?.error) return;
+    if (!isLate || this.wasRefused(source)) return;
     this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));
   }
 }

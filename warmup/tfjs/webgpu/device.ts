@@ -127,6 +127,10 @@ export class WebgpuDevice implements Device {
     return this.#pool.has(source);
   }
 
+  wasRefused(): boolean {
+    return false;
+  }
+
   onGpu(dataId: object): boolean {
     return !!dataOf(this.#backend, dataId)?.resource;
   }
