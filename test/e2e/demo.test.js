@@ -15,18 +15,35 @@ test('the demo runs by keyboard, at phone width, with nothing from outside', asy
   );
   await page.setViewport({ width: 360, height: 740 });
   await page.goto(`${site.url}/examples/demo/`);
+  const status = async (start) => {
+    const read = (form) => document.querySelector('[role=status]').textContent.match(form)?.input;
+    const options = { timeout: 120_000, polling: 100 };
+    return (await page.waitForFunction(read, options, `^(${start}|Failed)`)).jsonValue();
+  };
+
+  // ESRGAN has the fewest shaders.
   for (const key of ['Tab', 'e', 'Tab', 'Enter']) await page.keyboard.press(key);
-  await page.waitForSelector('#results:not([hidden])', { timeout: 120_000 });
+  assert.match(
+    await status('Done'),
+    /GPU's answers are identical. .* early ones differ by at most 0\.0/,
+  );
   const seen = await page.evaluate(() => ({
-    model: document.querySelector('select').value,
-    status: document.querySelector('[role=status]').textContent,
+    drawn: [...document.querySelectorAll('canvas')].map(({ ariaLabel }) =>
+      /ESRGAN/.test(ariaLabel),
+    ),
     bars: document.querySelectorAll('#timeline .bar').length,
     hasOps: document.querySelector('tbody').textContent.includes('Conv2D'),
     fits: document.documentElement.scrollWidth <= innerWidth,
   }));
-  const status = 'Done. Both runs gave the same answers.';
-  assert.deepEqual(
-    [seen, outside],
-    [{ model: 'esrgan', status, bars: 2, hasOps: true, fits: true }, []],
-  );
+  assert.deepEqual(seen, { drawn: [true, true, true], bars: 3, hasOps: true, fits: true });
+
+  const permissions = ['clipboard-read', 'clipboard-sanitized-write'];
+  await page.browserContext().overridePermissions(site.url, permissions);
+  for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
+  assert.match(await status('The '), /on the clipboard/);
+  const copied = await page.evaluate(() => navigator.clipboard.readText());
+  assert.match(copied, /^ +Cold +warmup +bridge\nFirst result( +[\d.]+ m?s){3}\n/);
+  assert.match(copied, /Model: ESRGAN.*\nRenderer: .+\nBrowser: .*Chrome.*\nVersions: TF.js 4/);
+  assert.doesNotMatch(copied, /Warning/);
+  assert.deepEqual(outside, []);
 });

@@ -1,0 +1,77 @@
+// What each model is shown, and how its answer is drawn. `crop` is a square of the photo, as its
+// left, top and side, and `brightest` is the input value that stands for white.
+import { CORPUS } from '/test/support/corpus.js';
+
+const INK = '#00ffc3';
+/** Pairs of MoveNet's keypoints: the shoulders and arms, the trunk, and the legs. */
+const BONES = [[5, 6], [5, 7], [7, 9], [6, 8], [8, 10], [5, 11], [6, 12], [11, 12], [11, 13], [13, 15], [12, 14], [14, 16]]; // prettier-ignore
+const MIN_SCORE = 0.25;
+const MESH_POINTS = 468;
+
+function dot(context, x, y, radius) {
+  context.fillStyle = INK;
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fill();
+}
+
+/** A point is x, y and depth, in the input's pixels. */
+function drawMesh(context, outputs) {
+  const mesh = outputs.find(({ length }) => length === 3 * MESH_POINTS);
+  const scale = context.canvas.width / CORPUS.facemesh.shape[1];
+  for (let i = 0; i < mesh.length; i += 3) dot(context, scale * mesh[i], scale * mesh[i + 1], 2.5);
+}
+
+/** A keypoint is y, x and a score, each from 0 to 1. */
+function drawPose(context, [values]) {
+  const { width } = context.canvas;
+  const points = Array.from({ length: values.length / 3 }, (_, index) => {
+    const [y, x, score] = values.slice(3 * index);
+    return score > MIN_SCORE && [width * x, width * y];
+  });
+  Object.assign(context, { strokeStyle: INK, lineWidth: 5 });
+  context.beginPath();
+  for (const [from, to] of BONES.filter((ends) => ends.every((end) => points[end]))) {
+    context.moveTo(...points[from]);
+    context.lineTo(...points[to]);
+  }
+  context.stroke();
+  for (const point of points.filter(Boolean)) dot(context, ...point, 7);
+}
+
+function drawImage(context, [rgb]) {
+  const side = Math.sqrt(rgb.length / 3);
+  const image = new ImageData(side, side);
+  for (let i = 0; i < side * side; i++)
+    image.data.set([...rgb.slice(3 * i, 3 * i + 3), 255], 4 * i);
+  const canvas = new OffscreenCanvas(side, side);
+  canvas.getContext('2d').putImageData(image, 0, 0);
+  context.drawImage(canvas, 0, 0, context.canvas.width, context.canvas.height);
+}
+
+const FACE = { photo: '/photos/sample3.jpg', crop: [1000, 150, 410] };
+const BODY = { photo: '/photos/sample6.jpg', crop: [130, 190, 1340] };
+
+export const MODELS = {
+  facemesh: { title: 'FaceMesh', ...CORPUS.facemesh, ...FACE, brightest: 1, draw: drawMesh },
+  movenet: { title: 'MoveNet pose', ...CORPUS.movenet, ...BODY, brightest: 255, draw: drawPose },
+  esrgan: { title: 'ESRGAN upscaler', ...CORPUS.esrgan, ...FACE, brightest: 255, draw: drawImage },
+};
+
+/** Gives a canvas that holds the model's crop of its photo, `side` pixels wide. */
+export async function photoOf({ photo, crop: [left, top, cropSide] }, side) {
+  const image = Object.assign(new Image(), { src: photo });
+  await image.decode();
+  const canvas = new OffscreenCanvas(side, side);
+  const context = canvas.getContext('2d', { willReadFrequently: true });
+  context.drawImage(image, left, top, cropSide, cropSide, 0, 0, side, side);
+  return canvas;
+}
+
+/** The model's input. It is made without TF.js, so that the runs time the model alone. */
+export async function inputOf(model) {
+  const side = model.shape[1];
+  const { data } = (await photoOf(model, side)).getContext('2d').getImageData(0, 0, side, side);
+  const rgb = data.filter((_, index) => index % 4 < 3);
+  return Float32Array.from(rgb, (value) => (value * model.brightest) / 255);
+}
