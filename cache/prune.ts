@@ -23,8 +23,9 @@ function walk<C extends IDBCursor>(
 
 /**
  * The index tells all without reading a record, but it leaves out damaged ones, and a database
- * that the first release made has none. We add none there: that release never closes its
- * connection, so an upgrade would stall every later request until its last tab has gone.
+ * that the first release made has none. We add none there. That takes an upgrade, which cannot be
+ * called off: while any other connection stays open, such as a frozen tab's, it stalls every later
+ * request. Reading the records costs less than that risk, since the store is small.
  */
 async function rowsOf(records: IDBObjectStore): Promise<Row[]> {
   if (records.indexNames.contains(INDEX)) {

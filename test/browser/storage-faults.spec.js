@@ -44,7 +44,7 @@ describe('storage faults', () => {
     await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
   });
 
-  it('writes and prunes beside a tab of the first release, which never closes', async () => {
+  it('prunes a database with no index, as the first release made it, while another connection is open', async () => {
     await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
     const request = indexedDB.open(NAME);
     request.onupgradeneeded = () => {
