@@ -9,7 +9,7 @@ import { QUICK_DRIVER } from './driver.js';
  * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
  * `chromium`, `firefox` or `swiftshader`, which is headless Chromium and the only one with WebGPU.
  * With `quickDriver` it shares the machine's driver cache instead, for tests that time nothing.
- * `env` adds to the browser's environment.
+ * `env` adds to the browser's environment. With `extensions`, Chromium lets a test install one.
  */
 export function newProfile(name, options = {}) {
   const {
@@ -17,6 +17,7 @@ export function newProfile(name, options = {}) {
     quickDriver = false,
     prefs = {},
     env = {},
+    extensions = false,
     protocolTimeout = 600_000,
   } = options;
   const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
@@ -37,6 +38,7 @@ export function newProfile(name, options = {}) {
         userDataDir: join(folder, 'profile'),
         args: isFirefox ? [] : chromiumArgs(name === 'swiftshader'),
         extraPrefsFirefox: { ...FIREFOX_PREFS, ...prefs },
+        ...(extensions && !isFirefox && { enableExtensions: true, pipe: true }),
         defaultViewport: null,
         protocolTimeout,
         env: { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver), ...env },

@@ -1,14 +1,21 @@
-// At each start of the browser after the first, the stored manifest replays while the model loads.
-const loading = tf.loadGraphModel(browser.runtime.getURL('facemesh.json'), {
-  // TF.js would not know what to do with a moz-extension: address.
+// The browser stops this script when it is idle. At each later start, the shaders stored under the
+// key compile while the model loads.
+const loading = tf.loadGraphModel(chrome.runtime.getURL('emotion.json'), {
+  // With this, TF.js fetches the extension's own kind of address, which it does not recognise.
   requestInit: {},
 });
-const ready = tfWarmup.warmup(loading, { key: 'facemesh' });
+const ready = tfWarmup.warmup(loading, { key: 'emotion', priority: 'eager' });
 
-browser.runtime.onMessage.addListener(async () => {
+async function classify() {
   const { value: model, backend } = await ready;
-  const outputs = tf.tidy(() => model.predict(tf.randomUniform([1, 192, 192, 3])));
-  const { length } = await outputs[0].data();
-  tf.dispose(outputs);
+  const scores = tf.tidy(() => model.predict(tf.randomUniform([1, 64, 64, 1])));
+  const { length } = await scores.data();
+  scores.dispose();
   return `Ready: ${length} values on ${backend}`;
+}
+
+// The listener is added before anything is awaited, or the message that woke us would be lost.
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  classify().then(respond, (error) => respond(`Failed: ${error.message}`));
+  return true; // The answer comes later.
 });

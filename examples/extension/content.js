@@ -1,2 +1,2 @@
 const output = document.body.appendChild(document.createElement('output'));
-browser.runtime.sendMessage('classify').then((text) => (output.textContent = text));
+chrome.runtime.sendMessage('classify').then((text) => (output.textContent = text));

@@ -18,8 +18,14 @@ export async function start(t, browser, siteOptions, profileOptions) {
   return { site, profile, tab };
 }
 
-/** Waits until a page's `<output>` says that it is ready, and gives its text. */
-export async function readyText(page) {
-  const text = () => /^Ready.*/.exec(document.querySelector('output')?.textContent)?.[0];
-  return (await page.waitForFunction(text, { timeout: 90_000, polling: 100 })).jsonValue();
+/** Waits until the text of a page's `<output>` matches, and gives it. */
+export async function outputText(page, pattern) {
+  const matching = (source) => {
+    const text = document.querySelector('output')?.textContent ?? '';
+    return new RegExp(source).test(text) && text;
+  };
+  const options = { timeout: 90_000, polling: 100 };
+  return (await page.waitForFunction(matching, options, pattern.source)).jsonValue();
 }
+
+export const readyText = (page) => outputText(page, /^Ready/);

@@ -17,7 +17,7 @@ import { after, before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { build } from 'vite';
 import { root } from '../../scripts/setup.js';
-import { readyText, start } from './harness.js';
+import { outputText, readyText, start } from './harness.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
 after(() => rmSync(folder, { recursive: true }));
@@ -115,11 +115,9 @@ for (const source of ['tarball', 'git']) {
     const write = (name, text) => writeFileSync(join(app, name), text);
     write('package.json', '{"private": true}');
     run(app, 'npm', 'install', '--prefer-offline', '--no-audit', sources[source]);
-    symlinkSync(
-      `${root}node_modules/@tensorflow`,
-      join(app, 'node_modules/@tensorflow'),
-      'junction',
-    );
+    for (const name of ['@tensorflow', 'react', 'react-dom']) {
+      symlinkSync(`${root}node_modules/${name}`, join(app, 'node_modules', name), 'junction');
+    }
 
     write(
       'app.cjs',
@@ -148,7 +146,7 @@ for (const source of ['tarball', 'git']) {
     );
 
     const { site, profile } = await start(t, 'chromium');
-    cpSync(`${root}examples/bundler`, app, { recursive: true });
+    cpSync(`${root}examples/react`, app, { recursive: true });
     const { output } = await build({
       root: app,
       logLevel: 'error',
@@ -158,8 +156,10 @@ for (const source of ['tarball', 'git']) {
     site.files['/dist/tfjs-warmup.min.js'] = readFileSync(
       join(app, 'node_modules/tfjs-warmup/dist/tfjs-warmup.min.js'),
     );
-    for (const path of ['/', '/examples/script-tag/']) {
-      assert.match(await readyText(await profile.open(site.url + path)), /values/);
-    }
+    const bundled = await profile.open(site.url);
+    await readyText(bundled);
+    await bundled.click('button');
+    assert.equal(await outputText(bundled, /values/), 'Ready: 7 values');
+    assert.match(await readyText(await profile.open(`${site.url}/examples/script-tag/`)), /values/);
   });
 }
