@@ -106,8 +106,9 @@ describe('faults', () => {
     const spoiler = spoilShaders(/minMaxValue/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED', /nonsense/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED');
-    expect(inUse().slice(0, 2)).toEqual(before);
+    // A read that is still queued holds its data until its turn.
     await until(() => !isContextHooked());
+    expect(inUse().slice(0, 2)).toEqual(before);
     await warmup(() => {}, { genericShaders: false });
     await expectCode(model.predict(sample(CONV_INPUT)).data(), 'SHADER_FAILED');
     await warmup(() => {}, { genericShaders: false, deferMisses: false, cache: false });
