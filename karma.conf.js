@@ -8,12 +8,12 @@ process.env.FIREFOX_BIN = findBrowser('firefox');
 Object.assign(process.env, QUICK_DRIVER);
 
 /** SwiftShader is a second GL driver, and the only WebGPU adapter. */
-const SPECS = { swiftshader: '{kernels,webgpu}' };
+const SPECS = { swiftshader: '{kernels,webgpu,webgpu-bridge}' };
 /** Without these, a WebGPU canvas loses the device. TF.js's `dataSync` reads through one. */
 const CANVAS = ['--enable-features=Vulkan', '--use-vulkan=swiftshader'];
 
 export default function configure(config) {
-  const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu)' } =
+  const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu*)' } =
     process.env;
   const isLong = ['CHAINS', 'SEEDS', 'SLOW'].some((name) => process.env[name]);
   config.set({

@@ -13,19 +13,22 @@ export function everyCell({ browsers, models = Object.keys(CORPUS), methods }, u
   );
 }
 
-/** Each baseline's first result and freeze over each of our methods'. */
-function gains(rows) {
+/** Each baseline of the rows, paired with each of our methods. */
+function everyPair(rows) {
   const methods = distinct(rows, 'method');
   const baselines = methods.filter((method) => METHODS[method].baseline);
   const ours = methods.filter((method) => !METHODS[method].baseline);
+  return ours.flatMap((method) => baselines.map((baseline) => [baseline, method]));
+}
+
+/** The first result and the freeze of each pair's baseline, over those of its method. */
+function gains(pairs) {
   return Object.entries({ firstResultMs: 'first result', freezeMs: 'freeze' }).flatMap(
     ([field, label]) =>
-      ours.flatMap((method) =>
-        baselines.map((baseline) => [
-          `${label}: ${baseline} / ${method}`,
-          (of) => of(baseline)?.[field] / of(method)?.[field],
-        ]),
-      ),
+      pairs.map(([baseline, method]) => [
+        `${label}: ${baseline} / ${method}`,
+        (of) => of(baseline)?.[field] / of(method)?.[field],
+      ]),
   );
 }
 
@@ -36,10 +39,10 @@ const rowOf = (rows, browser, model, method) =>
  * The ratios, a model at a time and as geometric means. Each of `more` is a label and a function
  * that works out one model's ratio, given a way to look up that model's row for a method.
  */
-export function ratioTable(rows, more = []) {
+export function ratioTable(rows, more = [], pairs = everyPair(rows)) {
   const models = distinct(rows, 'model');
   const lines = distinct(rows, 'browser').flatMap((browser) =>
-    [...gains(rows), ...more].flatMap(([label, ratio]) => {
+    [...gains(pairs), ...more].flatMap(([label, ratio]) => {
       const byModel = models
         .map((model) => [model, ratio((method) => rowOf(rows, browser, model, method))])
         .filter(([, value]) => Number.isFinite(value));

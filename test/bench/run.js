@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { setUp } from '../../scripts/setup.js';
 import { METHODS } from './methods.js';
 
-const USUAL_SUITES = ['first-visit', 'return-visit', 'fast-driver', 'webgpu'];
+const USUAL_SUITES = ['first-visit', 'return-visit', 'fast-driver', 'webgpu', 'bridge'];
 const OTHER_SUITES = ['profile', 'wrappers', 'replay', 'backends', 'measure'];
 const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...

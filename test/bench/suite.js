@@ -33,19 +33,24 @@ function schedule(cells, countOf) {
   });
 }
 
+const labelOf = (cell) => Object.values(cell).join(', ');
+
 const summarise = (figures) =>
   Object.entries(figures)
-    .filter(([field, value]) => field !== 'answer' && value !== '')
+    .filter(([field, value]) => !/answer$/i.test(field) && value !== '')
     .map(([field, value]) => `${field}=${formatCell(value)}`)
     .join(' ');
 
 /**
  * Runs suites. A suite is a module with `ABOUT`, `cells`, `measure` and `report`. It may also have
  * `PAGE`, `PROFILE` for its profiles' options, and `isSlow`, without which every cell is slow.
+ * `reuses(cell)` may name a suite whose figures for that cell will do, if it has run before.
  */
 export class Runner {
   #browsers = new Set();
   #visitors = new Visitors((...args) => this.#callOn(...args));
+  /** By suite, the figures of each run of each cell, by the cell's label. */
+  #measured = new Map();
   #choice;
   #counts;
 
@@ -60,14 +65,16 @@ export class Runner {
     const { isSlow = () => true } = suite;
     const { runs, slowRuns } = this.#counts;
     const cells = suite.cells(this.#choice);
-    const turns = schedule(cells, (cell) => (isSlow(cell) ? slowRuns : runs));
-    const results = new Map(cells.map((cell) => [cell, []]));
+    const earlier = (cell) => this.#measured.get(suite.reuses?.(cell))?.get(labelOf(cell)) ?? [];
+    const results = new Map(cells.map((cell) => [cell, earlier(cell)]));
+    const wanted = cells.filter((cell) => !results.get(cell).length);
+    const turns = schedule(wanted, (cell) => (isSlow(cell) ? slowRuns : runs));
     const failures = [];
     const start = performance.now();
     this.#browsers.clear();
 
     for (const [index, cell] of turns.entries()) {
-      const label = Object.values(cell).join(', ');
+      const label = labelOf(cell);
       const seconds = Math.round((performance.now() - start) / 1000);
       console.error(`[${name} ${index + 1}/${turns.length}, ${seconds} s] ${label}`);
       try {
@@ -80,6 +87,7 @@ export class Runner {
       }
     }
 
+    this.#measured.set(name, new Map(cells.map((cell) => [labelOf(cell), results.get(cell)])));
     const rows = [...results]
       .filter(([, figures]) => figures.length)
       .map(([cell, figures]) => ({ ...cell, runs: figures.length, ...medians(figures) }));

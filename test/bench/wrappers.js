@@ -3,6 +3,22 @@ import { table } from './table.js';
 
 export const ABOUT = 'A first visit to an app that calls a wrapper library, or a dynamic graph.';
 
+const methodsFor = (model) => [
+  'plain',
+  ...(model === 'human' ? ['own warmup'] : []),
+  'warmup',
+  ...(model === 'handtrack' ? [] : ['bridge']),
+];
+
+function sameness(answer, stockAnswer) {
+  if ([answer, stockAnswer].includes('varies')) return 'no';
+  const [ours, stock] = [answer, stockAnswer].map((text) => JSON.parse(text));
+  if (!stock.length) return 'no';
+  if (answer === stockAnswer) return 'every bit';
+  const digits = [5, 4, 3, 2].find((count) => !differs(ours, stock, 10 ** -count));
+  return digits ? `to 1e-${digits}` : 'no';
+}
+
 export function cells({
   browsers,
   models = ['nsfwjs', 'human', 'handtrack', 'face-api'],
@@ -10,9 +26,7 @@ export function cells({
 }) {
   return browsers.flatMap((browser) =>
     models.flatMap((model) =>
-      (methods ?? ['plain', ...(model === 'human' ? ['own warmup'] : []), 'warmup']).map(
-        (method) => ({ browser, model, method }),
-      ),
+      (methods ?? methodsFor(model)).map((method) => ({ browser, model, method })),
     ),
   );
 }
@@ -28,15 +42,8 @@ export function report(rows) {
     );
     if (!plain) continue;
     row.ratio = plain.freezeMs / row.freezeMs;
-    const [ours, stock] = [row.answer, plain.answer].map((text) =>
-      text === 'varies' ? [] : JSON.parse(text),
-    );
-    row.same =
-      !stock.length || differs(ours, stock, 1e-5)
-        ? 'no'
-        : row.answer === plain.answer
-          ? 'every bit'
-          : 'to 1e-5';
+    row.sooner = plain.firstResultMs / row.firstResultMs;
+    row.same = sameness(row.answer, plain.answer);
   }
   return [
     table(rows, {
@@ -44,9 +51,11 @@ export function report(rows) {
       model: 'App',
       method: 'Method',
       firstResultMs: 'First result',
+      sooner: 'Plain first result / this',
       freezeMs: 'Freeze',
       ratio: 'Plain freeze / this',
       programs: 'Programs',
+      nextPrograms: 'In next',
       same: 'Same answer',
       warnings: 'Warnings',
     }),

@@ -1,9 +1,12 @@
 // Wrapper libraries as apps use them. Each brings its own copy of TF.js, or none.
+import { registerBackend } from '../support/backends.js';
 import { HANDTRACK, load, readAll } from '../support/corpus.js';
 import { loadScript } from '../support/spy.js';
 import { settle, time, watch } from './stopwatch.js';
 
 const TF = '/node_modules/@tensorflow/tfjs/dist/tf.min.js';
+const CORE = '/node_modules/@tensorflow/tfjs-core/dist/tf-core.min.js';
+const WASM_FOLDER = '/node_modules/@tensorflow/tfjs-backend-wasm/dist/';
 
 async function photo() {
   const image = Object.assign(new Image(), { src: '/photos/sample1.jpg' });
@@ -80,9 +83,39 @@ const APPS = {
   },
 };
 
+/** Human and face-api have the WASM backend in their TF.js, and need only its binary's place. */
+async function offerWasm({ tf: own } = {}) {
+  if (own) return own.setWasmPaths(WASM_FOLDER);
+  // nsfwjs exports no TF.js. The backend's script needs one, and any copy shares the engine.
+  if (!globalThis.tf) await loadScript(CORE);
+  await registerBackend('wasm');
+}
+
+/** The first result counts WASM's start-up, and the next call comes after the hand-over. */
+async function runBridged(app) {
+  const options = { cache: false, ...app.options, repeatable: false };
+  const first = await watch(() => tfWarmup.bridge(app.run, options));
+  const { value, via, warmed } = first.value;
+  const { value: report, programs } = await time(() => warmed);
+  const next = await time(app.again ?? app.run);
+  return {
+    firstResultMs: first.ms,
+    freezeMs: first.freezeMs,
+    programs: first.programs + programs,
+    nextPrograms: next.programs,
+    warnings: report.warnings.map(({ code }) => code).join(),
+    via,
+    leaked: _tfengine.registry.wasm?.numDataIds(),
+    answer: JSON.stringify(value),
+    nextAnswer: JSON.stringify(next.value),
+  };
+}
+
 export async function run(name, method, isTest = false) {
   const app = await APPS[name](await photo(), isTest);
+  if (method === 'bridge') await offerWasm(app.options);
   if (!isTest) await settle();
+  if (method === 'bridge') return runBridged(app);
   let report;
   const first = await watch(async () => {
     if (method === 'own warmup') await app.own();

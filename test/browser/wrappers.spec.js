@@ -11,6 +11,15 @@ describe('a real app', () => {
       expectSame(JSON.parse(warmed.answer), JSON.parse(plain.answer), 1e-5);
       expect([warmed.warnings, warmed.nextPrograms, warmed.leaked]).toEqual(['', 0, 0]);
       expect(warmed.programs).toBeLessThan(plain.programs);
+      if (name !== 'face-api') return;
+
+      // Here, so that stock's slow run serves for the bridge too.
+      const bridged = await run('bridge');
+      expectSame(JSON.parse(bridged.answer), JSON.parse(plain.answer), 1e-3);
+      expectSame(JSON.parse(bridged.nextAnswer), JSON.parse(plain.answer), 1e-5);
+      expect(bridged).toEqual(
+        jasmine.objectContaining({ via: 'wasm', warnings: '', nextPrograms: 0, leaked: 0 }),
+      );
     });
   }
 });

@@ -1,3 +1,4 @@
+import { registerBackend } from '../support/backends.js';
 import { infer, sample } from '../support/corpus.js';
 import { graph, node, placeholder, stack } from '../support/models.js';
 
@@ -22,6 +23,11 @@ const CALLS = {
     tfWarmup.warmup(() => infer(model, sample({ shape: SHAPE })), { key, onMiss }),
   'onProgress that holds the model': (model, key) =>
     tfWarmup.warmup(model, { key, onProgress: () => model }),
+  async bridge(model, key) {
+    const { warmed } = await tfWarmup.bridge(model, { key, onMiss, signal });
+    await infer(model, sample({ shape: SHAPE }));
+    await warmed;
+  },
 };
 
 const references = new Map();
@@ -35,6 +41,7 @@ async function useOnce(name, build, call) {
 
 /** Loads, warms and disposes a model of each kind in each way, and gives how many that was. */
 export async function warmAndDispose() {
+  await registerBackend('wasm');
   await tf.setBackend('webgl');
   for (const [kind, build] of Object.entries(BUILDERS)) {
     for (const [way, call] of Object.entries(CALLS)) await useOnce(`${kind}, ${way}`, build, call);

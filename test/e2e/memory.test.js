@@ -18,7 +18,7 @@ for (const browser of BROWSERS) {
     const { site, profile } = await start(t, browser, undefined, { prefs });
     const page = await profile.open(`${site.url}/test/support/page.html`);
     const call = (name) => callInPage(page, '/test/e2e/memory.page.js', name);
-    assert.equal(await call('warmAndDispose'), 12);
+    assert.equal(await call('warmAndDispose'), 14);
     for (let round = 0; round < MAX_COLLECTIONS && (await call('survivors')).length; round++) {
       await COLLECT[browser](page);
     }

@@ -31,17 +31,21 @@ const NODE_APP = `const folder = ${JSON.stringify(`${root}node_modules/@upscaler
 const json = JSON.parse(fs.readFileSync(folder + 'model.json'));
 const weightData = new Uint8Array(fs.readFileSync(folder + 'group1-shard1of1.bin')).buffer;
 const loading = tf.loadLayersModel(tf.io.fromMemory({ ...json, weightSpecs: json.weightsManifest[0].weights, weightData }));
-warmup(loading, { shapes: [[1, 4, 4, 3]] }).then(({ backend, ops }) => console.log(backend, ops.length > 5, typeof measure, typeof prewarm));`;
+warmup(loading, { shapes: [[1, 4, 4, 3]] }).then(({ backend, ops }) => console.log(backend, ops.length > 5, typeof measure, typeof prewarm))
+  .then(() => bridge(() => tf.neg(2).arraySync()))
+  .then(({ value, via }) => console.log('bridge', value, via));`;
 const IMPORTS = [
   ['fs', 'node:fs'],
   ['tf', '@tensorflow/tfjs'],
   ['{ warmup }', 'tfjs-warmup'],
+  ['{ bridge }', 'tfjs-warmup/bridge'],
   ['{ measure }', 'tfjs-warmup/measure'],
   ['{ prewarm }', 'tfjs-warmup/sw'],
 ];
 
 const TYPED_APP = `import * as tf from '@tensorflow/tfjs';
 import { warmup, WarmupError } from 'tfjs-warmup';
+import { bridge } from 'tfjs-warmup/bridge';
 import { measure } from 'tfjs-warmup/measure';
 export async function main(layers: tf.LayersModel): Promise<unknown> {
   const model: tf.GraphModel = (await warmup(tf.loadGraphModel(''), { tf, inputs: tf.ones([1]) })).value;
@@ -50,7 +54,8 @@ export async function main(layers: tf.LayersModel): Promise<unknown> {
   const text: string = (await warmup(() => 1)).value;
   // @ts-expect-error There is no such priority.
   await warmup([model, layers], { priority: 'now' });
-  return [count, text, WarmupError, (await measure(() => layers)).cold.firstMs.toFixed()];
+  const bridged: tf.GraphModel = (await bridge(tf.loadGraphModel(''), { via: 'wasm' })).value;
+  return [bridged, count, text, WarmupError, (await measure(() => layers)).cold.firstMs.toFixed()];
 }`;
 
 /** npm installs every development package before it builds from git, and most serve only the tests. */
@@ -128,7 +133,10 @@ for (const source of ['tarball', 'git']) {
       IMPORTS.map(([names, from]) => `import ${names} from '${from}';`).join('\n') + NODE_APP,
     );
     for (const file of ['app.cjs', 'app.mjs']) {
-      assert.match(run(app, process.execPath, file), /cpu true function function/);
+      assert.match(
+        run(app, process.execPath, file),
+        /cpu true function function[^]*bridge -2 null/,
+      );
     }
     assert.match(run(app, 'node_modules/.bin/tfjs-warmup', '--help'), /record/);
 

@@ -7,7 +7,7 @@ import { rollup } from 'rollup';
 import { minify } from 'terser';
 import { root } from '../../scripts/setup.js';
 
-async function gzippedSize(entry, names) {
+async function bundleOf(entry, names) {
   const app = `export { ${names} } from ${JSON.stringify(`${root}dist/esm/src/${entry}.js`)};`;
   const virtual = {
     resolveId: (id) => (id === 'app' ? id : null),
@@ -15,7 +15,14 @@ async function gzippedSize(entry, names) {
   };
   const bundle = await rollup({ input: 'app', plugins: [virtual, nodeResolve()] });
   const { output } = await bundle.generate({ format: 'es' });
-  const { code } = await minify(output[0].code, { module: true, compress: { passes: 2 } });
+  return output[0];
+}
+
+async function gzippedSize(entry, names) {
+  const { code } = await minify((await bundleOf(entry, names)).code, {
+    module: true,
+    compress: { passes: 2 },
+  });
   return gzipSync(code, { level: 9 }).length;
 }
 
@@ -30,3 +37,10 @@ for (const [entry, names, limit] of [
     assert.ok(size <= limit, `${size} bytes`);
   });
 }
+
+test('the bridge is in no bundle but one that imports it', async () => {
+  const bridgeFiles = async (entry, names) =>
+    (await bundleOf(entry, names)).moduleIds.filter((id) => /dist.esm.*(bridge|twins)/.test(id));
+  assert.deepEqual(await bridgeFiles('index', 'warmup'), []);
+  assert.notDeepEqual(await bridgeFiles('bridge', 'bridge'), []);
+});

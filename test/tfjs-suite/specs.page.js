@@ -5,7 +5,7 @@ import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import jasmineCore from 'jasmine-core/lib/jasmine-core/jasmine.js';
-import { activeWebgl, keepBackend } from './backend.page.js';
+import { activeWebgl, keepBackend, keepWasm } from './backend.page.js';
 import { MODES } from './modes.js';
 import { watchGl } from './watch.page.js';
 
@@ -90,7 +90,7 @@ function chooseSpecs(env, { ids, grep = '', shard: [index, count] = [1, 1] }) {
     .map(({ id }) => id);
 }
 
-/** Runs once a page. With `stock`, it takes only the mode's flags and leaves the library out. */
+/** Runs once a page. `stock` names a backend to run on, with the mode's flags and no library. */
 export async function runSpecs({ mode: modeName, stock, plantFault, ...choice }) {
   const mode = MODES[modeName];
   const seen = watchGl({ plantFault });
@@ -100,8 +100,9 @@ export async function runSpecs({ mode: modeName, stock, plantFault, ...choice })
   if (!stock) useLibrary(mode);
 
   const flags = { ...(mode.freshBackends ? {} : keepBackend(mode.flags)), ...mode.flags };
+  if (mode.via) await keepWasm();
   const { setTestEnvs } = await import('@tensorflow/tfjs-core/dist/jasmine_util');
-  setTestEnvs([{ name: 'webgl', backendName: 'webgl', flags, isDataSync: true }]);
+  setTestEnvs([{ name: 'webgl', backendName: stock ?? 'webgl', flags, isDataSync: true }]);
   await import('@tensorflow/tfjs-core/dist/tests');
   jasmine.DEFAULT_TIMEOUT_INTERVAL = 60_000;
   // TF.js lifts this limit, and Jasmine takes a stack trace for every expectation.

@@ -17,7 +17,7 @@ async function bundleSpecs() {
     write: false,
     // TF.js marks its files as free of side effects, which would drop every spec.
     ignoreAnnotations: true,
-    external: ['worker_threads'],
+    external: ['worker_threads', 'fs', 'path', 'os', 'perf_hooks'],
     define: { global: 'globalThis' },
     logLevel: 'error',
   });
@@ -68,7 +68,12 @@ export async function withSuite(browser, use) {
     const { mode } = options;
     const run = await runInPage(profile, options);
     const ids = failuresOf(run).map(({ id }) => id);
-    const stock = ids.length ? await runInPage(profile, { mode, ids, stock: true }) : undefined;
+    const onStock = (backend) => runInPage(profile, { mode, ids, stock: backend });
+    const stock = ids.length ? await onStock('webgl') : undefined;
+    if (stock && MODES[mode].via) {
+      const passed = ({ id }) => !failuresOf(stock).some((spec) => spec.id === id);
+      stock.specs.push(...failuresOf(await onStock(MODES[mode].via)).filter(passed));
+    }
     const problems = problemsOf(run, stock, MODES[mode]);
     return { ...run, failOnStock: failuresOf(stock), problems };
   }

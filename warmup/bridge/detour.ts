@@ -49,6 +49,16 @@ export class Detour {
         if (isOurs && PinnedBackend.isAnyRunning) this.#made.add(dataId);
       }),
       onDataFreed(engine, (dataId) => this.#made.delete(dataId)),
+      hook(engine, 'moveData', (original, backend, dataId) => {
+        original(backend, dataId);
+        if (backend === instance) this.#made.delete(dataId);
+      }),
+      // An app that looks for leaks counts the data of its active backend.
+      hook(
+        instance,
+        'numDataIds',
+        (original) => original() + (gpu.isTheApps ? this.#made.size : 0),
+      ),
       hook(engine, 'read', (original, dataId) => traced(original, dataId)),
       hook(engine, 'readSync', (original, dataId) => traced(original, dataId)),
       ...this.#uploadForTheApp(),

@@ -46,9 +46,26 @@ export class Helper {
   }
 }
 
+interface Attrs {
+  dtype: string;
+  filterSize: number | number[];
+  begin: number | number[];
+  size?: number | number[];
+}
+
+/** The calls to which a WASM kernel would give a wrong answer, and no error. */
+const WASM_MISTAKES: Record<string, ((attrs: Attrs, x: Tensor) => boolean) | undefined> = {
+  // It only copies, which makes 0.5 false.
+  Cast: ({ dtype }) => dtype === 'bool',
+  // It does not pool over a window of one value.
+  MaxPool: ({ filterSize }) => [filterSize].flat().every((side) => side === 1),
+  // It reads past the end of its input.
+  Slice: ({ begin, size }, { shape }) =>
+    [size ?? []].flat().some((count, axis) => ([begin].flat()[axis] ?? 0) + count > shape[axis]),
+};
+
 function suitsWasm({ kernelName, attrs }: KernelCall, inputs: Tensor[]): boolean {
-  // Its cast only copies, which makes 0.5 false.
-  if (kernelName === 'Cast' && (attrs as { dtype: string }).dtype === 'bool') return false;
+  if (WASM_MISTAKES[kernelName]?.(attrs as Attrs, inputs[0])) return false;
   const dtypes = inputs.map(({ dtype }) => dtype);
   if (dtypes.every((dtype) => dtype === 'float32')) return true;
   if (dtypes.includes('string')) return false;

@@ -25,6 +25,7 @@ export interface Backend {
   read(dataId: object): Promise<unknown>;
   readSync(dataId: object): unknown;
   incRef(dataId: object): void;
+  numDataIds(): number;
   /** On the GPU's backends. */
   uploadToGPU?(dataId: object): void;
   dispose(): void;
