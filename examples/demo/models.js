@@ -19,7 +19,7 @@ function dot(context, x, y, radius) {
 function drawMesh(context, outputs) {
   const mesh = outputs.find(({ length }) => length === 3 * MESH_POINTS);
   const scale = context.canvas.width / CORPUS.facemesh.shape[1];
-  for (let i = 0; i < mesh.length; i += 3) dot(context, scale * mesh[i], scale * mesh[i + 1], 2.5);
+  for (let i = 0; i < mesh.length; i += 3) dot(context, scale * mesh[i], scale * mesh[i + 1], 3);
 }
 
 /** A keypoint is y, x and a score, each from 0 to 1. */
@@ -42,8 +42,9 @@ function drawPose(context, [values]) {
 function drawImage(context, [rgb]) {
   const side = Math.sqrt(rgb.length / 3);
   const image = new ImageData(side, side);
-  for (let i = 0; i < side * side; i++)
+  for (let i = 0; i < side * side; i++) {
     image.data.set([...rgb.slice(3 * i, 3 * i + 3), 255], 4 * i);
+  }
   const canvas = new OffscreenCanvas(side, side);
   canvas.getContext('2d').putImageData(image, 0, 0);
   context.drawImage(canvas, 0, 0, context.canvas.width, context.canvas.height);
