@@ -2,6 +2,7 @@ import { nodeResolve } from '@rollup/plugin-node-resolve';
 import terser from '@rollup/plugin-terser';
 import typescript from '@rollup/plugin-typescript';
 import type { Plugin, RollupOptions } from 'rollup';
+import { glConstantsTransformer } from './scripts/inline-gl-constants.js';
 import { glslTransformer } from './scripts/minify-glsl.js';
 
 const external = [/^node:/, 'idb-keyval', 'puppeteer-core'];
@@ -28,7 +29,8 @@ function commonJsTypes(): Plugin {
 
 const types = commonJsTypes();
 const modules = { preserveModules: true, sourcemap: true };
-const minified = { sourcemap: true, plugins: [terser()] };
+// These are the settings with which size.test.js measures.
+const minified = { sourcemap: true, plugins: [terser({ compress: { passes: 2 } })] };
 const library = (folder: string, extension: string): string[] =>
   ['index', 'sw', 'measure', 'bridge'].map((entry) => `${folder}/${entry}.${extension}`);
 
@@ -43,7 +45,7 @@ const builds: RollupOptions[] = [
         declaration: true,
         outDir: 'dist/esm',
         noEmitOnError: true,
-        transformers: { before: [glslTransformer] },
+        transformers: { before: [glConstantsTransformer, glslTransformer] },
       }),
       types,
     ],
