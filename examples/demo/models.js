@@ -3,9 +3,6 @@
 import { CORPUS } from '/test/support/corpus.js';
 
 const INK = '#00ffc3';
-/** Pairs of MoveNet's keypoints: the shoulders and arms, the trunk, and the legs. */
-const BONES = [[5, 6], [5, 7], [7, 9], [6, 8], [8, 10], [5, 11], [6, 12], [11, 12], [11, 13], [13, 15], [12, 14], [14, 16]]; // prettier-ignore
-const MIN_SCORE = 0.25;
 const MESH_POINTS = 468;
 
 function dot(context, x, y, radius) {
@@ -22,23 +19,6 @@ function drawMesh(context, outputs) {
   for (let i = 0; i < mesh.length; i += 3) dot(context, scale * mesh[i], scale * mesh[i + 1], 3);
 }
 
-/** A keypoint is y, x and a score, each from 0 to 1. */
-function drawPose(context, [values]) {
-  const { width } = context.canvas;
-  const points = Array.from({ length: values.length / 3 }, (_, index) => {
-    const [y, x, score] = values.slice(3 * index);
-    return score > MIN_SCORE && [width * x, width * y];
-  });
-  Object.assign(context, { strokeStyle: INK, lineWidth: 5 });
-  context.beginPath();
-  for (const [from, to] of BONES.filter((ends) => ends.every((end) => points[end]))) {
-    context.moveTo(...points[from]);
-    context.lineTo(...points[to]);
-  }
-  context.stroke();
-  for (const point of points.filter(Boolean)) dot(context, ...point, 7);
-}
-
 function drawImage(context, [rgb]) {
   const side = Math.sqrt(rgb.length / 3);
   const image = new ImageData(side, side);
@@ -51,11 +31,9 @@ function drawImage(context, [rgb]) {
 }
 
 const FACE = { photo: '/photos/sample3.jpg', crop: [1000, 150, 410] };
-const BODY = { photo: '/photos/sample6.jpg', crop: [130, 190, 1340] };
 
 export const MODELS = {
   facemesh: { title: 'FaceMesh', ...CORPUS.facemesh, ...FACE, brightest: 1, draw: drawMesh },
-  movenet: { title: 'MoveNet pose', ...CORPUS.movenet, ...BODY, brightest: 255, draw: drawPose },
   esrgan: { title: 'ESRGAN upscaler', ...CORPUS.esrgan, ...FACE, brightest: 255, draw: drawImage },
 };
 
