@@ -27,7 +27,8 @@ function latest<T>(items: T[], keyOf: (item: T) => string): T[] {
   return [...byKey.values()];
 }
 
-const keyOfOp = (op: Op): string => JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]);
+export const keyOfOp = (op: Op): string =>
+  JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]);
 
 /** Whether `older` already holds every op, program and draw of `newer`. */
 export function covers(older: Manifest, newer: Manifest): boolean {

@@ -5,14 +5,19 @@ import { inspect } from './cli/inspect.js';
 import { record } from './cli/record.js';
 import { brief, printable, UsageError } from './cli/terminal.js';
 
-const RECORD_HELP = `tfjs-warmup record <model.json or URL> -o <manifest.json> [options]
+const RECORD_HELP = `tfjs-warmup record [model.json or URL] -o <manifest.json> [options]
 
 Warms a model in an installed browser, and writes the shaders that it needed.
 It uses the TF.js and the puppeteer-core that are installed in this project.
 
   -o, --out FILE      where to write the manifest
   --shape SHAPE       the input of one run, as 1,224,224,3; for several inputs,
-                      as "ids=1,128 mask=1,128"; may be repeated
+                      as "ids=1,128 mask=1,128"; may be repeated. A scalar is "" or rate=
+  --input NAME=VALUE  a sample for an input: JSON such as [[1,2]] or "text", or a
+                      file that holds it; may be repeated, once for each input
+  --module FILE       an ES module whose default export gets {tf, model} and runs
+                      the app's pipeline; the model may then be left out
+  --check             write nothing, and fail if FILE of -o is missing or out of date
   --output-node NAME  an output that the app asks for; may be repeated
   --browser NAME      chromium or firefox; CHROME_BIN and FIREFOX_BIN give their paths
   --stock-shaders     record for an app that passes genericShaders: false`;
@@ -42,11 +47,16 @@ async function main([command, ...args]: string[]): Promise<void> {
         out: { type: 'string', short: 'o' },
         shape: { type: 'string', multiple: true },
         'output-node': { type: 'string', multiple: true },
+        input: { type: 'string', multiple: true },
+        module: { type: 'string' },
+        check: { type: 'boolean' },
         browser: { type: 'string' },
         'stock-shaders': { type: 'boolean' },
       },
     });
-    return values.help ? console.log(RECORD_HELP) : record(theFile(positionals, 'model'), values);
+    if (values.help) return console.log(RECORD_HELP);
+    const isModuleAlone = values.module && !positionals.length;
+    return record(isModuleAlone ? undefined : theFile(positionals, 'model'), values);
   }
   if (command === 'inspect') {
     const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { help } });

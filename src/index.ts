@@ -5,6 +5,7 @@ export { exportManifest } from './export-manifest.js';
 export { WarmupError, type ErrorCode, type Warning, type WarningCode } from '../warmup/error.js';
 export type { Miss, PrewarmOptions, WarmupOptions } from './options.js';
 export type { CacheStatus, Report } from './report.js';
+export type { ManifestUse } from './records/shipped.js';
 export type { Timings } from '../warmup/session/stopwatch.js';
 export type { Progress } from '../warmup/session/progress.js';
 export type { Manifest, Op } from '../cache/manifest.js';

@@ -3,7 +3,7 @@ import type { Op } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
 import type { RunOptions } from '../warmup/run/inputs.js';
 import type { SessionOptions } from '../warmup/session/session.js';
-import { isTensor, type TfNamespace } from '../warmup/tfjs/engine.js';
+import { isTensor } from '../warmup/tfjs/engine.js';
 import { describe, hasMethods } from '../warmup/util/values.js';
 
 /** A program that was compiled after the warm-up. */
@@ -16,8 +16,6 @@ export interface PrewarmOptions extends SessionOptions {
   cache?: boolean;
   /** A shipped manifest, or its URL. */
   manifest?: ManifestSource;
-  /** The TF.js to use, where a library bundles its own. */
-  tf?: TfNamespace;
 }
 
 export interface WarmupOptions extends PrewarmOptions, RunOptions {
@@ -56,6 +54,7 @@ export const PREWARM_RULES: Record<keyof PrewarmOptions, Rule> = {
   signal: ['an AbortSignal', (value) => hasMethods(value, 'addEventListener')],
   timeoutMs: ['a number, 0 or more', (value) => typeof value === 'number' && value >= 0],
   onProgress: aFunction,
+  onWarning: aFunction,
 };
 
 export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {

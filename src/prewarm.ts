@@ -42,8 +42,10 @@ async function findManifests(recall: Recall, options: PrewarmOptions): Promise<M
     throw new WarmupError('INVALID_MANIFEST', messageOf(error), error);
   };
   recall.open(key);
-  const shipped = manifest ? [await shippedManifest(manifest, true).catch(refuse)] : [];
-  return [...recall.current(shipped), ...(key || !manifest ? await recall.manifests() : [])];
+  const shipped = manifest
+    ? recall.shipped(await shippedManifest(manifest, true).catch(refuse))
+    : [];
+  return [...shipped, ...(key || !manifest ? await recall.manifests() : [])];
 }
 
 /** After the replay the backend is no longer fresh, and `warmup` would leave its flags alone. */

@@ -6,6 +6,7 @@ import type { Timings } from '../warmup/session/stopwatch.js';
 import type { ProgramCounts } from '../warmup/session/tally.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
+import type { ManifestUse } from './records/shipped.js';
 
 export type CacheStatus = 'hit' | 'miss' | 'stale' | 'off' | 'unavailable';
 
@@ -15,6 +16,8 @@ export interface Report<T = undefined> extends RuntimeInfo {
   /** The name of the backend that was warmed. */
   backend: string;
   programs: ProgramCounts;
+  /** How well the shipped manifest fitted the target. Absent without one, and for `prewarm`. */
+  manifest?: ManifestUse;
   /** Each kernel that ran, at each of its shapes, in order of first use. */
   ops: Op[];
   /** The TF.js flags that this call set, and why. */
@@ -27,7 +30,7 @@ export interface Report<T = undefined> extends RuntimeInfo {
   warnings: Warning[];
 }
 
-interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key'> {
+interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key' | 'manifest'> {
   /** For a call that had nothing to attach its session for. */
   backend?: PinnedBackend;
 }

@@ -1,9 +1,9 @@
-import type { Environment, ProgramEntry } from '../cache/manifest.js';
+import type { Environment, Manifest, ProgramEntry } from '../cache/manifest.js';
 import { updateRecord } from '../cache/store.js';
 import { messageOf } from '../warmup/error.js';
 import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
 import { followingBackend, runFunction } from '../warmup/run/functions.js';
-import { planJobs, type Job } from '../warmup/run/inputs.js';
+import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
 import { runModels } from '../warmup/run/models.js';
 import { replay } from '../warmup/run/replay.js';
 import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
@@ -19,6 +19,7 @@ import { LateReplay } from './records/late-replay.js';
 import { Learner } from './records/learner.js';
 import { Recall, shippedManifest } from './records/recall.js';
 import { addingJournal, type Destination } from './records/save.js';
+import { reviewShipped, type ManifestUse } from './records/shipped.js';
 import type { Report } from './report.js';
 
 /** What the steps in `warmup.ts` do, and what they hand on to each other. */
@@ -38,6 +39,7 @@ export class WarmupCall {
   #isLoading: boolean;
   /** The stored programs that the call does not wait for. */
   #spare: ProgramEntry[] = [];
+  #shipped?: Manifest;
   /** The early save, and how much the call had found by then. */
   #saving?: { done: Promise<void>; findings: number };
 
@@ -86,6 +88,16 @@ export class WarmupCall {
 
   async finishReplays(): Promise<void> {
     await Promise.all(this.#replays);
+    const shipped = new Set(this.#shipped?.programs.map(({ source }) => source));
+    for (const { source } of this.#spare) {
+      if (!shipped.has(source)) this.#session.tally.spare(source);
+    }
+  }
+
+  /** Compares the shipped manifest with what the target needed, and warns if it does not fit. */
+  reviewManifest(): ManifestUse | undefined {
+    const shipped = this.#shipped;
+    return shipped && reviewShipped(this.#session, shipped, this.#environment(), this.weights);
   }
 
   /** Gives what the function or the promise gave. */
@@ -153,6 +165,12 @@ export class WarmupCall {
   #plan(models: unknown): void {
     this.#jobs = planJobs(adaptersFor(models, this.#engine), this.#options);
     this.#name ??= keyOfModels(this.#jobs);
+    const names = this.#jobs.flatMap(unsampledText);
+    if (!names.length) return;
+    this.#session.warnings.add(
+      'SAMPLE_NEEDED',
+      `Empty strings stand in for "${names.join('", "')}", so real text may need more programs. Pass a sample in \`inputs\`.`,
+    );
   }
 
   async #runFunction(run: () => unknown): Promise<unknown> {
@@ -200,8 +218,9 @@ export class WarmupCall {
   async #shippedPrograms(): Promise<ProgramEntry[]> {
     const { manifest } = this.#options;
     try {
-      const shipped = manifest ? [await shippedManifest(manifest)] : [];
-      return this.#recall.current(shipped).flatMap(({ programs }) => programs);
+      if (!manifest) return [];
+      this.#shipped = await shippedManifest(manifest);
+      return this.#recall.shipped(this.#shipped).flatMap(({ programs }) => programs);
     } catch (error) {
       this.#session.warnings.add('INVALID_MANIFEST', messageOf(error));
       return [];

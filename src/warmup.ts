@@ -59,6 +59,7 @@ export async function warmupOn(
     call.startSave();
     await call.finishReplays();
     await session.drained();
+    const manifest = call.reviewManifest();
 
     // Hand over. What the app compiles from now on is deferred, and learned.
     session.device.deferMisses(options.deferMisses !== false);
@@ -67,6 +68,6 @@ export async function warmupOn(
 
     // The rest of what the last visits used replays behind the app.
     call.replayRestLater();
-    return { value, flags, ...stored };
+    return { value, flags, ...stored, ...(manifest && { manifest }) };
   });
 }

@@ -20,12 +20,14 @@ export type ErrorCode =
 export type WarningCode =
   | 'SYNC_READ'
   | 'NOTHING_CAPTURED'
+  | 'SAMPLE_NEEDED'
   | 'WEBGL1'
   | 'UNKNOWN_INTERNALS'
   | 'GENERIC_SHADER_FAILED'
   | 'FENCE_STUCK'
   | 'CALLBACK_FAILED'
   | 'INVALID_MANIFEST'
+  | 'MANIFEST_STALE'
   | 'REPLAY_FAILED'
   | 'STORAGE_UNAVAILABLE'
   | 'STORAGE_DAMAGED'
@@ -40,6 +42,9 @@ export interface Warning {
   code: WarningCode;
   message: string;
 }
+
+export const SYNC_READ_ADVICE =
+  'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().';
 
 /** A caller's mistake, a lost context or a failed shader. */
 export class WarmupError extends Error {

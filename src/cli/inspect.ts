@@ -1,8 +1,5 @@
-import { openAsBlob } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { loadManifest } from '../../cache/load.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
-import { toUrl } from './read.js';
+import { readManifest } from './read.js';
 import { printable } from './terminal.js';
 
 function columns(rows: (string | number)[][]): string[] {
@@ -17,15 +14,8 @@ function columns(rows: (string | number)[][]): string[] {
 
 const shapes = (list: number[][]): string => list.map((shape) => `[${shape}]`).join(' ');
 
-async function open(place: string | URL): Promise<Response> {
-  const url = toUrl(`${place}`);
-  if (url.protocol !== 'file:') return fetch(url);
-  if (!(await stat(url)).isFile()) throw new Error('it is not a file');
-  return new Response(await openAsBlob(url));
-}
-
 export async function inspect(place: string): Promise<string> {
-  const { version, environment, ops, programs } = await loadManifest(place, open);
+  const { version, environment, ops, programs } = await readManifest(place);
   const { tfjs, backend, genericShaders, flags, limits } = environment;
   const lines = [
     `Manifest version ${version}, recorded with TF.js ${tfjs} on ${backend}`,

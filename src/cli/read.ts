@@ -1,5 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { openAsBlob } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { loadManifest } from '../../cache/load.js';
+import type { Manifest } from '../../cache/manifest.js';
 import { messageOf } from '../../warmup/error.js';
 
 export const toUrl = (place: string): URL =>
@@ -27,3 +30,12 @@ export async function readBytes(url: URL): Promise<Uint8Array> {
     });
   }
 }
+
+async function open(place: string | URL): Promise<Response> {
+  const url = toUrl(`${place}`);
+  if (url.protocol !== 'file:') return fetch(url);
+  if (!(await stat(url)).isFile()) throw new Error('it is not a file');
+  return new Response(await openAsBlob(url));
+}
+
+export const readManifest = (place: string): Promise<Manifest> => loadManifest(place, open);

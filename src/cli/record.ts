@@ -1,125 +1,134 @@
 import { writeFile } from 'node:fs/promises';
-import type { Browser } from 'puppeteer-core';
 import type { Manifest } from '../../cache/manifest.js';
-import type * as library from '../index.js';
-import {
-  chromiumArgs,
-  findBrowser,
-  FIREFOX_PREFS,
-  hasDisplay,
-  type BrowserName,
-} from './browser.js';
+import { AppFiles } from './app-files.js';
+import type { BrowserName } from './browser.js';
+import { differences, haveSameLimits } from './check.js';
+import { parseShape, readSample } from './inputs.js';
+import { launch } from './launch.js';
 import { readModel } from './model.js';
 import { checkOutput } from './output.js';
-import { toUrl } from './read.js';
-import { serveModel } from './site.js';
-import { progressLine, UsageError } from './terminal.js';
+import { recordInPage, type Answer, type Request } from './page.js';
+import { readManifest, toUrl } from './read.js';
+import { serveSite, type Site } from './site.js';
+import { brief, printable, progressLine, UsageError } from './terminal.js';
 
 interface RecordFlags {
   out?: string;
   shape?: string[];
+  input?: string[];
+  module?: string;
+  check?: boolean;
   'output-node'?: string[];
   browser?: string;
   'stock-shaders'?: boolean;
 }
 
-interface PageGlobals {
-  tf: Record<'loadGraphModel' | 'loadLayersModel', (url: string) => Promise<library.Model>> & {
-    setBackend(name: string): Promise<boolean>;
-  };
-  tfWarmup: typeof library;
-  showProgress(fraction: number): void;
-}
+const SHAPE_ADVICE =
+  'Give the sizes as in --shape "ids=1,128 mask=1,128", or samples with --input.';
 
-function parseSizes(text: string): number[] {
-  const sizes = text.replace(/^\[|\]$/g, '').split(/[,x]/);
-  if (sizes.every((size) => /^[1-9]\d*$/.test(size))) return sizes.map(Number);
-  throw new UsageError(`--shape needs whole sizes above 0, as in 1,224,224,3, but got "${text}".`);
-}
+/** The library's messages name its options, where a user of the command needs the flags. */
+const inFlags = (message: string): string =>
+  message
+    .replace('`shapes`', '--shape')
+    .replace('`inputs`', '--input')
+    .replace('`outputs`', '--output-node');
 
-function parseShape(text: string): number[] | Record<string, number[]> {
-  const tight = text.trim().replace(/\s*([,=])\s*/g, '$1');
-  if (!tight.includes('=')) return parseSizes(tight);
-  const pairs = tight.split(/[\s;]+/).map((pair) => pair.split('='));
-  return Object.fromEntries(pairs.map(([name, sizes = '']) => [name, parseSizes(sizes)]));
-}
-
-async function launch(wanted?: BrowserName): Promise<Browser> {
-  const names: BrowserName[] = wanted ? [wanted] : ['chromium', 'firefox'];
-  const name = names.find(findBrowser);
-  if (!name) {
-    throw new Error(
-      `Found no ${names.join(' or ')}. Install it, or set CHROME_BIN or FIREFOX_BIN.`,
-    );
-  }
-  const isFirefox = name === 'firefox';
-  if (isFirefox && !hasDisplay()) {
-    throw new Error('Firefox has no WebGL without a display. Use xvfb-run.');
-  }
-  const puppeteer = await import('puppeteer-core').catch((cause) => {
-    throw new Error('Recording needs puppeteer-core. Run: npm install --save-dev puppeteer-core', {
-      cause,
-    });
-  });
-  return puppeteer.launch({
-    browser: isFirefox ? 'firefox' : 'chrome',
-    executablePath: findBrowser(name),
-    // With a display, the machine's own GL gives limits like those of users' machines.
-    headless: process.platform !== 'linux' || !hasDisplay(),
-    args: isFirefox ? [] : chromiumArgs(!hasDisplay()),
-    extraPrefsFirefox: FIREFOX_PREFS,
-    protocolTimeout: 0,
-  });
-}
-
-/** Runs in the page, so it can use nothing from this file. */
-async function recordInPage(isGraph: boolean, optionsJson: string): Promise<string> {
-  const { tf, tfWarmup, showProgress } = globalThis as object as PageGlobals;
+async function runInBrowser(site: Site, request: Request, name?: BrowserName): Promise<Answer> {
+  const browser = await launch(name);
   try {
-    if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
-    const model = await tf[isGraph ? 'loadGraphModel' : 'loadLayersModel']('/model.json');
-    const { warnings } = await tfWarmup.warmup(model, {
-      ...(JSON.parse(optionsJson) as library.WarmupOptions),
-      key: 'record',
-      priority: 'eager',
-      onProgress: ({ fraction }) => showProgress(fraction),
-    });
-    const manifest = await tfWarmup.exportManifest('record');
-    return JSON.stringify({ manifest, error: warnings[0]?.message });
-  } catch (error) {
-    return JSON.stringify({ error: `${(error as Error).message}`.replace('`shapes`', '--shape') });
-  }
-}
-
-export async function record(model: string, flags: RecordFlags): Promise<void> {
-  const { out, browser: wanted } = flags;
-  if (!out) throw new UsageError('Name the manifest to write, with -o.');
-  if (wanted !== undefined && wanted !== 'chromium' && wanted !== 'firefox') {
-    throw new UsageError(`--browser is chromium or firefox, not "${wanted}".`);
-  }
-  if (toUrl(out).href === toUrl(model).href) throw new UsageError('-o names the model itself.');
-  const options = {
-    shapes: flags.shape?.map(parseShape),
-    outputs: flags['output-node'],
-    genericShaders: !flags['stock-shaders'],
-  };
-
-  const files = await readModel(toUrl(model));
-  const site = await serveModel(files);
-  let browser: Browser | undefined;
-  try {
-    await checkOutput(out, site.sources);
-    browser = await launch(wanted);
     const page = await browser.newPage();
     await page.goto(site.url);
     await page.exposeFunction('showProgress', progressLine('Compiling'));
-    const answer = await page.evaluate(recordInPage, files.isGraph, JSON.stringify(options));
-    const { manifest, error } = JSON.parse(answer) as { manifest?: Manifest; error?: string };
-    if (!manifest) throw new Error(`Cannot record ${model}: ${error}`);
+    return JSON.parse(await page.evaluate(recordInPage, JSON.stringify(request))) as Answer;
+  } finally {
+    await browser.close();
+  }
+}
+
+/** Gives the manifest and prints the warnings, or throws the reason why there is none. */
+function manifestOf(
+  { manifest, warnings, error }: Answer,
+  subject: string,
+  app?: AppFiles,
+): Manifest {
+  // A page that stalls while it records harms no one.
+  const notable = warnings.filter(({ code }) => code !== 'SYNC_READ');
+  if (manifest && !notable.some(({ code }) => code === 'NOTHING_CAPTURED')) {
+    for (const { message } of notable) {
+      console.error(`Warning: ${printable(brief(inFlags(message)))}`);
+    }
+    return manifest;
+  }
+  const message = error?.message ?? (manifest ? 'It ran no op.' : `${notable[0]?.message}`);
+  // The lines after the first of that error are advice for the library's callers.
+  const problem =
+    error?.code === 'SHAPE_REQUIRED'
+      ? `${message.split('\n')[0]}\n${SHAPE_ADVICE}`
+      : inFlags(message);
+  const absent = app?.absent.length
+    ? `\nIt asked for ${app.absent.at(-1)}, which cannot be read.`
+    : '';
+  throw new Error(`Cannot record ${subject}: ${problem}${absent}`);
+}
+
+function check(out: string, saved: Manifest, fresh: Manifest): void {
+  const found = differences(saved, fresh);
+  if (found.length) {
+    throw new Error(`${out} is out of date. Record it again.\n- ${found.join('\n- ')}`);
+  }
+  const caveat =
+    ' It was recorded under other GL limits, so its ops and settings were compared, and not its shader text.';
+  console.log(`${out} is up to date.${haveSameLimits(saved, fresh) ? '' : caveat}`);
+}
+
+export async function record(modelPlace: string | undefined, flags: RecordFlags): Promise<void> {
+  const { out, browser, module, 'output-node': outputs } = flags;
+  if (!out) throw new UsageError('Name the manifest with -o.');
+  if (browser !== undefined && browser !== 'chromium' && browser !== 'firefox') {
+    throw new UsageError(`--browser is chromium or firefox, not "${browser}".`);
+  }
+  if (modelPlace === undefined && (flags.shape || flags.input || outputs)) {
+    throw new UsageError('--shape, --input and --output-node need a model.');
+  }
+  const modelUrl = modelPlace === undefined ? undefined : toUrl(modelPlace);
+  if (toUrl(out).href === modelUrl?.href) throw new UsageError('-o names the model itself.');
+
+  const shapes = flags.shape?.map(parseShape);
+  const samples = await Promise.all((flags.input ?? []).map(readSample));
+  if (new Set(samples.map(({ name }) => name)).size < samples.length) {
+    throw new UsageError('--input takes one sample for each input. For more runs, use --module.');
+  }
+  const saved = flags.check ? await readManifest(out) : undefined;
+  const model = modelUrl && (await readModel(modelUrl));
+  const app = module === undefined ? undefined : await AppFiles.around(module);
+  const request: Request = {
+    loader: model && (model.isGraph ? 'loadGraphModel' : 'loadLayersModel'),
+    modulePath: app?.modulePath,
+    shapes,
+    samples,
+    outputs,
+    genericShaders: !flags['stock-shaders'],
+  };
+
+  const site = await serveSite(model, app);
+  const protectInputs = (): Promise<void> =>
+    checkOutput(out, [
+      ...site.sources,
+      ...(app?.sources ?? []),
+      ...samples.flatMap(({ file }) => file ?? []),
+    ]);
+  try {
+    if (!saved) await protectInputs();
+    const answer = await runInBrowser(site, request, browser);
+    const subject =
+      answer.error?.isOfModule === false ? (modelPlace ?? module) : (module ?? modelPlace);
+    const manifest = manifestOf(answer, subject!, app);
+    if (saved) return check(out, saved, manifest);
+    // Only now is it known which files the module reads.
+    await protectInputs();
     await writeFile(out, `${JSON.stringify(manifest)}\n`);
     console.log(`Wrote ${out}: ${manifest.programs.length} programs, ${manifest.ops.length} ops.`);
   } finally {
     site.close();
-    await browser?.close();
   }
 }

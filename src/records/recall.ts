@@ -8,6 +8,7 @@ import { isCurrent } from '../../warmup/glsl/revision.js';
 import type { Warnings } from '../../warmup/session/warnings.js';
 import type { CacheStatus } from '../report.js';
 import { learned } from './burst.js';
+import { warnStale } from './shipped.js';
 
 /** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
 const MANIFEST_TIMEOUT_MS = 10_000;
@@ -84,13 +85,22 @@ export class Recall {
     if (!this.#record) this.#status = 'miss';
     const found = await (this.#record?.then((record) => record?.manifest) ??
       recentManifests(RECENT).catch((error) => this.failed(error)));
-    const manifests = this.current([found ?? []].flat());
+    const manifests = this.#current([found ?? []].flat());
     if (manifests.length) this.#status = 'hit';
     return manifests;
   }
 
+  /** A list of the shipped manifest, or an empty one and a warning if none of it is of use. */
+  shipped(manifest: Manifest): Manifest[] {
+    const kept = this.#current([manifest]);
+    if (!kept.length) {
+      warnStale(this.#warnings, 'holds the shaders of an older or newer tfjs-warmup');
+    }
+    return kept;
+  }
+
   /** Leaves out the manifests that hold another release's shaders, and counts them as stale. */
-  current(manifests: Manifest[]): Manifest[] {
+  #current(manifests: Manifest[]): Manifest[] {
     const kept = manifests.filter(({ environment }) => isCurrent(environment));
     this.#metOtherShaders ||= kept.length < manifests.length;
     return kept;

@@ -105,12 +105,14 @@ describe('the store', () => {
 
       const sources = onGl('shaderSource');
       for (const options of [{ key }, { manifest: old }, {}]) {
-        const { cache, programs, warnings } = await prewarm(options);
-        expect([cache, programs.total, warnings]).toEqual(['stale', 0, []]);
+        const report = await prewarm(options);
+        expect([report.cache, report.programs.total]).toEqual(['stale', 0]);
+        expect(codesOf(report)).toEqual(options.manifest ? ['MANIFEST_STALE'] : []);
       }
       for (const options of [{ key: 'other', manifest: old }, { key }]) {
-        const { cache, warnings } = await warmup(convNet(), options);
-        expect([cache, warnings]).toEqual(['stale', []]);
+        const report = await warmup(convNet(), options);
+        expect(report.cache).toBe('stale');
+        expect(codesOf(report)).toEqual(options.manifest ? ['MANIFEST_STALE'] : []);
       }
       const { environment, programs } = await exportManifest(key);
       expect(environment.shaderRevision).toBe(current);

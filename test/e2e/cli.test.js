@@ -4,6 +4,7 @@ import {
   copyFileSync,
   existsSync,
   linkSync,
+  mkdirSync,
   mkdtempSync,
   readFileSync,
   rmSync,
@@ -14,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { root } from '../../scripts/setup.js';
+import { node, placeholder } from '../support/models.js';
 import { start } from './harness.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tfjs warmup '));
@@ -51,6 +53,83 @@ test('record, with no display, writes a manifest that leaves a page nothing to l
   );
 });
 
+test('record --check passes the right file, however saved and on another driver, and no other', async () => {
+  const right = JSON.parse(readFileSync(join(folder, 'out.json')));
+  const older = { ...right, environment: { ...right.environment, shaderRevision: 'old' } };
+  const foreign = JSON.parse(readFileSync(`${root}examples/service-worker/facemesh.warmup.json`));
+  for (const [manifest, browser, code, message] of [
+    [foreign, 'chromium', 1, /saved.json is out of date[^]*lacks \d+ of the \d+ ops[^]*programs/],
+    [older, 'chromium', 1, /out of date.*\n- it holds the shaders of an older/],
+    [right, 'firefox', 0, /saved.json is up to date/],
+  ]) {
+    const text = `\ufeff${JSON.stringify(manifest, null, 2).replaceAll('\n', '\r\n')}`;
+    writeFileSync(join(folder, 'saved.json'), text);
+    const args = ['model.json', '--shape', '1,16,16,3', '-o', 'saved.json', '--browser', browser];
+    const result = await cli(['record', ...args, '--check']);
+    assert.equal(result.code, code, result.stderr);
+    assert.match(result.stdout + result.stderr, message);
+    assert.equal(readFileSync(join(folder, 'saved.json'), 'utf8'), text);
+  }
+});
+
+/** Each op of a manifest in the folder, with the shapes of its inputs. */
+const opsIn = (file) =>
+  JSON.parse(readFileSync(join(folder, file))).ops.map(
+    ({ kernel, inputShapes }) => `${kernel} ${JSON.stringify(inputShapes)}`,
+  );
+
+test("record takes scalars, samples and the app's module together", async () => {
+  const split = node('words', 'StringSplit', ['text', 'space'], { skip_empty: { b: true } });
+  const nodes = [
+    placeholder('text', [-1], 'string'),
+    placeholder('space', [], 'string'),
+    placeholder('rate', []),
+    placeholder('x', [1, -1]),
+    split,
+    node('places', 'Cast', ['words:0'], { DstT: { type: 'DT_FLOAT' } }),
+    node('scaled', 'Mul', ['places', 'rate']),
+    node('sine', 'Sin', ['x']),
+  ];
+  writeModel('text.json', '', {
+    modelTopology: { node: nodes, versions: {} },
+    weightsManifest: [],
+  });
+  writeFileSync(join(folder, 'words.json'), '\ufeff["</script> a=b `${c}`"]\r\n');
+  writeFileSync(
+    join(folder, 'after.mjs'),
+    'export default ({ tf, model }) => tf.ones([model.inputs.length, 50]).cos();',
+  );
+  const { code, stderr } = await cli([
+    ...['record', 'text.json', '-o', 'text.out.json', '--shape', 'rate= x=1,200'],
+    ...['--input', 'text=words.json', '--input', 'space=" "', '--module', 'after.mjs'],
+  ]);
+  assert.equal(code, 0, stderr);
+  const ops = opsIn('text.out.json');
+  for (const op of ['Multiply [[3,2],[]]', 'Sin [[1,200]]', 'Cos [[4,50]]']) {
+    assert.ok(ops.includes(op), `${op} in ${ops}`);
+  }
+});
+
+test('a module needs no model, may read its neighbours, and keeps them from -o', async () => {
+  mkdirSync(join(folder, 'app #1'));
+  writeFileSync(join(folder, 'size.json'), '[30, 40]');
+  writeFileSync(
+    join(folder, 'app #1/size.js'),
+    "export default await (await fetch('../size.json')).json();",
+  );
+  writeFileSync(
+    join(folder, 'app #1/run.js'),
+    "import size from './size.js'; export default ({ tf }) => tf.ones(size).tan().dataSync();",
+  );
+  writeFileSync(join(folder, 'broken.js'), "import './gone.js';");
+  const args = ['record', '--module', 'app #1/run.js', '-o'];
+  assert.equal((await cli([...args, 'app.json', '--browser', 'firefox'])).code, 0);
+  assert.ok(opsIn('app.json').includes('Tan [[30,40]]'));
+  assert.match((await cli([...args, 'size.json'])).stderr, /size.json, which is an input/);
+  const broken = await cli(['record', '--module', 'broken.js', '-o', 'none.json']);
+  assert.match(broken.stderr, /Cannot record broken.js: [^]*gone.js/);
+});
+
 test("record takes a URL and Firefox; the example's manifest is still what it writes", async (t) => {
   const { site } = await start(t, 'firefox');
   const { code } = await cli([
@@ -85,7 +164,16 @@ test('mistakes get a message and an exit code, and write nothing', async () => {
     [['record', 'model.json', '--shape', '1,-1', ...out], 2, /"1,-1"/],
     [['record', 'absent.json', ...out], 1, /Cannot read .*absent.json/],
     [['record', 'cut.json', ...out], 1, /not a TF.js model.json/],
-    [['record', `${ESRGAN}model.json`, ...out], 1, /"LR".*--shape/],
+    [['record', `${ESRGAN}model.json`, ...out], 1, /"LR"[^]*--shape.*--input/],
+    [['record', 'model.json', '--check', ...out], 1, /none.json.*ENOENT/],
+    [['record', 'model.json', '--shape', 'a=1 b', ...out], 2, /NAME=SIZES.*"b"/],
+    [['record', 'model.json', '--input', 'LR=[1,', ...out], 2, /LR=\[1, is not a sample/],
+    [['record', 'model.json', '--input', 'LR=[1,"a"]', ...out], 2, /only numbers/],
+    [['record', 'model.json', '--input', 'LR=cut.json', ...out], 1, /cut.json .* cut short/],
+    [['record', 'model.json', '--input', 'size.json', '-o', 'size.json'], 2, /is an input/],
+    [['record', '--module', 'broken.js', '-o', 'broken.js'], 2, /is an input/],
+    [['record', '--module', 'absent.js', ...out], 1, /Cannot read .*absent.js/],
+    [['record', '--module', 'broken.js', '--shape', '', ...out], 2, /need a model/],
     [['inspect', 'cut.json'], 1, /cut short/],
     [['inspect', `${ESRGAN}model.json`], 1, /format/],
   ]) {

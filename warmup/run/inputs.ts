@@ -5,6 +5,8 @@ import { sizeOf } from '../util/shapes.js';
 
 /** A gigabyte of floats. */
 const MAX_INPUT_VALUES = 2 ** 28;
+/** What stands for a free size in the call that an error suggests. */
+const EXAMPLE_SIZE = 64;
 
 export type Shape = readonly number[];
 
@@ -49,9 +51,10 @@ export function planJobs(adapters: ModelAdapter[], options: RunOptions): Job[] {
     if (adapters.some((adapter) => adapter.hasOutput(name))) continue;
     refuse('UNKNOWN_OUTPUT', `The model has no output "${name}". Use a name that execute() takes.`);
   }
+  adapters.forEach(checkAlive);
+  for (const entry of entries.filter(isMap)) requireShapes(specs, entry);
 
   return adapters.map((adapter) => {
-    checkAlive(adapter);
     const own = outputs.filter((name) => adapter.hasOutput(name));
     const runs = entries.map((entry) =>
       byInput(adapter.inputs, entry).map((given, index) => resolve(adapter.inputs[index], given)),
@@ -77,20 +80,45 @@ function byInput(specs: InputSpec[], entry: unknown): unknown[] {
   return refuse('SHAPE_MISMATCH', `Wrong number of inputs: ${counts}. Pass a map by input name.`);
 }
 
+/** The model's own sizes, in which the batch is 1. Any other free size stays negative. */
+const defaultOf = ({ shape, defaultShape = shape }: InputSpec): number[] | undefined =>
+  defaultShape?.map((size, axis) => (size < 0 && !axis ? 1 : size));
+
+/** Refuses a run that leaves sizes open, and names all such inputs at once. */
+function requireShapes(specs: InputSpec[], entry: Record<string, unknown>): void {
+  const given = byInput(specs, entry);
+  const open = specs.filter((spec, i) => !given[i] && !defaultOf(spec)?.every((size) => size >= 0));
+  if (!open.length) return;
+
+  const facts = open.map(({ name, shape, defaultShape = shape }) => {
+    const has = defaultShape ? `the shape ${show(defaultShape)}` : 'no known shape';
+    return `Input "${name}" has ${has}.`;
+  });
+  const example = Object.fromEntries([
+    ...Object.entries(entry).map(([name, x]) => [name, isTensor(x) ? x.shape : x]),
+    ...open.map((spec) => [
+      spec.name,
+      (defaultOf(spec) ?? [1, -1]).map((size) => (size < 0 ? EXAMPLE_SIZE : size)),
+    ]),
+  ]);
+  refuse(
+    'SHAPE_REQUIRED',
+    `${facts.join(' ')}\nPass a sample of each in \`inputs\`, or give \`shapes\`, with the app's sizes ` +
+      `for each ${EXAMPLE_SIZE}:\nwarmup(model, { shapes: [${JSON.stringify(example)}] })`,
+  );
+}
+
+/** The names of the string inputs that get only empty strings, on which a graph may do nothing. */
+export const unsampledText = ({ adapter, runs }: Job): string[] =>
+  adapter.inputs
+    .filter(({ dtype }, index) => dtype === 'string' && !runs.some((run) => isTensor(run[index])))
+    .map(({ name }) => name);
+
 function resolve(spec: InputSpec, given: unknown): Run[number] {
-  const { name, shape: wanted, defaultShape = wanted } = spec;
+  const { name, shape: wanted } = spec;
   const input = `Input "${name}"`;
   const sample = isTensor(given) ? given : undefined;
-  // Only the first dimension, the batch, has a default.
-  const fallback = defaultShape?.map((size, axis) => (size < 0 && !axis ? 1 : size));
-  if (given === undefined && (!fallback || fallback.some((size) => size < 0))) {
-    const has = defaultShape ? `the shape ${show(defaultShape)}` : 'no known shape';
-    refuse(
-      'SHAPE_REQUIRED',
-      `${input} has ${has}. Give the sizes that the app uses in \`shapes\`.`,
-    );
-  }
-  const shape = sample?.shape ?? (given as number[] | undefined) ?? fallback!;
+  const shape = sample?.shape ?? (given as number[] | undefined) ?? defaultOf(spec)!;
   if (
     wanted &&
     (shape.length !== wanted.length || wanted.some((n, i) => n >= 0 && n !== shape[i]))

@@ -9,12 +9,12 @@ import { Recorder } from './recorder.js';
 import { Interrupter } from './retry.js';
 import { Stopwatch } from './stopwatch.js';
 import { Tally } from './tally.js';
-import { Warnings } from './warnings.js';
+import { Warnings, type WarningOptions } from './warnings.js';
 
 /** How long a failed call waits for its queued work, so that it usually leaves nothing running. */
 const WIND_DOWN_MS = 500;
 
-export interface SessionOptions extends LifetimeOptions {
+export interface SessionOptions extends LifetimeOptions, WarningOptions {
   priority?: 'idle' | 'eager';
   onProgress?: (progress: Progress) => void;
 }
@@ -24,9 +24,9 @@ export class Session {
   readonly lifetime: Lifetime;
   readonly pacer: Pacer;
   readonly progress: ReportProgress;
+  readonly warnings: Warnings;
   readonly recorder = new Recorder();
   readonly interrupter = new Interrupter();
-  readonly warnings = new Warnings();
   readonly tally = new Tally();
   readonly stopwatch = new Stopwatch();
   readonly #eager: boolean;
@@ -37,6 +37,7 @@ export class Session {
   constructor(options: SessionOptions) {
     const { priority, onProgress } = options;
     this.#eager = priority === 'eager';
+    this.warnings = new Warnings(options);
     this.lifetime = new Lifetime(options);
     this.pacer = new Pacer(this.lifetime, this.#eager);
     this.progress = progressReporter((event) =>

@@ -1,7 +1,7 @@
 import type { Journal } from './journal.js';
 
 export interface ProgramCounts {
-  /** The programs that the call needed or replayed. */
+  /** The programs that the call needed, or replayed and waited for. */
   total: number;
   /** Those that it compiled. */
   compiled: number;
@@ -14,6 +14,7 @@ export class Tally {
   readonly #compiled = new Set<string>();
   readonly #replayed = new Set<string>();
   readonly #refused = new Set<string>();
+  readonly #spare = new Set<string>();
 
   compiled(source: string): void {
     this.#compiled.add(source);
@@ -21,6 +22,11 @@ export class Tally {
 
   replayed(source: string): void {
     this.#replayed.add(source);
+  }
+
+  /** How many of these were replayed depends on the network, so one counts only if it was needed. */
+  spare(source: string): void {
+    this.#spare.add(source);
   }
 
   /** The driver refused a manifest's program, or one of ours. */
@@ -32,13 +38,19 @@ export class Tally {
     return this.#refused.size;
   }
 
+  wasCompiled(source: string): boolean {
+    return this.#compiled.has(source);
+  }
+
   wasRefused(source: string): boolean {
     return this.#refused.has(source);
   }
 
   count(used: Journal): ProgramCounts {
-    const total = new Set([...used.sources, ...this.#replayed, ...this.#compiled]).size;
-    const compiled = this.#compiled.size;
+    const others = [...this.#replayed, ...this.#compiled].filter((text) => !this.#spare.has(text));
+    const counted = [...new Set([...used.sources, ...others])];
+    const total = counted.length;
+    const compiled = counted.filter((source) => this.#compiled.has(source)).length;
     return { total, compiled, reused: total - compiled };
   }
 }

@@ -1,6 +1,6 @@
 import type { DrawState } from '../../cache/manifest.js';
 import type { Client } from '../device.js';
-import { messageOf, WarmupError, type WarningCode } from '../error.js';
+import { SYNC_READ_ADVICE, messageOf, WarmupError, type WarningCode } from '../error.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
 import { Allocations } from './allocations.js';
@@ -60,7 +60,7 @@ export class Gpu {
       blocked: (cause) => {
         const advice = this.#mode.background
           ? 'It came within one layer or node of the model, which cannot be split.'
-          : 'Read with data() or array(), or pass {repeatable: true} with a function.';
+          : SYNC_READ_ADVICE;
         this.#warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
       },
       threw: (cause, lost) => {

@@ -1,6 +1,6 @@
 import type { ProgramEntry } from '../../../cache/manifest.js';
 import type { Client, Device, LateUse } from '../../device.js';
-import { WarmupError } from '../../error.js';
+import { SYNC_READ_ADVICE, WarmupError } from '../../error.js';
 import { hook, undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
 import { sizeOf } from '../../util/shapes.js';
@@ -34,7 +34,7 @@ export class WebgpuDevice implements Device {
     this.#pool = new PipelinePool(backend.device, (pipeline) => this.#settled(pipeline));
     this.#deferral = new Deferral(backend, engine, {
       blocked: (cause) => {
-        const advice = 'Read with data() or array(), or pass {repeatable: true} with a function.';
+        const advice = SYNC_READ_ADVICE;
         const message = `${cause} made the page wait for shaders to compile. ${advice}`;
         this.#clients.tell((client) => client.warn('SYNC_READ', message));
       },

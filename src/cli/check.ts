@@ -1,0 +1,61 @@
+import type { Environment, Manifest, Op, ProgramEntry } from '../../cache/manifest.js';
+import { keyOfOp } from '../../cache/merge.js';
+import { isCurrent } from '../../warmup/glsl/revision.js';
+import { changedSettings } from '../records/shipped.js';
+
+/** TF.js sets this flag by what the driver can do. */
+const DRIVER_FLAG = 'WEBGL_RENDER_FLOAT32_ENABLED';
+
+/** An environment as it would be on the driver of another. */
+const onDriverOf = ({ flags, limits }: Environment, environment: Environment): Environment => ({
+  ...environment,
+  flags: { ...environment.flags, [DRIVER_FLAG]: flags[DRIVER_FLAG] },
+  limits,
+});
+
+/** A driver's limits decide how tensors lie in textures, and so some of the shader text. */
+export const haveSameLimits = (a: Manifest, b: Manifest): boolean =>
+  !changedSettings(a.environment, onDriverOf(b.environment, a.environment)).length;
+
+function compare<T>(
+  noun: string,
+  [saved, fresh]: T[][],
+  keyOf: (item: T) => string,
+  show: (item: T) => string,
+): string[] {
+  const onlyIn = (items: T[], others: T[], say: (count: number) => string): string[] => {
+    const keys = new Set(others.map(keyOf));
+    const only = items.filter((item) => !keys.has(keyOf(item)));
+    return only.length ? [`${say(only.length)}, such as ${show(only[0])}`] : [];
+  };
+  return [
+    ...onlyIn(fresh, saved, (count) => `it lacks ${count} of the ${fresh.length} ${noun} needed`),
+    ...onlyIn(saved, fresh, (count) => `it has no use for ${count} of its ${noun}`),
+  ];
+}
+
+/** What a saved manifest has that a fresh recording has not, and the reverse. Order does not count. */
+export function differences(saved: Manifest, fresh: Manifest): string[] {
+  const both = [saved, fresh];
+  const showOp = ({ kernel, inputShapes }: Op): string =>
+    `${kernel} on ${JSON.stringify(inputShapes)}`;
+  const programs = compare<ProgramEntry>(
+    'programs',
+    both.map((manifest) => manifest.programs),
+    ({ source }) => source,
+    ({ kernel }) => `one for ${kernel}`,
+  );
+  return [
+    ...(isCurrent(saved.environment)
+      ? []
+      : ['it holds the shaders of an older or newer tfjs-warmup']),
+    ...changedSettings(saved.environment, onDriverOf(saved.environment, fresh.environment)),
+    ...compare(
+      'ops',
+      both.map(({ ops }) => ops),
+      keyOfOp,
+      showOp,
+    ),
+    ...(haveSameLimits(saved, fresh) ? programs : []),
+  ];
+}

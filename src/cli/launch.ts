@@ -1,0 +1,36 @@
+import type { Browser } from 'puppeteer-core';
+import {
+  chromiumArgs,
+  findBrowser,
+  FIREFOX_PREFS,
+  hasDisplay,
+  type BrowserName,
+} from './browser.js';
+
+export async function launch(wanted?: BrowserName): Promise<Browser> {
+  const names: BrowserName[] = wanted ? [wanted] : ['chromium', 'firefox'];
+  const name = names.find(findBrowser);
+  if (!name) {
+    throw new Error(
+      `Found no ${names.join(' or ')}. Install it, or set CHROME_BIN or FIREFOX_BIN.`,
+    );
+  }
+  const isFirefox = name === 'firefox';
+  if (isFirefox && !hasDisplay()) {
+    throw new Error('Firefox has no WebGL without a display. Use xvfb-run.');
+  }
+  const puppeteer = await import('puppeteer-core').catch((cause) => {
+    throw new Error('Recording needs puppeteer-core. Run: npm install --save-dev puppeteer-core', {
+      cause,
+    });
+  });
+  return puppeteer.launch({
+    browser: isFirefox ? 'firefox' : 'chrome',
+    executablePath: findBrowser(name),
+    // With a display, the machine's own GL gives limits like those of users' machines.
+    headless: process.platform !== 'linux' || !hasDisplay(),
+    args: isFirefox ? [] : chromiumArgs(!hasDisplay()),
+    extraPrefsFirefox: FIREFOX_PREFS,
+    protocolTimeout: 0,
+  });
+}

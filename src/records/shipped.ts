@@ -1,0 +1,81 @@
+import type { Environment, Manifest, Op } from '../../cache/manifest.js';
+import { keyOfOp } from '../../cache/merge.js';
+import { isCurrent } from '../../warmup/glsl/revision.js';
+import type { Session } from '../../warmup/session/session.js';
+import type { Warnings } from '../../warmup/session/warnings.js';
+import type { Tensor } from '../../warmup/tfjs/engine.js';
+
+/** How a shipped manifest fitted a target, in programs. */
+export interface ManifestUse {
+  /** Needed by the target, and in the manifest. */
+  used: number;
+  /** In the manifest, and not needed. */
+  unused: number;
+  /** Needed, and not in the manifest. */
+  missing: number;
+}
+
+export function warnStale(warnings: Warnings, problem: string): void {
+  warnings.add('MANIFEST_STALE', `The shipped manifest ${problem}. Record it again.`);
+}
+
+/** Each setting that differs, in words. */
+export function changedSettings(recorded: Environment, current: Environment): string[] {
+  const knowsVersions = recorded.tfjs !== 'unknown' && current.tfjs !== 'unknown';
+  const [then, now] = [recorded, current].map(
+    ({ backend, tfjs, genericShaders, flags, limits }): Record<string, unknown> => ({
+      backend,
+      'TF.js': knowsVersions && tfjs,
+      genericShaders,
+      ...(recorded.backend === current.backend && { ...flags, ...limits }),
+    }),
+  );
+  return Object.keys(now)
+    .filter((name) => then[name] !== now[name])
+    .map((name) => `${name} was ${then[name]} and is ${now[name]}`);
+}
+
+const operandsOf = (ops: Op[]): Set<string> =>
+  new Set(ops.flatMap(({ inputShapes }) => inputShapes.map(String)));
+
+/** Models share our shaders, so programs cannot tell them apart. The shapes of their weights can. */
+function isOfAnotherModel(shipped: Manifest, ops: Op[], weights: Tensor[]): boolean {
+  const [recorded, ran] = [operandsOf(shipped.ops), operandsOf(ops)];
+  // A graph's lists of sizes and axes are weights too, but only of rank 0 or 1.
+  const shapes = weights.flatMap(({ shape }) => (shape.length > 1 ? `${shape}` : []));
+  return shapes.some((shape) => ran.has(shape) && !recorded.has(shape));
+}
+
+/** Counts what the session's target needed of a manifest, and warns if it no longer fits. */
+export function reviewShipped(
+  { device, recorder, tally, warnings }: Session,
+  shipped: Manifest,
+  environment: Environment,
+  weights: Tensor[],
+): ManifestUse {
+  const { ops } = recorder.journal;
+  const needed = recorder.journal.entriesOf(device).map(({ source }) => source);
+  const held = new Set(shipped.programs.map(({ source }) => source));
+  // Another release's manifest is not replayed, so not even the texts that it shares are of use.
+  const lacking = needed.filter((source) => !held.has(source) || !isCurrent(shipped.environment));
+  const used = needed.length - lacking.length;
+  const use = { used, unused: held.size - used, missing: lacking.length };
+
+  const recordedOps = new Set(shipped.ops.map(keyOfOp));
+  const newOps = ops.filter((op) => !recordedOps.has(keyOfOp(op)));
+  const settings = changedSettings(shipped.environment, environment);
+  const lacks = `lacks ${lacking.length} of the ${needed.length} programs needed`;
+  if (needed.length && isOfAnotherModel(shipped, ops, weights)) {
+    warnStale(warnings, `was recorded for another model, and ${lacks}`);
+  } else if (lacking.length && settings.length) {
+    warnStale(warnings, `${lacks}, since ${settings.join(', and ')}`);
+  } else if (lacking.length && newOps.length) {
+    const example = `${newOps[0].kernel} on ${JSON.stringify(newOps[0].inputShapes)}`;
+    warnStale(warnings, `${lacks}. It is of another model or other shapes: it has no ${example}`);
+  } else if (lacking.filter((source) => tally.wasCompiled(source)).length > use.unused) {
+    // An op's text depends on which programs are there when it runs. So the right manifest may lack
+    // one that was linked already, or one that took the place of an unused one, but no more.
+    warnStale(warnings, lacks);
+  }
+  return use;
+}
