@@ -60,10 +60,10 @@ function manifestOf(
     return manifest;
   }
   const message = error?.message ?? (manifest ? 'It ran no op.' : `${notable[0]?.message}`);
-  // The lines after the first of that error are advice for the library's callers.
+  // That error ends with a call to paste, which is of no use on a command line.
   const problem =
     error?.code === 'SHAPE_REQUIRED'
-      ? `${message.split('\n')[0]}\n${SHAPE_ADVICE}`
+      ? message.replace(/Pass a sample of each[^]*/, SHAPE_ADVICE)
       : inFlags(message);
   const absent = app?.absent.length
     ? `\nIt asked for ${app.absent.at(-1)}, which cannot be read.`

@@ -136,7 +136,7 @@ describe('a shipped manifest', () => {
     // This one needs nothing that the manifest lacks.
     const sibling = () =>
       stack(tf.layers.dense({ inputShape: [200], units: 160, activation: 'sigmoid' }));
-    expect((await ship(right, sibling)).why).toEqual(stale('another model'));
+    expect((await ship(right, sibling)).why).toEqual(stale('another model, and lacks 0'));
     const foreign = await ship(right, convNet);
     expect([foreign.missing > 0, foreign.why]).toEqual([true, stale('another model')]);
     expect((await ship(right, () => readsAtOnce, { repeatable: true })).why).toEqual(

@@ -103,7 +103,7 @@ function requireShapes(specs: InputSpec[], entry: Record<string, unknown>): void
   ]);
   refuse(
     'SHAPE_REQUIRED',
-    `${facts.join(' ')}\nPass a sample of each in \`inputs\`, or give \`shapes\`, with the app's sizes ` +
+    `${facts.join(' ')} Pass a sample of each in \`inputs\`, or give \`shapes\`, with the app's sizes ` +
       `for each ${EXAMPLE_SIZE}:\nwarmup(model, { shapes: [${JSON.stringify(example)}] })`,
   );
 }
