@@ -1,6 +1,6 @@
 import { inUse, isolateSpecs, onStock } from '../support/backend.js';
 import { readAll, sample } from '../support/corpus.js';
-import { expectSame } from '../support/expect.js';
+import { codesOf, expectSame } from '../support/expect.js';
 import { graph, node, placeholder } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
 
@@ -101,13 +101,14 @@ const MODELS = {
       ]),
     input: () => tf.tensor(Array.from({ length: 200 }, (_, i) => `word ${i}`)),
     kernel: { kernel: 'StringToHashBucketFast' },
+    warnings: ['SAMPLE_NEEDED'],
   },
 };
 
 describe('a dynamic graph', () => {
   isolateSpecs();
 
-  for (const [name, { build, input, options, kernel }] of Object.entries(MODELS)) {
+  for (const [name, { build, input, options, kernel, warnings = [] }] of Object.entries(MODELS)) {
     it(`is warmed with ${name}`, async () => {
       const run = async (model) => readAll(await model.executeAsync(input(), 'y'));
       const logged = spyOn(console, 'warn');
@@ -117,7 +118,7 @@ describe('a dynamic graph', () => {
       logged.calls.reset();
       const report = await warmup(model, { outputs: 'y', ...options });
       expect(logged).not.toHaveBeenCalled();
-      expect(report.warnings).toEqual([]);
+      expect(codesOf(report)).toEqual(warnings);
       expect(report.ops).toContain(jasmine.objectContaining(kernel));
       expect(inUse().slice(0, 2)).toEqual(before);
       const first = await countPrograms(() => run(model));
