@@ -118,6 +118,7 @@ describe('bridge', () => {
     'kernels that WASM lacks': () => [
       tf.unique(integers(1).flatten()).values,
       tf.maxPool(square(3).reshape([4, 4, 16]), 1, 2, 'valid'),
+      tf.avgPool(square(4).reshape([4, 4, 16]), 1, 2, 'valid'),
       tf.sparseToDense([1, 3], [5, 6], [200]),
       tf.conv2d(square(1).reshape([1, 4, 8, 8]), square(2).reshape([2, 2, 4, 16]), 1, 0, 'NCHW'),
     ],
@@ -301,7 +302,8 @@ describe('bridge', () => {
     for (; answerer() === 'wasm'; size++) {
       const [values] = read(() => tf.range(0, size).reverse());
       expect(values[0]).toBe(size - 1);
-      await turns(20);
+      // The pauses grow, so that a slow driver does not face ever more programs.
+      await turns(size - 199);
     }
     expect(size).toBeGreaterThan(201);
     expect([(await warmed).warnings, onWasm()]).toEqual([[], 0]);

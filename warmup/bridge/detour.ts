@@ -114,6 +114,8 @@ export class Detour {
   #takes(call: KernelCall): boolean {
     const { engine } = this.#gpu;
     if (!this.#gpu.isTheApps) return false;
+    // Ragged kernels have lists among their inputs, and WebGL computes them on the CPU anyway.
+    if (Object.values(call.inputs).some(Array.isArray)) return false;
     if (
       call.kernelName === 'Complex' ||
       (call.attrs as { dtype?: string })?.dtype === 'complex64'

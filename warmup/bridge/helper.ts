@@ -53,12 +53,16 @@ interface Attrs {
   size?: number | number[];
 }
 
+const hasWindowOfOne = ({ filterSize }: Attrs): boolean =>
+  [filterSize].flat().every((side) => side === 1);
+
 /** The calls to which a WASM kernel would give a wrong answer, and no error. */
 const WASM_MISTAKES: Record<string, ((attrs: Attrs, x: Tensor) => boolean) | undefined> = {
   // It only copies, which makes 0.5 false.
   Cast: ({ dtype }) => dtype === 'bool',
-  // It does not pool over a window of one value.
-  MaxPool: ({ filterSize }) => [filterSize].flat().every((side) => side === 1),
+  // They leave their output unwritten.
+  AvgPool: hasWindowOfOne,
+  MaxPool: hasWindowOfOne,
   // It reads past the end of its input.
   Slice: ({ begin, size }, { shape }) =>
     [size ?? []].flat().some((count, axis) => ([begin].flat()[axis] ?? 0) + count > shape[axis]),
