@@ -53,11 +53,12 @@ export class Detour {
         original(backend, dataId);
         if (backend === instance) this.#made.delete(dataId);
       }),
-      // An app that looks for leaks counts the data of its active backend.
+      // An app that looks for leaks counts the data of its active backend. Within a kernel it is
+      // TF.js's own check that counts, which would take WASM's copies for leaks.
       hook(
         instance,
         'numDataIds',
-        (original) => original() + (gpu.isTheApps ? this.#made.size : 0),
+        (original) => original() + (engine.state.kernelDepth ? 0 : this.#made.size),
       ),
       hook(engine, 'read', (original, dataId) => traced(original, dataId)),
       hook(engine, 'readSync', (original, dataId) => traced(original, dataId)),

@@ -66,6 +66,7 @@ export interface Engine {
     activeScope: Scope | null;
     scopeStack: Scope[];
     nextScopeId: number;
+    kernelDepth: number;
     tensorInfo: WeakMap<object, { backend: Backend; shape: number[]; dtype: string }>;
   };
   ready(): Promise<void>;
