@@ -43,9 +43,6 @@ export interface Warning {
   message: string;
 }
 
-export const SYNC_READ_ADVICE =
-  'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().';
-
 /** A caller's mistake, a lost context or a failed shader. */
 export class WarmupError extends Error {
   override readonly name = 'WarmupError';
@@ -61,4 +58,22 @@ export class WarmupError extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+const SYNC_READ_ADVICE =
+  'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().';
+
+/** The message of `SYNC_READ`. `cause` names the call that could not wait. */
+export const blockedBy = (cause: string, advice = SYNC_READ_ADVICE): string =>
+  `${cause} made the page wait for shaders to compile. ${advice}`;
+
+/** `cause` is the driver's log, or its exception. */
+export function shaderFailed(cause: unknown): WarmupError {
+  const message = 'A shader failed to compile; try another backend, or fix the kernel.';
+  return new WarmupError('SHADER_FAILED', `${message} ${messageOf(cause)}`, cause);
+}
+
+export function backendRemoved(): WarmupError {
+  const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
+  return new WarmupError('BACKEND_REMOVED', message);
 }

@@ -77,8 +77,9 @@ let idleUntil = 0;
 
 /** Ends a slice: until the next task if `eager`, or else until the page is idle. */
 export function giveWay(eager: boolean): Promise<void> {
-  if (eager || isHidden() || !globalThis.requestIdleCallback || now() < idleUntil)
+  if (eager || isHidden() || !globalThis.requestIdleCallback || now() < idleUntil) {
     return nextTask();
+  }
   return new Promise((resolve) => {
     const onIdle = ({ didTimeout }: IdleDeadline): void => {
       if (!didTimeout) idleUntil = now() + IDLE_SPELL_MS;

@@ -1,6 +1,6 @@
 import type { DrawState } from '../../cache/manifest.js';
 import type { Client } from '../device.js';
-import { SYNC_READ_ADVICE, messageOf, WarmupError, type WarningCode } from '../error.js';
+import { blockedBy, messageOf, shaderFailed, WarmupError, type WarningCode } from '../error.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
 import { Allocations } from './allocations.js';
@@ -60,8 +60,8 @@ export class Gpu {
       blocked: (cause) => {
         const advice = this.#mode.background
           ? 'It came within one layer or node of the model, which cannot be split.'
-          : SYNC_READ_ADVICE;
-        this.#warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
+          : undefined;
+        this.#warn('SYNC_READ', blockedBy(cause, advice));
       },
       threw: (cause, lost) => {
         const message = `A WebGL call threw: ${messageOf(cause)}`;
@@ -184,7 +184,7 @@ export class Gpu {
     const run = (): void => {
       const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
       if (log && draw.fallback) return this.#fallBack(draw, log, sketch);
-      const failure = log ? this.#shaderFailed(log) : undefined;
+      const failure = log ? this.#fail(shaderFailed(log)) : undefined;
       this.#faults.written(draw.output, draw.inputs, failure);
       if (failure && !mayDefer) throw failure;
     };
@@ -273,11 +273,6 @@ export class Gpu {
     this.#checkContext();
     this.#clients.tell((client) => client.fail(error));
     return this.#error ?? error;
-  }
-
-  #shaderFailed(log: string): WarmupError {
-    const message = `A shader failed to compile; try another backend, or fix the kernel. ${log}`;
-    return this.#fail(new WarmupError('SHADER_FAILED', message));
   }
 
   #submit(command: Command, deferred: boolean): void {

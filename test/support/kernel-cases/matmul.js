@@ -1,4 +1,4 @@
-export const ACTIVATIONS = ['linear', 'relu', 'relu6', 'elu', 'prelu', 'leakyrelu', 'sigmoid'];
+const ACTIVATIONS = ['linear', 'relu', 'relu6', 'elu', 'prelu', 'leakyrelu', 'sigmoid'];
 
 /** The options with which a fused op ends, for an output of so many channels. */
 export function ending(draw, channels, activation = draw.pick(ACTIVATIONS)) {

@@ -1,6 +1,6 @@
 import type { ProgramEntry } from '../../../cache/manifest.js';
 import { plainDevice, type Client, type Device, type LateUse } from '../../device.js';
-import { WarmupError } from '../../error.js';
+import { backendRemoved } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
 import { hasMethods } from '../../util/values.js';
@@ -75,9 +75,8 @@ class WebglDevice implements Device {
       ...captureReads(backend, gpu),
       ...awaitCompileOnly(backend, gpu),
       hook(backend, 'dispose', (original) => {
-        const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
         this.#isRemoved = true;
-        gpu.close(new WarmupError('BACKEND_REMOVED', message));
+        gpu.close(backendRemoved());
         original();
       }),
     );

@@ -1,4 +1,4 @@
-import { messageOf, WarmupError } from '../../error.js';
+import { messageOf, shaderFailed, WarmupError } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
 import { CommandQueue } from '../../webgpu/queue.js';
@@ -19,11 +19,6 @@ export interface DeferralEvents {
   /** Something could not wait, so pipelines were created synchronously. */
   blocked(cause: string): void;
   failed(error: WarmupError): void;
-}
-
-export function shaderFailed(cause: unknown): WarmupError {
-  const message = 'A shader failed to compile; try another backend, or fix the kernel.';
-  return new WarmupError('SHADER_FAILED', `${message} ${messageOf(cause)}`, cause);
 }
 
 /** A kernel, or the app, may change its arrays once the op has returned. */

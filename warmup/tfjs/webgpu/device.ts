@@ -1,6 +1,6 @@
 import type { ProgramEntry } from '../../../cache/manifest.js';
 import type { Client, Device, LateUse } from '../../device.js';
-import { SYNC_READ_ADVICE, WarmupError } from '../../error.js';
+import { backendRemoved, blockedBy, shaderFailed, WarmupError } from '../../error.js';
 import { hook, undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
 import { sizeOf } from '../../util/shapes.js';
@@ -8,7 +8,7 @@ import type { Pipeline } from '../../webgpu/pipeline.js';
 import { PipelinePool } from '../../webgpu/pool.js';
 import type { Engine } from '../engine.js';
 import { dataOf, mustDownload, type Dispatch, type WebgpuBackend } from './backend.js';
-import { Deferral, shaderFailed } from './deferral.js';
+import { Deferral } from './deferral.js';
 import { capturePipelines } from './pipelines.js';
 
 /** Joins TF.js's WebGPU backend to a pool of pipelines, for as long as the backend lives. */
@@ -33,11 +33,8 @@ export class WebgpuDevice implements Device {
     this.#backend = backend;
     this.#pool = new PipelinePool(backend.device, (pipeline) => this.#settled(pipeline));
     this.#deferral = new Deferral(backend, engine, {
-      blocked: (cause) => {
-        const advice = SYNC_READ_ADVICE;
-        const message = `${cause} made the page wait for shaders to compile. ${advice}`;
-        this.#clients.tell((client) => client.warn('SYNC_READ', message));
-      },
+      blocked: (cause) =>
+        this.#clients.tell((client) => client.warn('SYNC_READ', blockedBy(cause))),
       failed: (error) => this.#fail(error),
     });
     this.#hooks = [
@@ -52,8 +49,7 @@ export class WebgpuDevice implements Device {
       hook(backend, 'read', async (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
       hook(backend, 'readSync', (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
       hook(backend, 'dispose', (original) => {
-        const message = 'The backend was removed. Let the warm-up settle first, or abort it.';
-        this.#close(new WarmupError('BACKEND_REMOVED', message));
+        this.#close(backendRemoved());
         original();
       }),
     ];
