@@ -11,7 +11,10 @@ const TFJS = {
 };
 const SRC = { group: ['**/src/**'], message: 'Only src imports src.' };
 const CACHE = [
-  { regex: '/cache/(?!(manifest|hash)\\.js)', message: 'warmup imports only hash and the types of the manifest.' },
+  {
+    regex: '/cache/(?!(manifest|hash)\\.js)',
+    message: 'warmup imports only hash and the types of the manifest.',
+  },
   { regex: '/cache/manifest\\.js', allowTypeImports: true },
 ];
 
