@@ -35,8 +35,8 @@ describe('measure', () => {
     const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
     const model = convNet();
     await warmup(model);
-    // Stock TF.js notes this flag's default at its first read-back, as in the cold run.
-    tf.env().get('USE_SETTIMEOUTCUSTOM');
+    // Stock TF.js notes these flags' defaults when it first needs them, as in the cold run.
+    for (const flag of ['USE_SETTIMEOUTCUSTOM', 'ENGINE_COMPILE_ONLY']) tf.env().get(flag);
     const state = () => [
       tf.backend(),
       tf.findBackend('webgl'),

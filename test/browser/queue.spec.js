@@ -149,7 +149,9 @@ describeOnEachVersion('the queue', () => {
       await turns();
     }
     const report = await warming;
-    expect(Math.max(...waits)).toBeLessThan(report.programs.compiled / 3);
+    // A warm-up runs seven programs ahead of the GPU, and then finishes the layer that it is in.
+    expect(Math.max(...waits)).toBeLessThanOrEqual(14);
+    expect(report.programs.compiled).toBeGreaterThan(28);
     expect(report.ops.some(({ kernel }) => kernel === '_FusedMatMul')).toBeFalse();
   });
 

@@ -19,14 +19,22 @@ export async function replay(
 ): Promise<void> {
   const { backend, device } = session;
   const usable = programs.filter(({ language }) => language === device.language);
-  for (const [index, entry] of usable.entries()) {
-    if (isWanted(entry)) await session.pacer.next(device);
-    if (!isWanted(entry)) continue;
-    onProgress?.(Math.max(0, index - device.backlog), usable.length);
-    session.tally.replayed(entry.source);
-    backend!.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
+  let asked = 0;
+  const showProgress = (): void => onProgress?.(Math.max(0, asked - device.backlog), usable.length);
+  const stopShowing = session.pacer.onAdvance(showProgress);
+  try {
+    showProgress();
+    for (const entry of usable) {
+      if (isWanted(entry)) await session.pacer.next(device);
+      asked++;
+      if (!isWanted(entry)) continue;
+      session.tally.replayed(entry.source);
+      backend!.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
+    }
+    await session.drained();
+  } finally {
+    stopShowing();
   }
-  await session.drained();
 }
 
 /** On a page without TF.js, replaying still fills the driver's cache for a later page. */
