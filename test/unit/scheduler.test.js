@@ -83,10 +83,32 @@ test('in a browser, one channel wakes each waiter in turn', async (t) => {
   assert.deepEqual([order, channels.length], [[0, 1, 2], 1]);
 });
 
-test('a page that is never idle still lets a slice through', async () => {
-  const callbacks = fakeIdleCallbacks();
+/** Runs `giveWay` on a page where each poll takes `pollMs`. Gives whether it waited for its limit. */
+async function waitsToTheLimit(t, pollMs) {
+  const { setTimeout } = globalThis;
+  let [polls, limitCame] = [0, false];
+  t.mock.method(performance, 'now', () => 1e6 + polls * pollMs);
+  t.mock.method(globalThis, 'setTimeout', (callback, ms, value) => {
+    if (ms <= 1) return setTimeout(() => callback((polls += ms)));
+    // The limit comes after five polls, however slowly they run here.
+    const timer = setInterval(() => {
+      if (polls < 5) return;
+      limitCame = true;
+      callback(value);
+    });
+    t.after(() => clearInterval(timer));
+  });
+  fakeIdleCallbacks();
   await giveWay(false);
-  assert.equal(callbacks.length, 1);
+  return limitCame;
+}
+
+test('a page that is never idle still lets a slice through', async (t) => {
+  assert.equal(await waitsToTheLimit(t, 20), true);
+});
+
+test('a page whose timers come on time is idle, though no idle callback says so', async (t) => {
+  assert.equal(await waitsToTheLimit(t, 1), false);
 });
 
 test('a page that was idle gets a few slices before it is asked again', async (t) => {

@@ -75,19 +75,34 @@ export async function pause(waitedMs = 0): Promise<void> {
 const IDLE_SPELL_MS = 4 * SLICE_MS;
 let idleUntil = 0;
 
+/** A poll that comes back within this time has waited behind no work of the page's. */
+const PROMPT_MS = 3;
+
 /** Ends a slice: until the next task if `eager`, or else until the page is idle. */
-export function giveWay(eager: boolean): Promise<void> {
+export async function giveWay(eager: boolean): Promise<void> {
   if (eager || isHidden() || !globalThis.requestIdleCallback || now() < idleUntil) {
     return nextTask();
   }
-  return new Promise((resolve) => {
-    const onIdle = ({ didTimeout }: IdleDeadline): void => {
-      if (!didTimeout) idleUntil = now() + IDLE_SPELL_MS;
-      resolve();
+  if (await untilIdle()) idleUntil = now() + IDLE_SPELL_MS;
+}
+
+/**
+ * Gives false if the page has stayed busy for as long as we wait. Firefox runs no idle callback
+ * while a timer is due within 3 ms, as our polls of the GPU always are, so a prompt poll counts too.
+ */
+function untilIdle(): Promise<boolean> {
+  let isOver = false;
+  return new Promise<boolean>((resolve) => {
+    const poll = async (): Promise<void> => {
+      const start = now();
+      await pause();
+      if (now() - start <= PROMPT_MS) resolve(true);
+      else if (!isOver) void poll();
     };
-    requestIdleCallback(onIdle, { timeout: IDLE_WAIT_MS });
-    setTimeout(resolve, IDLE_WAIT_MS);
-  });
+    void poll();
+    requestIdleCallback(({ didTimeout }) => resolve(!didTimeout), { timeout: IDLE_WAIT_MS });
+    setTimeout(resolve, IDLE_WAIT_MS, false);
+  }).finally(() => (isOver = true));
 }
 
 /** Starts timing the main thread. The result stops it and gives the longest freeze in ms. */
