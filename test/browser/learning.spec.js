@@ -1,7 +1,7 @@
 import { freshBackend, isolateSpecs, onGl } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
 import { denseNet } from '../support/models.js';
-import { until, watchPhase } from '../support/wait.js';
+import { until } from '../support/wait.js';
 
 const { warmup, prewarm, exportManifest } = tfWarmup;
 const key = 'learning';
@@ -80,10 +80,10 @@ describe('learning', () => {
     await visit(seeds(100, 1));
     await freshBackend();
     const compiled = watchCompiled();
-    const { reached, onProgress } = watchPhase('replay');
+    const { promise: replaying, resolve } = Promise.withResolvers();
     await warmup(
-      reached.then(() => denseNet()),
-      { key, onProgress },
+      replaying.then(() => denseNet()),
+      { key, onProgress: () => compiled().length && resolve() },
     );
     expect(compiled()[0]).toBe(0);
     expect(compiled().length).toBeLessThan(100);
