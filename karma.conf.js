@@ -11,6 +11,11 @@ Object.assign(process.env, QUICK_DRIVER);
 const SPECS = { swiftshader: '{kernels,webgpu,webgpu-bridge}' };
 /** Without these, a WebGPU canvas loses the device. TF.js's `dataSync` reads through one. */
 const CANVAS = ['--enable-features=Vulkan', '--use-vulkan=swiftshader'];
+const LONG_RUN_PREFS = {
+  'dom.max_script_run_time': 0,
+  // After five minutes Firefox loads the page again for a thumbnail, and Karma then starts over.
+  'browser.pagethumbnails.capturing_disabled': true,
+};
 
 export default function configure(config) {
   const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu*)' } =
@@ -44,7 +49,7 @@ export default function configure(config) {
     customLaunchers: {
       chromium: { base: 'Chrome', flags: chromiumArgs(false) },
       swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true), ...CANVAS] },
-      firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, 'dom.max_script_run_time': 0 } },
+      firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, ...LONG_RUN_PREFS } },
     },
     port: Number(process.env.KARMA_PORT) || 9876,
     hostname: '127.0.0.1',
