@@ -5,6 +5,7 @@ import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import jasmineCore from 'jasmine-core/lib/jasmine-core/jasmine.js';
+import { nextTask } from '../../warmup/util/scheduler.ts';
 import { activeWebgl, keepBackend, keepWasm } from './backend.page.js';
 import { MODES } from './modes.js';
 import { watchGl } from './watch.page.js';
@@ -66,8 +67,11 @@ function useLibrary({ enter, holds }) {
     else if (!entered.has(backend)) await enter(() => tf.scalar(0).dispose(), tf);
     entered.add(backend);
   });
-  // A call that has rejected fails the spec that caused it.
-  afterEach(() => (open?.isOver ? release() : undefined));
+  // A call that has rejected fails the spec that caused it. That spec's own read rejects first.
+  afterEach(async () => {
+    await nextTask();
+    if (open?.isOver) await release();
+  });
 
   // Jasmine runs `afterAll` last to first, so this one precedes TF.js's, which resets the engine.
   const { describe } = window;

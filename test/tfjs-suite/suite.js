@@ -24,6 +24,8 @@ async function bundleSpecs() {
   return outputFiles[0].contents;
 }
 
+const withoutLines = (log) => log.replace(/\d+:\d+:/g, '');
+
 /** Why a run does not count as a pass, in sentences. */
 function problemsOf(run, stock, { holds, defers }) {
   const failsOnStock = new Set(failuresOf(stock).map(({ id }) => id));
@@ -34,7 +36,10 @@ function problemsOf(run, stock, { holds, defers }) {
     ...run.errorsOutsideSpecs
       .filter((error) => !stock?.errorsOutsideSpecs.includes(error))
       .map((error) => `Failed outside a spec: ${error}`),
-    ...run.refused.map((log) => `The driver refused a shader of ours: ${log}`),
+    // Our shaders hold TF.js's snippets, and its unpacked `bitwiseAnd` compiles nowhere.
+    ...run.refused
+      .filter((log) => !stock?.stockRefused.map(withoutLines).includes(withoutLines(log)))
+      .map((log) => `The driver refused a shader of ours: ${log}`),
     !run.specs.some(({ status }) => status === 'passed') && 'No spec passed.',
     !run.ourDraws && 'None of our shaders drew.',
     (holds || defers) && !run.heldDraws && 'The queue held no draw.',

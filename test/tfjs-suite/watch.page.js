@@ -19,14 +19,16 @@ function withFault(source) {
 
 /**
  * Gives live counts: of the draws with our shaders and with TF.js's, of the draws that were held
- * back, and of our shaders. `refused` has the driver's log for each of ours that did not link.
+ * back, and of our shaders. `refused` has the driver's log for each of ours that did not link,
+ * and `stockRefused` for each of TF.js's that did not compile.
  */
 export function watchGl({ plantFault }) {
-  const seen = { ourDraws: 0, stockDraws: 0, heldDraws: 0, ourShaders: 0, refused: [] };
+  const counts = { ourDraws: 0, stockDraws: 0, heldDraws: 0, ourShaders: 0 };
+  const seen = { ...counts, refused: [], stockRefused: [] };
   const [fragmentShaders, ourShaders] = [new WeakSet(), new WeakSet()];
   const ourShaderOf = new WeakMap();
   const programInUse = new WeakMap();
-  const { createShader, shaderSource, getProgramParameter } = GL;
+  const { createShader, shaderSource, getProgramParameter, getShaderParameter } = GL;
 
   GL.createShader = function (type) {
     const shader = createShader.call(this, type);
@@ -46,6 +48,13 @@ export function watchGl({ plantFault }) {
     if (name === GL.LINK_STATUS && !value && ourShaderOf.has(program)) {
       const log = this.getShaderInfoLog(ourShaderOf.get(program));
       seen.refused.push(log || this.getProgramInfoLog(program));
+    }
+    return value;
+  };
+  GL.getShaderParameter = function (shader, name) {
+    const value = getShaderParameter.call(this, shader, name);
+    if (name === GL.COMPILE_STATUS && !value && !ourShaders.has(shader)) {
+      seen.stockRefused.push(this.getShaderInfoLog(shader));
     }
     return value;
   };
