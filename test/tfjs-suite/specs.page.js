@@ -5,7 +5,6 @@ import '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import jasmineCore from 'jasmine-core/lib/jasmine-core/jasmine.js';
-import { nextTask } from '../../warmup/util/scheduler.ts';
 import { activeWebgl, keepBackend, keepWasm } from './backend.page.js';
 import { MODES } from './modes.js';
 import { watchGl } from './watch.page.js';
@@ -36,13 +35,13 @@ const shortName = (fullName) => fullName.replace(/ webgl \{.*?\}/g, '');
 const specsOf = (node) => node.children?.flatMap(specsOf) ?? [node];
 
 /** Brings the library in before each spec. A call that is held open lasts for one `describe`. */
-function useLibrary({ enter, holds }) {
+function useLibrary({ enter, holds }, seen) {
   const entered = new WeakSet();
   let open;
 
   function hold() {
     return new Promise((started, failed) => {
-      const call = { backend: activeWebgl() };
+      const call = { backend: activeWebgl(), refusals: seen.refused.length };
       const work = () => new Promise((end) => started(Object.assign(call, { end })));
       call.settled = enter(work, tf).finally(() => (call.isOver = true));
       call.settled.catch(failed);
@@ -67,10 +66,9 @@ function useLibrary({ enter, holds }) {
     else if (!entered.has(backend)) await enter(() => tf.scalar(0).dispose(), tf);
     entered.add(backend);
   });
-  // A call that has rejected fails the spec that caused it. That spec's own read rejects first.
+  // A call that has rejected, or is about to for a refused shader, fails the spec that caused it.
   afterEach(async () => {
-    await nextTask();
-    if (open?.isOver) await release();
+    if (open?.isOver || open?.refusals < seen.refused.length) await release();
   });
 
   // Jasmine runs `afterAll` last to first, so this one precedes TF.js's, which resets the engine.
@@ -101,7 +99,7 @@ export async function runSpecs({ mode: modeName, stock, plantFault, ...choice })
   const jasmine = jasmineCore.core(jasmineCore);
   const env = jasmine.getEnv();
   Object.assign(window, jasmineCore.interface(jasmine, env));
-  if (!stock) useLibrary(mode);
+  if (!stock) useLibrary(mode, seen);
 
   const flags = { ...(mode.freshBackends ? {} : keepBackend(mode.flags)), ...mode.flags };
   if (mode.via) await keepWasm();
