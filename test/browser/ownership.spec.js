@@ -50,14 +50,17 @@ describe("the app's scopes", () => {
       const before = inUse().slice(0, 2);
       let isWarming = true;
       let frames = 0;
+      // The model arrives as the second frame opens, so no warm-up is too quick to meet the loop.
+      const { promise: loading, resolve: arrive } = Promise.withResolvers();
       const loop = async () => {
         for (; isWarming; frames++) {
+          if (frames === 1) arrive(model);
           tf.engine().startScope();
           await Promise.all([x.abs().data(), turns()]);
           tf.engine().endScope();
         }
       };
-      const warming = warmup(model, { inputs }).finally(() => (isWarming = false));
+      const warming = warmup(loading, { inputs }).finally(() => (isWarming = false));
       const looping = loop();
       await warming.finally(() => looping);
       expect(frames).toBeGreaterThan(1);

@@ -123,9 +123,10 @@ describeOnEachVersion('the queue', () => {
     const { value: expected } = await warmup(() => readAll(frame()));
     const model = convNet();
     const fences = onGl('fenceSync');
-    let last;
-    const loop = setInterval(() => (last?.dispose(), (last = frame())), 16);
-    const report = await warmup(model);
+    const warming = warmup(model);
+    let last = frame();
+    const loop = setInterval(() => (last.dispose(), (last = frame())), 16);
+    const report = await warming;
     clearInterval(loop);
     expect(fences.calls.count()).toBeLessThan(3 * report.programs.compiled + 10);
     expectSame(await readAll(last), expected);

@@ -212,6 +212,10 @@ describe('replay', () => {
       warmup(download, { manifest, onProgress, signal: controller.signal }),
       'ABORTED',
     );
+    expectSame(await infer(convNet(), sample(CONV_INPUT)), expected);
+
+    // With every program warm, there would be nothing to time out on.
+    await freshBackend();
     await expectCode(prewarm({ manifest, timeoutMs: 0 }), 'TIMEOUT');
     expectSame(await infer(convNet(), sample(CONV_INPUT)), expected);
   });
