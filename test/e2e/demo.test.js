@@ -13,6 +13,9 @@ test('the demo runs by keyboard, at phone width, with nothing from outside', asy
       !request.url().startsWith(site.url) &&
       outside.push(request.url()),
   );
+  // The clipboard needs the focus, which another job's window may take.
+  const devtools = await page.createCDPSession();
+  await devtools.send('Emulation.setFocusEmulationEnabled', { enabled: true });
   await page.setViewport({ width: 360, height: 740 });
   await page.goto(`${site.url}/examples/demo/`);
   const status = async (start) => {
