@@ -98,8 +98,9 @@ async function waitsToTheLimit(t, pollMs) {
     });
     t.after(() => clearInterval(timer));
   });
-  fakeIdleCallbacks();
+  const callbacks = fakeIdleCallbacks();
   await giveWay(false);
+  assert.equal(callbacks.length, 1);
   return limitCame;
 }
 
