@@ -90,6 +90,9 @@ function chooseJobs(filters) {
 
 const secondsSince = (start) => Math.round((performance.now() - start) / 1000);
 
+const print = ({ name, seconds, output }) =>
+  console.log(`\n=== ${name}, ${seconds} s\n${output.trim()}`);
+
 const waiting = chooseJobs(process.argv.slice(2));
 await setUp();
 
@@ -100,12 +103,15 @@ await Promise.all(
       const { name, run } = waiting.shift();
       const start = performance.now();
       const { output, passed, failed } = await run();
-      const seconds = secondsSince(start);
-      console.log(`\n=== ${name}, ${seconds} s\n${output.trim()}`);
-      results.push({ name, seconds, passed, failed });
+      const result = { name, seconds: secondsSince(start), output, passed, failed };
+      results.push(result);
+      print(result);
     }
   }),
 );
+
+// A CI service may keep only the end of a log, so the failures are repeated there.
+results.filter(({ failed }) => failed).forEach(print);
 
 console.log();
 for (const { name, seconds, failed } of results) {
