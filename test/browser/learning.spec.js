@@ -1,6 +1,9 @@
-import { freshBackend, isolateSpecs, onGl } from '../support/backend.js';
+import { freshBackend, isolateSpecs, onCpu, onGl } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
-import { denseNet } from '../support/models.js';
+import { infer, sample } from '../support/corpus.js';
+import { expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
+import { countPrograms } from '../support/spy.js';
 import { until } from '../support/wait.js';
 
 const { warmup, prewarm, exportManifest } = tfWarmup;
@@ -114,5 +117,39 @@ describe('learning', () => {
     await Promise.all([meeting, meet([2])]);
     await until(() => opens.count() === 2);
     expect(await stored()).toEqual([0, 1, 2]);
+  });
+});
+
+describe('a miss', () => {
+  isolateSpecs();
+
+  it('is right, reaches onMiss with its shapes, and is there on the next visit', async () => {
+    const bigger = { shape: [1, 20, 21, 3] };
+    const options = { key, shapes: [CONV_INPUT.shape], genericShaders: false };
+    const expected = await onCpu(() => infer(convNet([null, null, 3]), sample(bigger)));
+    const model = convNet([null, null, 3]);
+    const misses = [];
+    await warmup(model, { ...options, onMiss: (miss) => misses.push(miss) });
+    const late = await countPrograms(() => infer(model, sample(bigger)));
+    expectSame(late.value, expected, 1e-4);
+    expect(misses.length).toBe(late.programs);
+    expect(misses).toContain({
+      kernel: 'MaxPool',
+      inputShapes: [[1, 18, 19, 8]],
+      outputShapes: [[1, 9, 9, 8]],
+    });
+
+    await exportManifest(key);
+    await freshBackend();
+    const next = convNet([null, null, 3]);
+    await warmup(next, options);
+    expect((await countPrograms(() => infer(next, sample(bigger)))).programs).toBe(0);
+  });
+
+  it('leaves the manifest small after 100 input sizes', async () => {
+    const model = convNet([null, null, 3]);
+    await warmup(model, { key, shapes: [CONV_INPUT.shape] });
+    for (const side of seeds(100, 8)) await infer(model, sample({ shape: [1, side, 9, 3] }));
+    expect((await exportManifest(key)).programs.length).toBeLessThan(25);
   });
 });

@@ -1,15 +1,10 @@
-import { freshBackend, isolateSpecs, onCpu, onGl, onStock } from '../support/backend.js';
+import { freshBackend, isolateSpecs, onGl } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
-import { infer, random, readAll, sample } from '../support/corpus.js';
-import { codesOf, expectCode, expectSame } from '../support/expect.js';
-import { inFrame, WARMUP } from '../support/frame.js';
-import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
-import { countPrograms } from '../support/spy.js';
-import { until, watchPhase } from '../support/wait.js';
+import { codesOf } from '../support/expect.js';
+import { convNet, denseNet } from '../support/models.js';
+import { key, recorded, sine } from '../support/records.js';
 
 const { warmup, prewarm, exportManifest, clearCache } = tfWarmup;
-const key = 'net';
-const sine = () => readAll(sample({ shape: [200] }).sin());
 
 /** Runs a request on our object store, behind the library's back. */
 async function raw(use) {
@@ -21,13 +16,6 @@ async function raw(use) {
   return result(use(database.transaction('records', 'readwrite').objectStore('records'))).finally(
     () => database.close(),
   );
-}
-
-async function recorded(options) {
-  await warmup(convNet(), { key, ...options });
-  const manifest = await exportManifest(key);
-  await freshBackend();
-  return manifest;
 }
 
 describe('the store', () => {
@@ -166,141 +154,5 @@ describe('the store', () => {
     }
     const keys = await raw((store) => store.getAllKeys());
     expect([keys.length, keys.includes('k0'), keys.includes('k1')]).toEqual([64, true, false]);
-  });
-});
-
-describe('replay', () => {
-  isolateSpecs();
-
-  for (const genericShaders of [true, false]) {
-    it(`leaves nothing for warmup or predict to link, with genericShaders ${genericShaders}`, async () => {
-      const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
-      const manifest = await recorded({ genericShaders });
-      for (const options of [{ key }, { manifest }, {}]) {
-        await freshBackend();
-        expect((await prewarm(options)).programs.compiled).toBe(manifest.programs.length);
-        const model = convNet();
-        const later = await countPrograms(async () => {
-          if (options.key) await warmup(model, { key, genericShaders });
-          return infer(model, sample(CONV_INPUT));
-        });
-        expect(later.programs).toBe(0);
-        expectSame(later.value, expected);
-      }
-    });
-  }
-
-  it('runs while the model downloads', async () => {
-    const { programs } = await recorded();
-    const links = spyOn(WebGL2RenderingContext.prototype, 'linkProgram').and.callThrough();
-    const download = async () => {
-      await until(() => links.calls.count() >= programs.length);
-      return convNet();
-    };
-    const report = await warmup(download(), { key });
-    expect([report.cache, links.calls.count()]).toEqual(['hit', programs.length]);
-    expect(report.value).toBeInstanceOf(tf.LayersModel);
-  });
-
-  it('stops at an abort or a timeout, and the model is then right', async () => {
-    const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
-    const manifest = await recorded();
-    const controller = new AbortController();
-    const onProgress = ({ phase, done }) => phase === 'replay' && done && controller.abort();
-    const download = new Promise(() => {});
-    await expectCode(
-      warmup(download, { manifest, onProgress, signal: controller.signal }),
-      'ABORTED',
-    );
-    expectSame(await infer(convNet(), sample(CONV_INPUT)), expected);
-
-    // With every program warm, there would be nothing to time out on.
-    await freshBackend();
-    await expectCode(prewarm({ manifest, timeoutMs: 0 }), 'TIMEOUT');
-    expectSame(await infer(convNet(), sample(CONV_INPUT)), expected);
-  });
-
-  it('runs on a page without TF.js', async () => {
-    const manifest = await recorded();
-    const report = await inFrame([WARMUP], '/test/support/scenarios.js', 'prewarm', { manifest });
-    expect([report.programs.compiled, report.warnings]).toEqual([manifest.programs.length, []]);
-  });
-
-  it('changes no answer with a foreign, cut, shuffled or tampered manifest', async () => {
-    const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
-    const good = await recorded();
-    const { programs } = good;
-    const next = random(1);
-    await warmup(denseNet(), { key: 'foreign' });
-    for (const manifest of [
-      await exportManifest('foreign'),
-      { ...good, programs: programs.slice(0, 3) },
-      { ...good, programs: programs.toSorted(() => next() - 0.5) },
-      {
-        ...good,
-        programs: programs.map((entry, i) => ({ ...entry, draws: programs.at(i - 1).draws })),
-      },
-      {
-        ...good,
-        programs: programs.map((entry) => ({
-          ...entry,
-          source: entry.source.replace(/(?<=\+ ?)0\.5/, '1.5'),
-        })),
-      },
-      {
-        ...good,
-        programs: programs.map((entry) => ({ ...entry, source: entry.source.slice(0, -9) })),
-      },
-    ]) {
-      await freshBackend();
-      const model = convNet();
-      const { reached, onProgress } = watchPhase('load');
-      await warmup(
-        reached.then(() => model),
-        { manifest, onProgress, cache: false },
-      );
-      expectSame(await infer(model, sample(CONV_INPUT)), expected);
-    }
-  });
-
-  it('refuses a bad manifest, which warmup only warns of', async () => {
-    const manifest = { ...(await recorded()), version: 7 };
-    await expectCode(prewarm({ manifest }), 'INVALID_MANIFEST', /version is 7/);
-    await expectCode(prewarm({ manifest: '/test/fixtures/none.json' }), 'INVALID_MANIFEST', /404/);
-    expect(codesOf(await warmup(sine, { manifest }))).toEqual(['INVALID_MANIFEST']);
-  });
-});
-
-describe('a miss', () => {
-  isolateSpecs();
-
-  it('is right, reaches onMiss with its shapes, and is there on the next visit', async () => {
-    const bigger = { shape: [1, 20, 21, 3] };
-    const options = { key, shapes: [CONV_INPUT.shape], genericShaders: false };
-    const expected = await onCpu(() => infer(convNet([null, null, 3]), sample(bigger)));
-    const model = convNet([null, null, 3]);
-    const misses = [];
-    await warmup(model, { ...options, onMiss: (miss) => misses.push(miss) });
-    const late = await countPrograms(() => infer(model, sample(bigger)));
-    expectSame(late.value, expected, 1e-4);
-    expect(misses.length).toBe(late.programs);
-    expect(misses).toContain({
-      kernel: 'MaxPool',
-      inputShapes: [[1, 18, 19, 8]],
-      outputShapes: [[1, 9, 9, 8]],
-    });
-
-    await exportManifest(key);
-    await freshBackend();
-    const next = convNet([null, null, 3]);
-    await warmup(next, options);
-    expect((await countPrograms(() => infer(next, sample(bigger)))).programs).toBe(0);
-  });
-
-  it('leaves the manifest small after 100 input sizes', async () => {
-    const model = convNet([null, null, 3]);
-    await warmup(model, { key, shapes: [CONV_INPUT.shape] });
-    for (const side of seeds(100, 8)) await infer(model, sample({ shape: [1, side, 9, 3] }));
-    expect((await exportManifest(key)).programs.length).toBeLessThan(25);
   });
 });
