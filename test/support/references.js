@@ -1,6 +1,7 @@
-// JSON has no typed arrays, NaN or Infinity, so values travel as text.
+// JSON has no typed arrays, NaN, Infinity or -0, so values travel as text.
+const asText = (number) => (Object.is(number, -0) ? '-0' : String(number));
 const encode = (_, value) =>
-  ArrayBuffer.isView(value) ? { numbers: Array.from(value, String) } : value;
+  ArrayBuffer.isView(value) ? { numbers: Array.from(value, asText) } : value;
 const decode = (_, value) => (value?.numbers ? Float64Array.from(value.numbers, Number) : value);
 
 /**
