@@ -2,6 +2,7 @@ import {
   dropBackend,
   freshBackend,
   gl,
+  holdFences,
   isolateSpecs,
   onStock,
   spoilShaders,
@@ -13,7 +14,7 @@ import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
-import { until, watchPhase } from '../support/wait.js';
+import { holdTimers, until, watchPhase } from '../support/wait.js';
 
 const { bridge, warmup } = tfWarmup;
 const WASM = '/node_modules/@tensorflow/tfjs-backend-wasm/dist/tf-backend-wasm.min.js';
@@ -99,12 +100,13 @@ describe('a bridge in trouble', () => {
   });
 
   it('leaves the GPU answering after a timeout', async () => {
-    const stuck = spyOn(WebGL2RenderingContext.prototype, 'clientWaitSync');
-    stuck.and.returnValue(gl().TIMEOUT_EXPIRED);
-    const { warmed } = await bridge(model, { timeoutMs: 1000 });
+    const timeoutMs = 1234;
+    const [release, timeOut] = [holdFences(), holdTimers(timeoutMs)];
+    const { warmed } = await bridge(model, { timeoutMs });
     await expectAnswersFrom('wasm');
+    timeOut();
     await expectCode(warmed, 'TIMEOUT');
-    stuck.and.callThrough();
+    release();
     await expectHandedOver();
   });
 
@@ -175,6 +177,7 @@ describe('a bridge in trouble', () => {
 
   it('keeps one bridge when another is aborted', async () => {
     const controller = new AbortController();
+    const release = holdFences();
     const [aborted, kept] = await Promise.all([
       bridge(model, { signal: controller.signal }),
       bridge(model),
@@ -182,6 +185,7 @@ describe('a bridge in trouble', () => {
     controller.abort();
     await expectCode(aborted.warmed, 'ABORTED');
     await expectAnswersFrom('wasm');
+    release();
     await kept.warmed;
     expect((await countPrograms(expectHandedOver)).programs).toBe(0);
   });

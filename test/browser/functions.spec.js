@@ -4,6 +4,7 @@ import {
   isContextHooked,
   isolateSpecs,
   onCpu,
+  onGl,
   onStock,
 } from '../support/backend.js';
 import { infer, readAll, sample } from '../support/corpus.js';
@@ -18,17 +19,17 @@ const x = () => sample({ shape: [20, 30] });
 describe('warmup of a function', () => {
   isolateSpecs();
 
-  it('runs it once, gives its real value, and lets timers tick', async () => {
+  it('runs it once, gives its real value, and lets timers tick between links and draws', async () => {
     const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
     const model = convNet();
     const run = jasmine.createSpy().and.callFake(() => infer(model, sample(CONV_INPUT)));
-    let ticks = 0;
-    const timer = setInterval(() => ticks++);
+    const events = [];
+    onGl('linkProgram', () => setTimeout(() => events.push('timer')));
+    onGl('drawElements', () => events.push('draw'));
     const report = await warmup(run);
-    clearInterval(timer);
     expectSame(report.value, expected);
     expect(run).toHaveBeenCalledTimes(1);
-    expect(ticks).toBeGreaterThan(report.programs.compiled);
+    expect([events[0], events.at(-1)]).toEqual(['timer', 'draw']);
     expect((await countPrograms(run)).programs).toBe(0);
   });
 

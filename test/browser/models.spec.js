@@ -253,17 +253,24 @@ describe('warmup of a model', () => {
 
   it('gives progress that never falls, ends at 1, and lets the page run in between', async () => {
     const events = [];
-    let ticks = 0;
-    const timer = setInterval(() => ticks++);
-    await warmup(await load(CORPUS.facemesh), {
-      onProgress: (event) => events.push({ ...event, ticks }),
-    });
-    clearInterval(timer);
+    const model = await load(CORPUS.facemesh);
+    // Each reading of the clock seems to take a while, so that slices end on any machine.
+    const { now } = Performance.prototype;
+    let [readings, task] = [0, 0];
+    spyOn(performance, 'now').and.callFake(() => now.call(performance) + readings++);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => task++;
+    const onProgress = (event) => {
+      events.push({ ...event, task });
+      port2.postMessage(0);
+    };
+    await warmup(model, { onProgress });
+    port1.close();
     const fractions = events.map(({ fraction }) => fraction);
     expect(fractions).toEqual(fractions.toSorted((a, b) => a - b));
     expect(fractions.indexOf(1)).toBe(events.length - 1);
     expect(events.every(({ done, total }) => done <= total)).toBeTrue();
-    expect(new Set(events.map((event) => event.ticks)).size).toBeGreaterThan(5);
+    expect(new Set(events.map((event) => event.task)).size).toBeGreaterThan(5);
   });
 
   it('leaves a model warm that was warm before we came', async () => {

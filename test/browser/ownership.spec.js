@@ -1,4 +1,4 @@
-import { inUse, isolateSpecs, onStock } from '../support/backend.js';
+import { holdFences, inUse, isolateSpecs, onStock } from '../support/backend.js';
 import { infer, readAll, sample } from '../support/corpus.js';
 import { expectCode, expectSame } from '../support/expect.js';
 import { DENSE_INPUT, denseNet, graph, node, placeholder, stack } from '../support/models.js';
@@ -6,6 +6,7 @@ import { countPrograms } from '../support/spy.js';
 import { turns } from '../support/wait.js';
 
 const { exportManifest, warmup } = tfWarmup;
+const HELD_FRAMES = 3;
 const input = () => sample(DENSE_INPUT);
 const execute = async (model) =>
   readAll(await (model.executeAsync?.(input()) ?? model.predict(input())));
@@ -49,21 +50,22 @@ describe("the app's scopes", () => {
       const inputs = name.includes('async') ? input() : undefined;
       const before = inUse().slice(0, 2);
       let isWarming = true;
+      // A read may wait behind the whole warm-up, so the first frames, with the GPU held, read nothing.
+      const release = holdFences();
       let frames = 0;
-      // The model arrives as the second frame opens, so no warm-up is too quick to meet the loop.
-      const { promise: loading, resolve: arrive } = Promise.withResolvers();
       const loop = async () => {
         for (; isWarming; frames++) {
-          if (frames === 1) arrive(model);
+          if (frames === HELD_FRAMES) release();
           tf.engine().startScope();
-          await Promise.all([x.abs().data(), turns()]);
+          const y = x.abs();
+          await Promise.all([frames >= HELD_FRAMES && y.data(), turns()]);
           tf.engine().endScope();
         }
       };
-      const warming = warmup(loading, { inputs }).finally(() => (isWarming = false));
+      const warming = warmup(model, { inputs }).finally(() => (isWarming = false));
       const looping = loop();
       await warming.finally(() => looping);
-      expect(frames).toBeGreaterThan(1);
+      expect(frames).toBeGreaterThan(HELD_FRAMES);
       expect(inUse().slice(0, 2)).toEqual(before);
       const first = await countPrograms(() => execute(model));
       expectSame(first.value, expected);

@@ -133,13 +133,14 @@ describeOnEachVersion('the queue', () => {
   });
 
   it('makes a serving model wait for a few programs, not for the whole warm-up', async () => {
+    // A warm-up runs further ahead with cheap builds or many cores. This machine seems to have neither.
+    const skip = skippableClock();
+    onGl('fenceSync', () => skip(100));
+    spyOnProperty(Navigator.prototype, 'hardwareConcurrency').and.returnValue(2);
     const serving = denseNet();
     await warmup(serving);
     const expected = await infer(serving, sample(DENSE_INPUT));
     const big = manyPrograms();
-    // Where builds are cheap, many go behind one fence. These seem slow on any driver.
-    const skip = skippableClock();
-    onGl('fenceSync', () => skip(100));
     let done = false;
     const warming = warmup(big, { genericShaders: false }).finally(() => (done = true));
     const waits = [];
@@ -150,8 +151,8 @@ describeOnEachVersion('the queue', () => {
       await turns();
     }
     const report = await warming;
-    // A warm-up runs seven programs ahead of the GPU, and then finishes the layer that it is in.
-    expect(Math.max(...waits)).toBeLessThanOrEqual(14);
+    // A warm-up runs seven programs ahead of the GPU, and links up to three more during the last.
+    expect(Math.max(...waits)).toBeLessThanOrEqual(10);
     expect(report.programs.compiled).toBeGreaterThan(28);
     expect(report.ops.some(({ kernel }) => kernel === '_FusedMatMul')).toBeFalse();
   });

@@ -79,6 +79,16 @@ export function onGl(name, listener) {
   });
 }
 
+/**
+ * Keeps every fence from signalling until the result is called. No warm-up can end meanwhile, however
+ * fast the driver is.
+ */
+export function holdFences() {
+  const { prototype } = WebGL2RenderingContext;
+  const poll = spyOn(prototype, 'clientWaitSync').and.returnValue(prototype.TIMEOUT_EXPIRED);
+  return () => void poll.and.callThrough();
+}
+
 /** Makes the driver refuse each shader that matches, until the spec ends. */
 export function spoilShaders(matching) {
   const { prototype } = WebGL2RenderingContext;

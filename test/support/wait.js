@@ -24,6 +24,16 @@ export function skippableClock() {
   return (ms) => void (skipped += ms);
 }
 
+/** Holds back the timers that are set for exactly `ms` from now on. The result fires them. */
+export function holdTimers(ms) {
+  const { setTimeout } = globalThis;
+  const held = [];
+  spyOn(globalThis, 'setTimeout').and.callFake((callback, delay, ...args) =>
+    delay === ms ? void held.push(callback) : setTimeout(callback, delay, ...args),
+  );
+  return () => held.splice(0).forEach((callback) => callback());
+}
+
 /** Gives an `onProgress` for a warm-up, and a promise that resolves when it reaches `phase`. */
 export function watchPhase(phase) {
   const { promise: reached, resolve } = Promise.withResolvers();
