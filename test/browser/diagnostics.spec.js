@@ -161,6 +161,14 @@ describe('a shipped manifest', () => {
     expect([report.unused > 0, report.why]).toEqual([true, '']);
     const loading = () => new Promise((resolve) => setTimeout(resolve)).then(build);
     expect((await ship(manifest, loading, { shapes: [small, large] })).why).toBe('');
+
+    // The manifest arrives after the last op, so the small input finds none of the large one's texts.
+    const { promise: hasRun, resolve } = Promise.withResolvers();
+    spyOn(window, 'fetch').and.callFake(() => hasRun.then(() => Response.json(manifest)));
+    const onProgress = ({ done, total }) => done === total && resolve();
+    const options = { manifest: 'late.json', shapes: [small, large], onProgress };
+    const late = await ship(manifest, build, options);
+    expect([late.missing > late.unused, late.why]).toEqual([true, '']);
   });
 });
 
