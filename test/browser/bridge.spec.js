@@ -299,13 +299,14 @@ describe('bridge', () => {
     const options = { genericShaders: false, shapeUniforms: false };
     const { warmed } = await bridge(denseNet(), options);
     let size = 200;
-    for (; answerer() === 'wasm'; size++) {
-      const [values] = read(() => tf.range(0, size).reverse());
-      expect(values[0]).toBe(size - 1);
-      // The pauses grow, so that a slow driver does not face ever more programs.
-      await turns(size - 199);
-    }
-    expect(size).toBeGreaterThan(201);
-    expect([(await warmed).warnings, onWasm()]).toEqual([[], 0]);
+    const meetShape = () => {
+      const [values] = read(() => tf.range(0, ++size).reverse());
+      expect([answerer(), values[0]]).toEqual(['wasm', size - 1]);
+    };
+    // It meets a new shape whenever the GPU begins on the last, so the GPU never catches up.
+    onGl('shaderSource', (_, text) => text.includes(`getX(${size} -`) && queueMicrotask(meetShape));
+    meetShape();
+    expect([(await warmed).warnings, onWasm(), answerer()]).toEqual([[], 0, 'webgl']);
+    expect(size).toBeGreaterThan(203);
   });
 });
