@@ -3,7 +3,7 @@ import { CORPUS, infer, load, sample } from '../support/corpus.js';
 import { expectCode, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, lambda, stack } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
-import { turns, until, watchPhase } from '../support/wait.js';
+import { skippableClock, turns, until, watchPhase } from '../support/wait.js';
 
 const { measure, tune, warmup } = tfWarmup;
 
@@ -141,19 +141,15 @@ describe('measure and tune beside the app', () => {
 describe('tune', () => {
   isolateSpecs();
 
-  /** A model that takes long under every set-up but one, and is wrong under `wrongFlag`. */
-  const rigged =
-    (isFast, isWrong = () => false) =>
-    () =>
-      stack(
-        lambda(
-          (x) => {
-            for (const end = performance.now() + (isFast() ? 0 : 60); performance.now() < end;);
-            return x.add(isWrong() ? 2 : 1);
-          },
-          { inputShape: [200] },
-        ),
-      );
+  /** Loads a model that seems to take a second unless `isFast`, and is wrong when `isWrong`. */
+  function rigged(isFast, isWrong = () => false) {
+    const skip = skippableClock();
+    const call = (x) => {
+      if (!isFast()) skip(1000);
+      return x.add(isWrong() ? 2 : 1);
+    };
+    return () => stack(lambda(call, { inputShape: [200] }));
+  }
   const unpacked = () => !tf.env().get('WEBGL_PACK');
   const noPackedDepthwise = () => !tf.env().get('WEBGL_PACK_DEPTHWISECONV');
 
