@@ -1,4 +1,5 @@
 import {
+  expectFreed,
   freshBackend,
   gl,
   inUse,
@@ -106,9 +107,7 @@ describe('faults', () => {
     const spoiler = spoilShaders(/minMaxValue/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED', /nonsense/);
     await expectCode(warmup(model, { genericShaders: false }), 'SHADER_FAILED');
-    // A read that is still queued holds its data until its turn.
-    await until(() => !isContextHooked());
-    expect(inUse().slice(0, 2)).toEqual(before);
+    await expectFreed(before);
     await warmup(() => {}, { genericShaders: false });
     await expectCode(model.predict(sample(CONV_INPUT)).data(), 'SHADER_FAILED');
     await warmup(() => {}, { genericShaders: false, deferMisses: false, cache: false });
@@ -147,9 +146,7 @@ describe('faults', () => {
       atCall(method, nth, () => controller.abort());
       await expectCode(warmup(model, { signal: controller.signal }), 'ABORTED');
       expectSame(await infer(model, sample(CONV_INPUT)), expected);
-      // TF.js frees a tensor only when its read ends, and the aborted read may end after ours.
-      await until(() => inUse()[1] <= before[1]);
-      expect(inUse().slice(0, 2)).toEqual(before);
+      await expectFreed(before);
     });
   }
 

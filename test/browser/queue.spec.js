@@ -1,4 +1,5 @@
 import {
+  expectFreed,
   gl,
   inUse,
   isContextHooked,
@@ -265,7 +266,7 @@ describeOnEachVersion('the queue', () => {
         }
       }
       await Promise.all(pending);
-      expect(inUse().slice(0, 2)).toEqual(before);
+      await expectFreed(before);
       expectSame(await infer(model, sample(CONV_INPUT)), stock);
     }
   });

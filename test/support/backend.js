@@ -1,3 +1,5 @@
+import { until } from './wait.js';
+
 const factories = new WeakMap();
 
 /**
@@ -65,6 +67,16 @@ export function inUse() {
     backend.numDataIds(),
     backend.textureManager?.getNumUsedTextures(),
   ];
+}
+
+/**
+ * For after a call that failed: expects the tensors and data of `before`. TF.js frees a tensor's data
+ * only when its read ends, and the call's own read may end after the call.
+ */
+export async function expectFreed(before) {
+  expect(inUse()[0]).toBe(before[0]);
+  await until(() => inUse()[1] <= before[1]);
+  expect(inUse()[1]).toBe(before[1]);
 }
 
 /** Whether any of our hooks is on the GL context. */
