@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { QUICK_DRIVER } from './driver.js';
 import { root, setUp } from './setup.js';
 
 /**
@@ -63,6 +64,8 @@ const testsIn = (folder) =>
     .filter((name) => name.endsWith('.test.js'))
     .map((name) => nodeTest(`${folder}/${name}`));
 
+const isInstall = ({ name }) => /package|install/.test(name);
+
 /**
  * The long jobs come first, so that no core is idle at the end. Firefox starts well after Chromium,
  * so that it finds the results that they share.
@@ -72,7 +75,7 @@ const JOBS = [
   ...testsIn('test/tfjs-suite'),
   karma('swiftshader', { KARMA_PORT: 9896 }),
   karma('firefox', { KARMA_PORT: 9876, REFERENCES: references }),
-  ...testsIn('test/e2e'),
+  ...testsIn('test/e2e').sort((a, b) => isInstall(b) - isInstall(a)),
   lint,
   ...testsIn('test/node'),
   ...testsIn('test/unit'),
@@ -95,6 +98,8 @@ const print = ({ name, seconds, output }) =>
 
 const waiting = chooseJobs(process.argv.slice(2));
 await setUp();
+// Some browsers are started by the command line or by an example, and not by our harness.
+Object.assign(process.env, QUICK_DRIVER);
 
 const results = [];
 await Promise.all(

@@ -10,9 +10,6 @@ import { callInPage } from '../support/call-in-page.js';
 import { differs } from '../support/expect.js';
 import { BROWSERS, start } from './harness.js';
 
-// No time is asserted, and llvmpipe builds shaders much faster unoptimised.
-process.env.GALLIVM_PERF ??= 'nopt';
-
 const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
 const tarball = join(folder, 'tfjs-warmup.tgz');
 after(() => rmSync(folder, { recursive: true }));

@@ -72,7 +72,7 @@ function keepOnlyBuildTools(repository) {
 
 const sources = {};
 before(() => {
-  // A copy of the working tree, since packing builds and other tests are using this build.
+  // A copy of the working tree, since it need not be committed.
   const copy = join(folder, 'repository');
   for (const name of readdirSync(root)) {
     if (!['.git', '.cache', 'node_modules', 'dist'].includes(name)) {
@@ -94,8 +94,12 @@ before(() => {
     'Copy',
   );
   sources.git = `git+${pathToFileURL(copy)}`;
+  // The install from git shows that packing builds, so the tarball takes the build that is there.
+  // npm 10 builds all the same, and needs the tools for that.
+  cpSync(`${root}dist`, join(copy, 'dist'), { recursive: true });
   symlinkSync(`${root}node_modules`, join(copy, 'node_modules'), 'junction');
-  sources.tarball = join(copy, run(copy, 'npm', 'pack', '--silent').trim().split('\n').at(-1));
+  const packed = run(copy, 'npm', 'pack', '--silent', '--ignore-scripts');
+  sources.tarball = join(copy, packed.trim().split('\n').at(-1));
 });
 
 test('publint and attw find nothing, and the tarball holds only the build', () => {
