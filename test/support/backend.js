@@ -1,3 +1,4 @@
+import { loseContexts } from './contexts.js';
 import { until } from './wait.js';
 
 const factories = new WeakMap();
@@ -26,6 +27,7 @@ export async function freshBackend(flags = {}) {
   const factory = webglFactory();
   tf.disposeVariables();
   dropBackend();
+  loseContexts();
   tf.env().reset();
   tf.env().setFlags({ PROD: true, ...flags });
   if (!tf.findBackendFactory('webgl')) tf.registerBackend('webgl', factory, 2);
