@@ -50,6 +50,11 @@ export default {
     tf.matMul(...operands(draw, coin(draw), coin(draw), [[], []], [5, draw.int(130, 150), 9])),
   'fused with a rectifier': fused(['relu', 'relu6', 'linear']),
   'fused with a leak': fused(['leakyrelu', 'prelu']),
+  'fused with a bias and few terms': (draw) =>
+    [1, 2, 3].map((terms) => {
+      const [a, b] = operands(draw, false, false, [[], []], [7, terms, 5]);
+      return tf.fused.matMul({ a, b, bias: draw.values([5]) });
+    }),
   // Where stock's short loop is unrolled, the compiler may merge its sum into the curve's argument.
   'fused with a curve': { run: fused(['elu', 'sigmoid']), tolerance: 1e-6 },
   gradient: (draw) => tf.grads((a, b) => a.matMul(b))(operands(draw, false, false).slice(0, 2)),

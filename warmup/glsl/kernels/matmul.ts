@@ -77,7 +77,10 @@ export const matMul = kernel<Args>({
     const isWhole = (shape: number[]): boolean =>
       shape.length === 3 && [1, outputShape[0]].includes(shape[0]);
     if (!ending || ![left, right, outputShape].every(isWhole)) return;
-    if (left[transposesLeft ? 1 : 2] > 2 * MAX_TURNS) return;
+    const [hasBias] = ending;
+    const terms = left[transposesLeft ? 1 : 2];
+    // With two terms TF.js's text has no loop left, and a compiler adds the bias in another order.
+    if (terms > 2 * MAX_TURNS || (terms === 2 && hasBias)) return;
     return [left, right, outputShape, transposesLeft, transposesRight, ...ending];
   },
 
