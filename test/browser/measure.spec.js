@@ -197,12 +197,10 @@ describe('tune', () => {
     const onProgress = ({ done }) => done === 1 && controller.abort();
     await expectCode(tune(denseNet, { signal: controller.signal, onProgress }), 'ABORTED');
 
-    let late = 0;
-    const realNow = performance.now.bind(performance);
-    spyOn(performance, 'now').and.callFake(() => realNow() + late);
+    const skip = skippableClock();
     const { candidates } = await tune(denseNet, {
       timeoutMs: 60_000,
-      onProgress: ({ done }) => (late = done > 1 ? 60_000 : 0),
+      onProgress: ({ done }) => done === 2 && skip(60_000),
     });
     expect(candidates.slice(0, 3).map(({ status }) => status)).toEqual(['ok', 'ok', 'skipped']);
   });

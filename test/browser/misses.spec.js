@@ -3,7 +3,7 @@ import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, stack } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
-import { until } from '../support/wait.js';
+import { skippableClock, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 
@@ -126,11 +126,10 @@ describe('a warm-up', () => {
       const model = build();
       const inputs = sample({ shape });
       // Each piece seems to use up a slice, however fast this machine is.
-      let [skipped, inTask, most] = [0, 0, 0];
-      const { now } = Performance.prototype;
-      spyOn(performance, 'now').and.callFake(() => now.call(performance) + skipped);
+      const skip = skippableClock();
+      let [inTask, most] = [0, 0];
       const pieces = onGl('texSubImage2D', (...args) => {
-        skipped += 10;
+        skip(10);
         if (!inTask) queueMicrotask(() => (inTask = 0));
         most = Math.max(most, (inTask += args[8].byteLength));
       });
