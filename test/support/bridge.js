@@ -6,6 +6,11 @@ const engine = () => tf.engine();
 export const onHelpers = () =>
   ['wasm', 'cpu'].reduce((sum, name) => sum + (engine().registry[name]?.numDataIds() ?? 0), 0);
 
+export const onWasm = () => engine().registry.wasm.numDataIds();
+
+/** The values of what `work` gives, read within the same task. */
+export const read = (work) => tf.tidy(() => [work()].flat().map((x) => x.dataSync()));
+
 /** The name of the backend that answers an op just now. */
 export function answerer() {
   return tf.tidy(() => {
