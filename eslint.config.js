@@ -12,8 +12,8 @@ const TFJS = {
 const SRC = { group: ['**/src/**'], message: 'Only src imports src.' };
 const CACHE = [
   {
-    regex: '/cache/(?!(manifest|hash)\\.js)',
-    message: 'warmup imports only hash and the types of the manifest.',
+    regex: '/cache/(?!(manifest|hash|clock)\\.js)',
+    message: 'warmup imports only hash, clock and the types of the manifest.',
   },
   { regex: '/cache/manifest\\.js', allowTypeImports: true },
 ];
@@ -40,6 +40,14 @@ const PRIVATE = [
   'tensorMap',
   'texData',
 ].join('|');
+
+/** Built-in GLSL functions that go wrong on some platform. prelude.ts says how. */
+const GLSL = Object.entries({ mix: 'choose', isnan: 'hasNanBits', isinf: 'a comparison' }).map(
+  ([name, instead]) => ({
+    selector: `:matches(TemplateElement[value.raw=/\\b${name}\\s*\\(/], Literal[value=/(?<!#define )\\b${name}\\s*\\(/]:not([regex]))`,
+    message: `In GLSL, use ${instead} and not ${name}.`,
+  }),
+);
 
 export default typescript.config(
   { ignores: ['dist', '.cache'] },
@@ -76,6 +84,7 @@ export default typescript.config(
     rules: {
       'no-restricted-syntax': [
         'error',
+        ...GLSL,
         {
           selector: `:matches(MemberExpression[property.name=/^(${PRIVATE})$/], ObjectPattern > Property[key.name=/^(${PRIVATE})$/])`,
           message: "TF.js's private members belong in warmup/tfjs.",

@@ -2,13 +2,13 @@ import { chromiumArgs, findBrowser, FIREFOX_PREFS } from './dist/esm/src/cli/bro
 import { QUICK_DRIVER } from './scripts/driver.js';
 import { referenceStore } from './scripts/references.js';
 import { handler } from './scripts/serve.js';
+import { findWebkit, webkitEnvironment } from './scripts/webkit.js';
+import { specsFor } from './test/browser/matrix.js';
 
 process.env.CHROME_BIN = findBrowser('chromium');
 process.env.FIREFOX_BIN = findBrowser('firefox');
 Object.assign(process.env, QUICK_DRIVER);
 
-/** SwiftShader is a second GL driver, and the only WebGPU adapter. */
-const SPECS = { swiftshader: '{kernels,webgpu,webgpu-bridge}' };
 /** Without these, a WebGPU canvas loses the device. TF.js's `dataSync` reads through one. */
 const CANVAS = ['--enable-features=Vulkan', '--use-vulkan=swiftshader'];
 const LONG_RUN_PREFS = {
@@ -17,9 +17,18 @@ const LONG_RUN_PREFS = {
   'browser.pagethumbnails.capturing_disabled': true,
 };
 
+function WebkitLauncher(baseBrowserDecorator) {
+  baseBrowserDecorator(this);
+  this.name = 'webkit';
+  this._start = (url) => {
+    Object.assign(process.env, webkitEnvironment(this.tempDir));
+    this._execCommand(findWebkit(), [url]);
+  };
+}
+
 export default function configure(config) {
-  const { BROWSER: browser = 'firefox', SPECS: specs = SPECS[browser] ?? '!(webgpu*)' } =
-    process.env;
+  const { BROWSER: browser = 'firefox' } = process.env;
+  const specs = process.env.SPECS?.split(',') ?? specsFor(browser);
   const isLong = ['CHAINS', 'SEEDS', 'SLOW'].some((name) => process.env[name]);
   config.set({
     frameworks: ['jasmine'],
@@ -27,17 +36,20 @@ export default function configure(config) {
       'karma-jasmine',
       'karma-chrome-launcher',
       'karma-firefox-launcher',
+      { 'launcher:webkit': ['type', WebkitLauncher] },
       { 'middleware:site': ['value', handler()] },
       { 'middleware:references': ['value', referenceStore(process.env.REFERENCES)] },
     ],
     middleware: ['references', 'site'],
     files: [
       'node_modules/@tensorflow/tfjs/dist/tf.min.js',
+      'test/support/clock.js',
       'dist/tfjs-warmup.min.js',
-      { pattern: `test/browser/${specs}.spec.js`, type: 'module' },
+      ...specs.map((name) => ({ pattern: `test/browser/${name}.spec.js`, type: 'module' })),
       { pattern: 'test/{support,bench}/**/*.js', included: false },
     ],
     client: {
+      browser,
       chains: Number(process.env.CHAINS) || undefined,
       seeds: Number(process.env.SEEDS) || undefined,
       slow: !!process.env.SLOW,

@@ -1,12 +1,13 @@
 import { clear, del, promisifyRequest, values } from 'idb-keyval';
+import { within } from './clock.js';
 import { transact } from './database.js';
 import type { Flags, Manifest } from './manifest.js';
 import { parseManifest } from './parse.js';
 import { prune } from './prune.js';
 import type { Usage } from './usage.js';
 
-/** A blocked database never answers. Seconds are counted as ticks, so a frozen page uses up one. */
-const TIMEOUT_SECONDS = 3;
+/** A blocked database never answers. */
+const TIMEOUT_MS = 3000;
 const VERSION = 1;
 
 /** A way to set a backend up. */
@@ -43,14 +44,9 @@ export class StoreError extends Error {
 
 /** Waits for `work` on our database. Any failure, and silence too, becomes a `StoreError`. */
 function guarded<T>(work: Promise<T>): Promise<T> {
-  let timer: ReturnType<typeof setInterval>;
-  return new Promise<T>((resolve, reject) => {
-    const fail = (cause: unknown): void =>
-      reject(new StoreError('STORAGE_UNAVAILABLE', `IndexedDB cannot be used: ${cause}`));
-    let left = TIMEOUT_SECONDS;
-    timer = setInterval(() => --left || fail('it did not answer'), 1000);
-    work.then(resolve, fail);
-  }).finally(() => clearInterval(timer));
+  return within(TIMEOUT_MS, work, () => Promise.reject('it did not answer')).catch((cause) => {
+    throw new StoreError('STORAGE_UNAVAILABLE', `IndexedDB cannot be used: ${cause}`);
+  });
 }
 
 function checked(value: unknown): StoredRecord | undefined {

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { chromiumArgs, findBrowser, FIREFOX_PREFS } from '../dist/esm/src/cli/browser.js';
 import { QUICK_DRIVER } from './driver.js';
+import { launchWebkit, webkitEnvironment } from './webkit.js';
 
 /**
  * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
- * `chromium`, `firefox` or `swiftshader`, which is headless Chromium and the only one with WebGPU.
+ * `chromium`, `firefox`, `webkit` or `swiftshader`, which is headless Chromium and has WebGPU.
  * With `quickDriver` it shares the machine's driver cache instead, for tests that time nothing.
  * `env` adds to the browser's environment. With `extensions`, Chromium lets a test install one.
  */
@@ -26,11 +27,18 @@ export function newProfile(name, options = {}) {
     MESA_SHADER_CACHE_DIR: join(folder, 'mesa'),
     MESA_SHADER_CACHE_DISABLE: `${!driverCache}`,
   };
+  const environment = { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver), ...env };
   let browser;
 
   const profile = {
     /** Starts the browser if it is not running. */
     async browser() {
+      if (name === 'webkit') {
+        return (browser ??= await launchWebkit({
+          env: { ...environment, ...webkitEnvironment(folder) },
+          timeoutMs: protocolTimeout,
+        }));
+      }
       return (browser ??= await puppeteer.launch({
         browser: isFirefox ? 'firefox' : 'chrome',
         executablePath: findBrowser(isFirefox ? 'firefox' : 'chromium'),
@@ -41,7 +49,7 @@ export function newProfile(name, options = {}) {
         ...(extensions && !isFirefox && { enableExtensions: true, pipe: true }),
         defaultViewport: null,
         protocolTimeout,
-        env: { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver), ...env },
+        env: environment,
       }));
     },
     async open(url) {

@@ -3,10 +3,14 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { findWebkit } from './webkit.js';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 
 const GL_PACKAGES = 'libgl1-mesa-dri libegl1 libgl1 libgles2 libegl-mesa0 libpci3'.split(' ');
+/** The second lets it play a video. */
+const WEBKIT_PACKAGES = ['webkit2gtk-driver', 'gstreamer1.0-plugins-bad'];
+export const NO_WEBKIT = `WebKit is left out: it needs Linux and Debian's ${WEBKIT_PACKAGES[0]}, or WEBKIT_BIN.`;
 const DEBIAN_NAMES = { chromium: 'chromium', firefox: 'firefox-esr' };
 
 function run(command, args) {
@@ -27,17 +31,28 @@ function installPackages() {
   if (!run('npm', ['ci', '--ignore-scripts', '--include=dev'])) stop('npm ci failed.');
 }
 
+const aptInstall = (packages) => [
+  'install',
+  '-y',
+  '--no-install-recommends',
+  ...packages,
+  ...GL_PACKAGES,
+];
+
+/** Gives whether it could. */
 function installFromDebian(packages, findCommand) {
-  const install = ['install', '-y', '--no-install-recommends', ...packages, ...GL_PACKAGES];
   const isRoot = process.getuid?.() === 0;
   const apt = (args) => (isRoot ? run('apt-get', args) : run('sudo', ['-n', 'apt-get', ...args]));
   process.env.DEBIAN_FRONTEND = 'noninteractive';
-  if (findCommand('apt-get') && apt(['update']) && apt(install)) return;
+  return !!findCommand('apt-get') && apt(['update']) && apt(aptInstall(packages));
+}
+
+function stopForLackOf(packages) {
   const command =
     {
       darwin: 'brew install --cask firefox google-chrome',
       win32: 'winget install Mozilla.Firefox Google.Chrome',
-    }[process.platform] ?? `sudo apt-get update && sudo apt-get ${install.join(' ')}`;
+    }[process.platform] ?? `sudo apt-get update && sudo apt-get ${aptInstall(packages).join(' ')}`;
   stop(
     `Missing: ${packages.join(', ')}. Set CHROME_BIN and FIREFOX_BIN, or run:\n\n  ${command}\n`,
   );
@@ -59,9 +74,9 @@ async function startDisplay() {
 
 /**
  * Installs packages and browsers, builds, and makes sure of a display. With `anyBrowser`, one
- * browser is enough. Gives the browsers that there are, and whether the display is a real one.
+ * browser is enough. With `webkit`, that is installed too if it can be. Gives the browsers that there are, and whether the display is a real one.
  */
-export async function setUp({ anyBrowser = false, build = true } = {}) {
+export async function setUp({ anyBrowser = false, webkit = false, build = true } = {}) {
   installPackages();
   if (build && !run('npm', ['run', '--silent', 'build'])) stop('The build failed.');
   const { findBrowser, findCommand, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
@@ -70,7 +85,12 @@ export async function setUp({ anyBrowser = false, build = true } = {}) {
   const missing = wanted.filter((name) => !findBrowser(name)).map((name) => DEBIAN_NAMES[name]);
   const realDisplay = hasDisplay();
   if (!realDisplay && !findCommand('Xvfb')) missing.push('xvfb', 'xauth');
-  if (missing.length) installFromDebian(missing, findCommand);
+  if (missing.length && !installFromDebian(missing, findCommand)) stopForLackOf(missing);
+  const hasWebkit = () => !!findWebkit() && !!findCommand('WebKitWebDriver');
+  if (webkit && !hasWebkit()) installFromDebian(WEBKIT_PACKAGES, findCommand);
   if (!realDisplay) await startDisplay();
-  return { browsers: names.filter(findBrowser), realDisplay };
+  return {
+    browsers: [...names.filter(findBrowser), ...(hasWebkit() ? ['webkit'] : [])],
+    realDisplay,
+  };
 }

@@ -45,6 +45,7 @@ async function findManifests(recall: Recall, options: PrewarmOptions): Promise<M
   const shipped = manifest
     ? recall.shipped(await shippedManifest(manifest, true).catch(refuse))
     : [];
+  if (shipped.length) await recall.stopWaiting();
   return [...shipped, ...(key || !manifest ? await recall.manifests() : [])];
 }
 

@@ -1,5 +1,4 @@
 import type { Environment, Manifest, ProgramEntry } from '../cache/manifest.js';
-import { updateRecord } from '../cache/store.js';
 import { messageOf } from '../warmup/error.js';
 import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
 import { followingBackend, runFunction } from '../warmup/run/functions.js';
@@ -10,7 +9,7 @@ import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js'
 import { Journal } from '../warmup/session/journal.js';
 import { Misses } from '../warmup/session/misses.js';
 import type { Session } from '../warmup/session/session.js';
-import { tfjsVersion, type Engine, type Tensor } from '../warmup/tfjs/engine.js';
+import { isKnownEngine, tfjsVersion, type Engine, type Tensor } from '../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { awaitedLater } from '../warmup/util/values.js';
 import type { WarmupOptions } from './options.js';
@@ -48,7 +47,7 @@ export class WarmupCall {
     this.#engine = engine;
     this.#target = target;
     this.#options = options;
-    this.#recall = new Recall(session.warnings, options.cache);
+    this.#recall = new Recall(session.warnings, options.cache !== false && isKnownEngine(engine));
     this.#name = options.key;
     this.#isLoading = target.kind === 'promise';
     if (target.kind === 'models') this.#plan(target.models);
@@ -87,6 +86,7 @@ export class WarmupCall {
   }
 
   async finishReplays(): Promise<void> {
+    await this.#session.lifetime.race(this.#recall.stopWaiting());
     await Promise.all(this.#replays);
     const shipped = new Set(this.#shipped?.programs.map(({ source }) => source));
     for (const { source } of this.#spare) {
@@ -126,13 +126,16 @@ export class WarmupCall {
   async finishSave(): Promise<Pick<Report, 'cache' | 'key'>> {
     const { done, findings } = this.#saving!;
     const saved = findings === this.#findings() ? done : done.then(() => this.#save());
-    await this.#session.lifetime.race(saved);
+    await this.#session.lifetime.race(this.#recall.waitFor(saved));
     return { cache: this.#recall.status, key: this.#recall.key };
   }
 
-  async startLearning(): Promise<void> {
+  startLearning(): void {
     const { backend, device } = this.#session;
-    const learner = new Learner(await this.#destination(), this.#options.onMiss);
+    const learner = new Learner(
+      this.#recall.isWritable ? this.#destination() : undefined,
+      this.#options.onMiss,
+    );
     Misses.watch(backend!, device, this.#name ?? '', learner);
   }
 
@@ -146,20 +149,17 @@ export class WarmupCall {
     return tally.refusals + recorder.journal.sources.length;
   }
 
-  async #destination(): Promise<Destination | undefined> {
-    if (!this.#recall.key) return;
+  #destination(): Destination {
     const { device } = this.#session;
-    const destination = { key: this.#recall.key, environment: this.#environment(), device };
-    return (await this.#recall.isWritable()) ? destination : undefined;
+    return { key: this.#recall.key!, environment: this.#environment(), device };
   }
 
-  async #save(): Promise<void> {
+  #save(): Promise<void> {
     const { recorder, tally } = this.#session;
-    const destination = await this.#destination();
-    if (!destination) return;
     const isDead = (source: string): boolean => tally.wasRefused(source);
-    const change = addingJournal(destination, recorder.journal, 'target', isDead);
-    await updateRecord(destination.key, change).catch((error) => this.#recall.failed(error));
+    return this.#recall.update(() =>
+      addingJournal(this.#destination(), recorder.journal, 'target', isDead),
+    );
   }
 
   #plan(models: unknown): void {

@@ -63,7 +63,7 @@ export async function warmupOn(
 
     // Hand over. What the app compiles from now on is deferred, and learned.
     session.device.deferMisses(options.deferMisses !== false);
-    await call.startLearning();
+    call.startLearning();
     const stored = await call.finishSave();
 
     // The rest of what the last visits used replays behind the app.

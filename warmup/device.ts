@@ -31,6 +31,11 @@ export interface Client {
   fail(error: WarmupError): void;
 }
 
+/** Where warnings go. One that outlives its call must hold neither the session nor the model. */
+export interface WarningSink {
+  add(code: WarningCode, message: string): void;
+}
+
 /** What a warm-up needs from a backend. One device stands for one backend instance. */
 export interface Device {
   /** Absent where the backend has no shaders for us to schedule. */
@@ -54,6 +59,8 @@ export interface Device {
   deferMisses(on: boolean): void;
   /** Defers compiling until the result is called. */
   join(client: Client): Undo;
+  /** Says who hears of trouble that comes while no warm-up is active. The latest call decides. */
+  warnLater(warnings: WarningSink): void;
   onMiss(listener: (use: LateUse) => void): Undo;
   /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */
   inBackground<T>(work: () => T): T;
@@ -89,6 +96,7 @@ export function plainDevice(onJoin?: (client: Client) => void): Device {
       onJoin?.(client);
       return nothing;
     },
+    warnLater: nothing,
     onMiss: () => nothing,
     inBackground: (work) => work(),
     sketch: (work) => work(),

@@ -1,12 +1,13 @@
+import { within } from '../../cache/clock.js';
 import { Detour } from '../../warmup/bridge/detour.js';
 import { rehearse } from '../../warmup/bridge/rehearse.js';
 import { startHelpers } from '../../warmup/bridge/start.js';
 import { messageOf, type ErrorCode, type WarmupError } from '../../warmup/error.js';
 import type { Target } from '../../warmup/run/targets.js';
 import type { Session } from '../../warmup/session/session.js';
-import { findEngine, isLoaded, type Tensor } from '../../warmup/tfjs/engine.js';
+import { findEngine, isKnownEngine, isLoaded, type Tensor } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
-import { nextTask, sleep } from '../../warmup/util/scheduler.js';
+import { nextTask } from '../../warmup/util/scheduler.js';
 import { sizeOf } from '../../warmup/util/shapes.js';
 import { awaitedLater } from '../../warmup/util/values.js';
 import type { WarmupOptions } from '../options.js';
@@ -33,7 +34,7 @@ export class Crossing {
     this.answering = new Promise((resolve) => (this.#onAnswering = resolve));
     this.#target = target;
     this.#options = options;
-    if (isLoaded(options.tf)) {
+    if (isLoaded(options.tf) && isKnownEngine(findEngine(options.tf))) {
       this.#helpers = awaitedLater(startHelpers(findEngine(options.tf), via));
     }
   }
@@ -97,10 +98,8 @@ export class Crossing {
 
   async #waitFor(joining: Promise<void>, { lifetime, warnings }: Session): Promise<void> {
     if (this.#detour || !this.#mayJoin) return;
-    const late = sleep(HELPER_PATIENCE_MS).then(
-      () => `It has not loaded in ${HELPER_PATIENCE_MS} ms.`,
-    );
-    const problem = await lifetime.race(Promise.race([joining.catch(messageOf), late]));
+    const late = (): string => `It has not loaded in ${HELPER_PATIENCE_MS} ms.`;
+    const problem = await lifetime.race(within(HELPER_PATIENCE_MS, joining.catch(messageOf), late));
     if (!problem) return;
     warnings.add(
       'NO_BRIDGE',

@@ -1,5 +1,6 @@
 import type { Tuning } from '../../cache/store.js';
 import { SHAPE_UNIFORMS } from '../../warmup/run/flags.js';
+import { isKnown } from '../../warmup/tfjs/devices.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { backendNames } from '../../warmup/tfjs/registry.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
@@ -23,7 +24,9 @@ const WEBGL_VARIANTS: Omit<Tuning, 'backend'>[] = [
 ];
 
 /** The app's own set-up comes first, and the plain CPU backend, which is slow to try, last. */
-export function listCandidates({ engine, name: active, instance }: PinnedBackend): Candidate[] {
+function listTunings(app: PinnedBackend): Tuning[] {
+  const { engine, name: active, instance } = app;
+  if (!isKnown(app)) return [{ backend: active, flags: {}, genericShaders: false }];
   const names = [...new Set([active, ...backendNames(engine).filter((name) => name !== 'cpu')])];
   const isGl = (name: string): boolean => (name === active ? isWebgl(instance) : name === 'webgl');
   const plain = (backend: string): Tuning => ({
@@ -35,7 +38,11 @@ export function listCandidates({ engine, name: active, instance }: PinnedBackend
     .filter(isGl)
     .flatMap((backend) => WEBGL_VARIANTS.map((each) => ({ backend, ...each })));
   const cpu = backendNames(engine).filter((name) => !names.includes(name));
-  return [...names.map(plain), ...variants, ...cpu.map(plain)].map((tuning) => ({
+  return [...names.map(plain), ...variants, ...cpu.map(plain)];
+}
+
+export function listCandidates(app: PinnedBackend): Candidate[] {
+  return listTunings(app).map((tuning) => ({
     ...structuredClone(tuning),
     status: 'skipped',
     reason: 'The time budget ran out.',

@@ -2,6 +2,7 @@ import { updateRecord, type StoreError } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning } from '../../warmup/error.js';
 import { SHAPE_UNIFORMS } from '../../warmup/run/flags.js';
 import { progressReporter, type Progress } from '../../warmup/session/progress.js';
+import { isKnown, UNKNOWN_TFJS } from '../../warmup/tfjs/devices.js';
 import { peekFlag } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
@@ -87,7 +88,10 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
         goal,
       ),
     );
-    const warnings = key ? await store(key, winners) : [];
+    const warnings: Warning[] = [];
+    if (!isKnown(bench.backend))
+      warnings.push({ code: 'UNKNOWN_INTERNALS', message: UNKNOWN_TFJS });
+    else if (key) warnings.push(...(await store(key, winners)));
     progress('done', candidates.length, candidates.length);
     return { best: fastest(winners, goal), candidates, warnings };
   });

@@ -1,8 +1,9 @@
+import { within } from '../../cache/clock.js';
 import { loadManifest, type ManifestSource } from '../../cache/load.js';
 import type { Environment, Manifest } from '../../cache/manifest.js';
 import { sameEnvironment } from '../../cache/merge.js';
-import { readRecord, recentManifests } from '../../cache/store.js';
-import type { Contents, StoreError, Tuning } from '../../cache/store.js';
+import { readRecord, recentManifests, updateRecord } from '../../cache/store.js';
+import type { Change, Contents, StoreError, Tuning } from '../../cache/store.js';
 import { planReplay, type ReplayPlan } from '../../cache/usage.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import type { Warnings } from '../../warmup/session/warnings.js';
@@ -12,13 +13,22 @@ import { warnStale } from './shipped.js';
 
 /** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
 const MANIFEST_TIMEOUT_MS = 10_000;
+/** A sound store answers in milliseconds. A call that has nothing left to do waits this long in all. */
+const STORE_GRACE_MS = 500;
+/** The part of that for which a call holds its run back, to learn the flags that `tune` stored. */
+const TUNING_GRACE_MS = 250;
 /** How many records count as "what recent visits used". */
 const RECENT = 4;
 
 /** A manifest that the app ships. Rejects, with the reason, if it is refused. */
 export function shippedManifest(source: ManifestSource, isEssential = false): Promise<Manifest> {
-  const signal = isEssential ? undefined : AbortSignal.timeout(MANIFEST_TIMEOUT_MS);
-  return loadManifest(source, (url) => fetch(url, { signal }));
+  const download = new AbortController();
+  const loading = loadManifest(source, (url) => fetch(url, { signal: download.signal }));
+  if (isEssential) return loading;
+  return within(MANIFEST_TIMEOUT_MS, loading, () => {
+    download.abort(new Error(`it did not arrive in ${MANIFEST_TIMEOUT_MS} ms`));
+    return loading;
+  });
 }
 
 /** What one call recalls from earlier visits. Trouble with the store is a warning, never a failure. */
@@ -27,7 +37,14 @@ export class Recall {
   readonly #isOn: boolean;
   #status: CacheStatus = 'off';
   #key?: string;
+  /** The store's answer, however late. */
+  #answer?: Promise<Contents | undefined>;
+  /** The same, or nothing once the call has stopped waiting. */
   #record?: Promise<Contents | undefined>;
+  /** Ends with the answer, or with the time that the store has for it. */
+  #grace?: Promise<unknown>;
+  /** Set until the answer comes. */
+  #abandon?: () => void;
   #isWritable = false;
   #metOtherShaders = false;
 
@@ -48,9 +65,8 @@ export class Recall {
     return this.#key;
   }
 
-  /** Whether the call may store what it finds under `key`. */
-  async isWritable(): Promise<boolean> {
-    await this.#record;
+  /** Whether the call may store what it finds under `key`, as far as the store has said. */
+  get isWritable(): boolean {
     return this.#isWritable;
   }
 
@@ -60,15 +76,43 @@ export class Recall {
     this.#key = key;
     this.#status = 'miss';
     this.#isWritable = true;
-    this.#record = learned(key)
+    const abandoned = new Promise<undefined>(
+      (resolve) => (this.#abandon = () => resolve(undefined)),
+    );
+    this.#answer = learned(key)
       .then(() => readRecord(key))
-      .catch((error) => this.failed(error));
+      .catch((error) => this.failed(error))
+      .finally(() => (this.#abandon = undefined));
+    this.#record = Promise.race([this.#answer, abandoned]);
+    this.#grace = within(STORE_GRACE_MS, this.#answer);
     return true;
+  }
+
+  /** For a call with no other work left: it goes on without a record that has not come in time. */
+  async stopWaiting(): Promise<void> {
+    await this.#grace;
+    if (!this.#abandon) return;
+    this.#abandon();
+    this.#status = 'unavailable';
+    this.#warnings.add('STORAGE_UNAVAILABLE', 'IndexedDB did not answer in time to be of use.');
+  }
+
+  /** Changes the open record once it has been read. `change` is made only then. */
+  async update(change: () => Change): Promise<void> {
+    await this.#answer;
+    if (!this.#isWritable) return;
+    await updateRecord(this.#key!, change()).catch((error) => this.failed(error));
+  }
+
+  /** Waits briefly for updates, which go on after that. A store that is silent gets no more time. */
+  async waitFor(updating: Promise<void>): Promise<void> {
+    if (!this.#abandon) await within(STORE_GRACE_MS, updating);
   }
 
   /** What `tune` found best for a backend. */
   async tuning(backend: string): Promise<Tuning | undefined> {
-    return (await this.#record)?.tunings?.find((tuning) => tuning.backend === backend);
+    const record = await within(TUNING_GRACE_MS, this.#record);
+    return record?.tunings?.find((tuning) => tuning.backend === backend);
   }
 
   /** The open record's programs, unless they were recorded under another environment. */

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { setUp } from '../../scripts/setup.js';
+import { NO_WEBKIT, setUp } from '../../scripts/setup.js';
 import { METHODS } from './methods.js';
 
 const USUAL_SUITES = ['first-visit', 'return-visit', 'fast-driver', 'webgpu', 'bridge'];
@@ -8,7 +8,7 @@ const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...
   By default:     ${USUAL_SUITES.join(', ')}
   Only by name:   ${OTHER_SUITES.join(', ')}
-  --browser NAME  chromium, firefox or swiftshader; may be repeated
+  --browser NAME  chromium, firefox, webkit or swiftshader; may be repeated
   --model NAME    one model only; may be repeated
   --method NAME   one method only; may be repeated. The default suites have:
                   ${Object.keys(METHODS).join(', ')}
@@ -45,13 +45,21 @@ if (values.help || !isValid) {
   process.exit(values.help ? 0 : 2);
 }
 
-await setUp({ build: !values['no-build'], anyBrowser: !!values.browser });
+const asked = values.browser ?? ['chromium', 'firefox', 'webkit'];
+const webkit = asked.includes('webkit');
+const { browsers } = await setUp({
+  build: !values['no-build'],
+  anyBrowser: !!values.browser,
+  webkit,
+});
+const leftOut = webkit && !browsers.includes('webkit') ? 'webkit' : undefined;
+if (leftOut) console.log(NO_WEBKIT);
 // These need the packages and the build, which a fresh clone has only now.
 const { Runner } = await import('./suite.js');
 const { saveSection } = await import('./results.js');
 
 const choice = {
-  browsers: values.browser ?? ['chromium', 'firefox'],
+  browsers: asked.filter((name) => name !== leftOut),
   models: values.model,
   methods: values.method,
 };

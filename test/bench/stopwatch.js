@@ -37,7 +37,7 @@ export async function settle() {
 }
 
 export function renderer() {
-  const gl = new OffscreenCanvas(1, 1).getContext('webgl2');
+  const gl = document.createElement('canvas').getContext('webgl2');
   return gl.getParameter(
     gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
   );

@@ -6,7 +6,7 @@ export async function inFrame(scripts, module, name, ...args) {
   const load = (url) => frame.contentWindow.eval(`import(${JSON.stringify(url)})`);
   try {
     const { loadScript } = await load('/test/support/spy.js');
-    for (const script of scripts) await loadScript(script);
+    for (const script of ['/test/support/clock.js', ...scripts]) await loadScript(script);
     return structuredClone(await (await load(module))[name](...args));
   } finally {
     frame.remove();

@@ -16,6 +16,18 @@ export async function until(condition) {
   }
 }
 
+/** Moves the clock of the library's deadlines, which otherwise stands still. */
+export const passTime = (ms) => globalThis[Symbol.for('tfjs-warmup.clock')].pass(ms);
+
+/** Gives what `work` gives, and lets `ms` pass on that clock at each turn until then. */
+export async function whileTimePasses(work, ms = 1000) {
+  let isOver = false;
+  const result = work.finally(() => (isOver = true));
+  result.catch(() => {});
+  await until(() => isOver || void passTime(ms));
+  return result;
+}
+
 /** Gives a function that moves `performance.now` forward, until the spec ends. */
 export function skippableClock() {
   let skipped = 0;

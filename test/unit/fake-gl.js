@@ -1,6 +1,6 @@
 const NAMES = `ACTIVE_TEXTURE ALREADY_SIGNALED ARRAY_BUFFER ARRAY_BUFFER_BINDING BACK BLEND CCW
   CLAMP_TO_EDGE COLOR_ATTACHMENT0 COLOR_WRITEMASK CONDITION_SATISFIED CULL_FACE CULL_FACE_MODE
-  CURRENT_PROGRAM CW DEPTH_TEST DITHER DRAW_FRAMEBUFFER DRAW_FRAMEBUFFER_BINDING
+  CURRENT_PROGRAM CW DELETE_STATUS DEPTH_TEST DITHER DRAW_FRAMEBUFFER DRAW_FRAMEBUFFER_BINDING
   ELEMENT_ARRAY_BUFFER FLOAT FRAGMENT_SHADER FRAMEBUFFER FRONT_FACE LINK_STATUS NEAREST
   PACK_ALIGNMENT PACK_ROW_LENGTH PACK_SKIP_PIXELS PACK_SKIP_ROWS PIXEL_PACK_BUFFER
   PIXEL_PACK_BUFFER_BINDING PIXEL_UNPACK_BUFFER PIXEL_UNPACK_BUFFER_BINDING RASTERIZER_DISCARD
@@ -151,6 +151,7 @@ export class FakeGl {
 
   deleteProgram(program) {
     this.programs.delete(program);
+    program.isDeleted = true;
   }
 
   attachShader(program, { type, source }) {
@@ -167,6 +168,7 @@ export class FakeGl {
   getProgramParameter(program, name) {
     if (name === 'COMPLETION_STATUS_KHR') return this.#isLost || --program.pollsLeft <= 0;
     if (this.#isLost) return null;
+    if (name === 'DELETE_STATUS') return !!program.isDeleted;
     this.#roundTrip(name, program);
     return !program.source.includes('broken');
   }

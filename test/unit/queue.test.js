@@ -7,7 +7,7 @@ import { FakeGl } from './fake-gl.js';
 /** A `Gpu` on a fake context, with a warm-up that has joined it and notes what it is told. */
 function setUp(options) {
   const gl = new FakeGl(options);
-  const gpu = new Gpu(gl);
+  const gpu = new Gpu(gl, () => options.allowsFences ?? true);
   const warnings = [];
   const errors = [];
   const leave = gpu.join({
@@ -66,7 +66,7 @@ for (const parallelCompile of [false, true]) {
   describe(title, { timeout: 30_000 }, () => {
     test('keeps the order, links each text once and makes no blocking query', async () => {
       const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
-      const sources = [...'abacdefbghijka'];
+      const sources = [...'abacdefbghijka'].map((name) => `uniform int index; // ${name}`);
       const drawsBeforeUpload = [];
       sources.forEach((source, index) => {
         gpu.write(gl.createTexture(), () => drawsBeforeUpload.push(gl.draws.length));
@@ -85,13 +85,80 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual([gl.blockingQueries, warnings, errors, gpu.backlog], [[], [], [], 0]);
     });
 
-    test('links several programs, but not all, ahead of the first draw', async () => {
-      const { gl, gpu, draw, idle } = start();
-      let linked;
-      gl.onPoll = () => (linked ??= gl.links.length);
-      for (const source of 'abcdefghijkl') draw(source);
+    /** Draws 40 programs that build at once. Gives the most links, and draws, behind one fence. */
+    async function mostPerFence(t, { gl, draw, idle }, fenceMs = 0) {
+      let clock = 0;
+      t.mock.method(performance, 'now', () => clock);
+      const { fenceSync } = gl;
+      const counts = [[0, 0]];
+      gl.fenceSync = () => {
+        clock += fenceMs;
+        counts.push([gl.links.length, gl.draws.length]);
+        return fenceSync.call(gl);
+      };
+      for (let index = 0; index < 40; index++) draw(`text ${index}`);
       await idle();
-      assert.ok(linked >= 3 && linked < gpu.pool.size, `${linked} links`);
+      assert.deepEqual([gl.draws.length, gl.blockingQueries], [40, []]);
+      // The first fence is the one that shows whether fences block.
+      const steps = counts.map((now, at) => now.map((n, i) => n - counts[at - 1]?.[i]));
+      const most = (index) => Math.max(...steps.slice(2).map((step) => step[index]));
+      const ahead = Math.max(...counts.map(([links, draws]) => links - draws));
+      return { first: steps[1][0], links: most(0), draws: most(1), ahead };
+    }
+
+    test('links ahead of the draws only where links are parallel', async (t) => {
+      const { first, links, ahead } = await mostPerFence(t, start());
+      if (parallelCompile) assert.ok(first >= 3 && first <= 8, `${first} links`);
+      else assert.deepEqual([first, links, ahead], [1, 1, 1]);
+    });
+
+    test('sends one program at a time where a fence blocks', async (t) => {
+      const { links, draws } = await mostPerFence(t, start(), 17);
+      assert.deepEqual([links, draws], [1, 1]);
+    });
+
+    test('looks each uniform up when the link ends, and none at a draw', async () => {
+      const { gl, draw, idle } = start();
+      const asked = [];
+      gl.getUniformLocation = (_, name) => (asked.push([name, gl.draws.length]), name);
+      const source = 'uniform int a; uniform highp float b[3];';
+      for (const name of ['a', 'b', 'absent']) draw(source, { uniforms: [[name, 'uniform1i', 1]] });
+      await idle();
+      assert.deepEqual(Object.fromEntries(asked), { a: 0, b: 0 });
+      assert.deepEqual(gl.draws.at(-1).uniforms, { a: 1, b: 1 });
+    });
+
+    test('is run at once when its copies pass 512 MB', async () => {
+      const { gl, gpu, draw, drawn, idle, warnings } = start();
+      const upload = () => gpu.write(gl.createTexture(), () => {}, 200 * 2 ** 20);
+      for (const source of 'ab') {
+        draw(source);
+        upload();
+        upload();
+        assert.ok(!drawn().includes(source));
+        upload();
+        assert.ok(drawn().includes(source));
+      }
+      await idle();
+      assert.deepEqual(warnings, ['SYNC_READ', 'SYNC_READ']);
+    });
+
+    test('uses no fence where fences are forbidden', async () => {
+      const { gl, draw, drawn, idle, warnings } = setUp({ parallelCompile, allowsFences: false });
+      gl.fenceSync = () => assert.fail('It made a fence.');
+      for (const source of 'aba') draw(source);
+      await idle();
+      assert.deepEqual([drawn(), warnings], [[...'aba'], []]);
+    });
+
+    test('gives a program that was deleted while current no second use', async () => {
+      const { gl, draw, idle } = start();
+      const program = gl.createProgram();
+      gl.useProgram(program);
+      gl.deleteProgram(program);
+      draw('a');
+      await idle();
+      assert.equal(gl.currentState().CURRENT_PROGRAM, undefined);
     });
 
     test('lets a read through with nothing compiling, before what follows it', async () => {
@@ -203,7 +270,7 @@ for (const parallelCompile of [false, true]) {
     });
 
     for (const [buildMs, most] of [
-      [0, 16],
+      [0, parallelCompile ? 16 : 1],
       [100, 1],
     ]) {
       test(`puts up to ${most} builds of ${buildMs} ms behind one fence`, async (t) => {
@@ -248,7 +315,7 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual(drawn(), ['stock', 'a', 'stock']);
       assert.deepEqual([...gl.links].sort(), ['a', 'broken', 'stock']);
       assert.deepEqual([...new Set(warnings)], ['GENERIC_SHADER_FAILED']);
-      assert.deepEqual([errors, gpu.faultOf(output)], [[], undefined]);
+      assert.deepEqual([errors, gpu.faultOf(output), gl.blockingQueries], [[], undefined, []]);
     });
 
     for (const withEvent of [true, false]) {
@@ -276,6 +343,45 @@ for (const parallelCompile of [false, true]) {
       for (const source of 'abc') draw(source);
       await idle();
       assert.deepEqual([drawn(), warnings, errors], [[...'abc'], ['FENCE_STUCK'], []]);
+    });
+
+    test('trusts fences again if the GPU was only slow, and not before', async (t) => {
+      const { gl, gpu, draw, idle, leave } = start();
+      let clock = 0;
+      t.mock.method(performance, 'now', () => clock);
+      const fences = t.mock.method(gl, 'fenceSync');
+      const fencesOfRead = async () => {
+        fences.mock.resetCalls();
+        draw('a');
+        await gpu.drained();
+        return fences.mock.callCount();
+      };
+      leave();
+      gl.fencesAreStuck = true;
+      gl.onPoll = () => (clock += 25_000);
+      await fencesOfRead();
+      assert.equal(await fencesOfRead(), 0);
+      gl.fencesAreStuck = false;
+      gl.onPoll = () => {};
+      assert.deepEqual([await fencesOfRead(), await fencesOfRead()], [0, 1]);
+      await idle();
+    });
+
+    test('finishes though no link ever says that it is complete', async (t) => {
+      const { gl, draw, drawn, idle } = start();
+      let clock = 0;
+      t.mock.method(performance, 'now', () => clock);
+      const { getProgramParameter } = gl;
+      gl.getProgramParameter = (program, name) => {
+        if (name !== 'COMPLETION_STATUS_KHR') return getProgramParameter.call(gl, program, name);
+        clock += 1000;
+        return false;
+      };
+      const sources = [...'abcdefghijklmnopqrst'];
+      for (const source of sources) draw(source);
+      await idle();
+      assert.deepEqual(drawn(), sources);
+      assert.ok(clock < 20_000, 'Only the first link is waited for.');
     });
 
     test("draws in its own state, and shows the app only the app's", async () => {

@@ -1,5 +1,5 @@
 // Reads the texel of a packed input that belongs to the fragment's texel of a packed output.
-import { as4D, sizeOf } from '../util/shapes.js';
+import { as3D, as4D, sizeOf } from '../util/shapes.js';
 import { texelShape } from '../webgl/layout.js';
 import { broadcastStrides, byTexel, texelUniforms } from './inputs.js';
 import type { Operand, UniformValues } from './kernel.js';
@@ -40,19 +40,18 @@ const WAYS: Record<Alignment, (x: string) => string> = {
   any: (x) => glsl`
     ${byTexel(x)}
     uniform ivec4 ${x}Strides;
-    // Whether to copy the first column, to copy the first row, and to clear the second row.
-    uniform bvec3 ${x}Spread;
+    // Whether to copy the first row, and the first column.
+    uniform bvec2 ${x}Spread;
 
     vec4 ${x}For(ivec4 at) {
       vec4 texel = ${x}Texel(flatten(at, ${x}Strides));
-      texel = ${x}Spread.x ? texel.xxzz : texel;
-      texel.zw = ${x}Spread.z ? vec2(0) : ${x}Spread.y ? texel.xy : texel.zw;
-      return texel;
+      texel = ${x}Spread.x ? texel.xyxy : texel;
+      return ${x}Spread.y ? texel.xxzz : texel;
     }
   `,
 };
 
-/** Gives `xFor(at)`. */
+/** Gives `xFor(at)`. The lanes that the output does not use may hold anything. */
 export const broadcast = (x: string, alignment: Alignment): string => WAYS[alignment](x);
 
 const extentOf = ({ shape }: Operand): number[] => texelShape(as4D(shape), true);
@@ -76,7 +75,6 @@ export function broadcastUniforms(
   x: string,
   alignment: Alignment,
   input: Operand | undefined,
-  output: Operand,
 ): UniformValues {
   if (!input || alignment === 'scalar') return {};
   if (alignment === 'same') return { [`${x}TexelSize`]: input.allocated.map((side) => 1 / side) };
@@ -85,15 +83,8 @@ export function broadcastUniforms(
   return {
     ...texelUniforms(x, input),
     [`${x}Strides`]: broadcastStrides(extent),
-    [`${x}Spread`]: spreadOf(input.shape, output.shape),
+    [`${x}Spread`]: as3D(input.shape)
+      .slice(1)
+      .map((side) => side === 1),
   };
-}
-
-/** This follows TF.js in the padding lanes too. */
-function spreadOf(input: number[], output: number[]): boolean[] {
-  if (sizeOf(output) === 1) return [false, false, false];
-  if (sizeOf(input) === 1) return [true, true, output.length === 1];
-  if (input.length === 1) return [false, true, false];
-  const spreads = (axis: number): boolean => input.at(axis) === 1 && output.at(axis)! > 1;
-  return [spreads(-1), spreads(-2), false];
 }

@@ -1,6 +1,7 @@
 // The bias and the activation with which a matrix product or a convolution may end.
 import { aligns, broadcast, broadcastUniforms, type Alignment } from './broadcast.js';
 import type { Op, Operand, ProgramInfo, Shader } from './kernel.js';
+import { CLEAR_UNUSED, laneUniforms } from './lanes.js';
 import { outputUniforms } from './output.js';
 import { isRectifier, rectifier, rectifierUniforms } from './rectifier.js';
 import { asFunction, opNameOf, snippetIn } from './snippets.js';
@@ -45,6 +46,7 @@ export type Ending = [bias: Alignment, slope: Alignment | '', ownActivation: str
 /** Gives `finish(sum, at)`. */
 export const fused = (...[bias, slope, ownActivation]: Ending): string => glsl`
   ${broadcast('bias', bias)}
+  ${CLEAR_UNUSED}
   uniform bool hasBias;
   ${slope && broadcast('slope', slope)}
   ${ownActivation ? asFunction('vec4 activate(vec4 x)', ownActivation) : rectifier(!!slope)}
@@ -52,7 +54,8 @@ export const fused = (...[bias, slope, ownActivation]: Ending): string => glsl`
   vec4 finish(vec4 sum, ivec4 at) {
     vec4 biased = sum + biasFor(at);
     sum = hasBias ? biased : sum;
-    return ${ownActivation ? 'activate(sum)' : `rectify(sum,${slope ? 'slopeFor(at)' : 'sum'})`};
+    sum = ${ownActivation ? 'activate(sum)' : `rectify(sum,${slope ? 'slopeFor(at)' : 'sum'})`};
+    return clearUnused(sum, at);
   }
 `;
 
@@ -83,8 +86,9 @@ export function fusedShader(
     uniforms: {
       ...data.uniforms,
       ...outputUniforms(output),
-      ...broadcastUniforms('bias', ending[0], bias, output),
-      ...broadcastUniforms('slope', wayTo(slope), slope, output),
+      ...laneUniforms(output),
+      ...broadcastUniforms('bias', ending[0], bias),
+      ...broadcastUniforms('slope', wayTo(slope), slope),
       ...rectifierUniforms(name),
       hasBias,
     },

@@ -52,7 +52,7 @@ export interface Kernel<Args extends unknown[] = unknown[]> {
   /** Given these, the class must write code whose fingerprint we know. */
   example: Args;
   /**
-   * `'texels'` needs each input packed or not as TF.js's program would get it, padding included.
+   * `'texels'` needs each input packed or not as TF.js's program would get it.
    * `'values'` reads any input as it is.
    */
   reads: 'texels' | 'values';

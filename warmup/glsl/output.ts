@@ -32,7 +32,7 @@ export function outputUniforms({ shape, packed, width }: Operand): UniformValues
 
 /**
  * Gives `main`, for a kernel that defines `float valueAt(ivec4 at)`: one value of the output, by
- * its coordinates at rank 4. It serves packed and unpacked outputs, and padding becomes zero.
+ * its coordinates at rank 4. It serves packed and unpacked outputs, and unused lanes become zero.
  */
 export const eachValue = (): string => glsl`
   ${outputTexel()}
@@ -47,7 +47,7 @@ export const eachValue = (): string => glsl`
       ivec4 at = corner + ivec4(0, 0, lane >> 1, lane & 1);
       float value = valueAt(min(at, outputShape - 1));
       value = all(lessThan(at, outputShape)) ? value : 0.0;
-      result = mix(result, vec4(value), equal(ivec4(lane), ivec4(0, 1, 2, 3)));
+      result = choose(equal(ivec4(lane), ivec4(0, 1, 2, 3)), vec4(value), result);
     }
     outputColor = result;
   }

@@ -9,8 +9,35 @@ const HEADER = glsl`
   out vec4 outputColor;
 `;
 
+/**
+ * In the place of `mix` with booleans, which ANGLE long translated to a blend for Metal. A blend lets
+ * a NaN or an infinity through from the side that was not chosen.
+ */
+const CHOOSE = glsl`
+  vec4 choose(bvec4 condition, vec4 yes, vec4 no) {
+    return vec4(
+      condition.x ? yes.x : no.x,
+      condition.y ? yes.y : no.y,
+      condition.z ? yes.z : no.z,
+      condition.w ? yes.w : no.w);
+  }
+`;
+
+/** In the place of the built-in test, for which Metal and Direct3D turn a whole shader's fast maths off. */
+const HAS_NAN_BITS = glsl`
+  bvec4 hasNanBits(vec4 value) {
+    return greaterThan(floatBitsToInt(value) & 0x7fffffff, ivec4(0x7f800000));
+  }
+
+  bool hasNanBits(float value) {
+    return hasNanBits(vec4(value)).x;
+  }
+`;
+
 /** What a shader may call without defining it. The last three are for ops that TF.js wrote. */
 const HELPERS: [use: RegExp, code: string][] = [
+  [/\bchoose\(/, CHOOSE],
+  [/\bhasNanBits\(/, HAS_NAN_BITS],
   [/\bdivide\(/, DIVIDE],
   [
     /\bflatten\(/,
@@ -48,20 +75,12 @@ const HELPERS: [use: RegExp, code: string][] = [
   ],
 ];
 
-/** For a driver whose `isnan` TF.js does not trust. */
-const IS_NAN_BY_BITS = `\n#define isnan(value) hasNanBits(value)\n${glsl`
-  bvec4 hasNanBits(vec4 value) {
-    return greaterThan(floatBitsToInt(value) & 0x7fffffff, ivec4(0x7f800000));
-  }
-
-  bool hasNanBits(float value) {
-    return hasNanBits(vec4(value)).x;
-  }
-`}`;
+/** For TF.js's snippets, on a driver whose `isnan` it does not trust. */
+const IS_NAN_BY_BITS = '\n#define isnan(value) hasNanBits(value)\n';
 
 /** A whole fragment shader, from a kernel's text. */
 export function withPrelude(body: string, distrustsIsNan: boolean): string {
-  const helpers = HELPERS.filter(([use]) => use.test(body)).map(([, code]) => code);
-  if (distrustsIsNan && body.includes('isnan')) helpers.push(IS_NAN_BY_BITS);
-  return `#version 300 es\n${MARK}\n${HEADER}${helpers.join('')}${body}`;
+  const code = distrustsIsNan && body.includes('isnan') ? IS_NAN_BY_BITS + body : body;
+  const helpers = HELPERS.filter(([use]) => use.test(code)).map(([, helper]) => helper);
+  return `#version 300 es\n${MARK}\n${HEADER}${helpers.join('')}${code}`;
 }

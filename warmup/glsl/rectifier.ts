@@ -16,7 +16,7 @@ export const rectifier = (mayLeak: boolean): string => glsl`
     vec4 passes = vec4(greaterThanEqual(x, vec4(rectifierRange.x)));
     vec4 result = min(x, rectifierRange.y) * passes;
     ${mayLeak ? glsl`result = isLeaky ? (1.0 - passes) * (slope * x) + result : result;` : ''}
-    return mix(result, x, isnan(x));
+    return choose(hasNanBits(x), x, result);
   }
 `;
 

@@ -4,7 +4,7 @@ import type { Environment } from '../../cache/manifest.js';
 export const MARK = '// tfjs-warmup';
 
 /** Changes whenever a text of ours may have. `npm run renew-shaders` writes it. */
-export const REVISION = '98bf014e';
+export const REVISION = '340189d9';
 
 /** Whether a manifest's programs are of use to this release. No op asks for another revision's. */
 export const isCurrent = ({ genericShaders, shaderRevision }: Environment): boolean =>

@@ -6,6 +6,8 @@ import { withPrelude } from './prelude.js';
 export class ShaderSource {
   readonly text: string;
   readonly samplers: string[] = [];
+  /** Each mix of formats and kinds of side that it has been given to draw with. */
+  readonly states = new Set<string>();
   readonly #methods = new Map<string, UniformMethod>();
 
   constructor(body: string, distrustsIsNan: boolean) {

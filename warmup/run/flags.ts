@@ -1,7 +1,7 @@
 import type { Environment, Flags } from '../../cache/manifest.js';
 import type { Device } from '../device.js';
 import { REVISION } from '../glsl/revision.js';
-import { isFreshWebgl } from '../tfjs/devices.js';
+import { isFreshWebgl, isKnown } from '../tfjs/devices.js';
 import { isRegistered, peekFlag } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { isWebgl } from '../tfjs/webgl/backend.js';
@@ -28,6 +28,7 @@ export interface FlagRequest {
 
 /** Sets what the request calls for. Only `shapeUniforms: true` overrides a flag that has a value. */
 export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagChanges {
+  if (!isKnown(backend)) return {};
   const { ENV: env } = backend.engine;
   const { shapeUniforms, wouldShare, tuned = {} } = request;
   const flags = backend.run(() => env.flags);

@@ -1,5 +1,5 @@
 import type { Session } from '../session/session.js';
-import { aroundKernels, isTensor } from '../tfjs/engine.js';
+import { aroundKernels, isKnownEngine, isTensor } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { runRepeatedly } from './repeatable.js';
 
@@ -19,11 +19,12 @@ export async function runFunction<T>(
   lifetime.atEnd(session.pacer.onAdvance(showProgress));
   showProgress();
 
-  const value = await (repeatable
+  const seesOps = isKnownEngine(session.backend!.engine);
+  const value = await (repeatable && seesOps
     ? runRepeatedly(session, run)
     : recorder.until(recorder.journal, () => lifetime.race(run())));
   await recorder.until(recorder.journal, () => lifetime.race(readTensorsIn(value)));
-  if (recorder.journal.isEmpty) {
+  if (seesOps && recorder.journal.isEmpty) {
     const advice = 'Run an inference in it, or pass the TF.js that it uses as `tf`.';
     session.warnings.add('NOTHING_CAPTURED', `The function ran no op that we could see. ${advice}`);
   }

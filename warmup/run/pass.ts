@@ -1,3 +1,4 @@
+import { within } from '../../cache/clock.js';
 import type { Device } from '../device.js';
 import { Journal } from '../session/journal.js';
 import { Interruption, retry } from '../session/retry.js';
@@ -7,7 +8,6 @@ import type { Steppable } from '../tfjs/models/adapter.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { outsideScopes } from '../tfjs/scopes.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
-import { sleep } from '../util/scheduler.js';
 import { makeInput, type Job, type Run } from './inputs.js';
 import { Sketch } from './sketch.js';
 
@@ -50,7 +50,7 @@ export class Pass {
       const abridged = this.#device.language === 'glsl' && this.#device.genericShaders;
       const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs, abridged);
       const results = await lifetime.race(running).catch(async (error) => {
-        await Promise.race([running, sleep(CLEAN_UP_MS)]);
+        await within(CLEAN_UP_MS, running);
         throw error;
       });
       // A graph may give one of its weights as an output.

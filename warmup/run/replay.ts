@@ -1,3 +1,4 @@
+import { within } from '../../cache/clock.js';
 import type { ProgramEntry } from '../../cache/manifest.js';
 import { messageOf } from '../error.js';
 import type { Session } from '../session/session.js';
@@ -44,11 +45,13 @@ export async function replayOffscreen(session: Session, programs: ProgramEntry[]
   if (!usable.length) return;
   const context = openOffscreen(pause);
   if (!context) return warnings.add('NO_WEBGL', 'There is no WebGL 2 here to replay on.');
+  const ended = new AbortController();
+  const stuck = (): Promise<never> => Promise.reject(new Error('The GPU did not answer.'));
   try {
     for (const [index, entry] of usable.entries()) {
       session.progress('replay', index, usable.length);
       await session.pacer.next();
-      const linked = context.replay(entry, AbortSignal.timeout(OFFSCREEN_TIMEOUT_MS));
+      const linked = within(OFFSCREEN_TIMEOUT_MS, context.replay(entry, ended.signal), stuck);
       if (await lifetime.race(linked)) session.tally.compiled(entry.source);
       else warnOfRefusal(session, entry);
     }
@@ -56,6 +59,7 @@ export async function replayOffscreen(session: Session, programs: ProgramEntry[]
     lifetime.check();
     warnings.add('REPLAY_FAILED', messageOf(error));
   } finally {
+    ended.abort();
     context.close();
   }
 }

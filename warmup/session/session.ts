@@ -1,7 +1,7 @@
+import { within } from '../../cache/clock.js';
 import { plainDevice, type Client, type Device } from '../device.js';
 import { deviceOf } from '../tfjs/devices.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
-import { sleep } from '../util/scheduler.js';
 import { Lifetime, type LifetimeOptions } from './lifetime.js';
 import { Pacer } from './pacer.js';
 import { progressReporter, type Progress, type ReportProgress } from './progress.js';
@@ -63,6 +63,7 @@ export class Session {
     this.#device = device;
     if (this.#devices.has(device)) return;
     this.#devices.add(device);
+    device.warnLater(this.warnings);
     lifetime.atEnd(device.join(this.#clientOf(device)));
     if (device.language) lifetime.atEnd(this.interrupter.watchReads(backend.instance, device));
   }
@@ -78,7 +79,7 @@ export class Session {
     const busy = [...this.#devices].filter((device) => device.backlog);
     const drained = Promise.all(busy.map((device) => device.drained()));
     this.lifetime.end();
-    if (busy.length) await Promise.race([drained, sleep(WIND_DOWN_MS)]);
+    if (busy.length) await within(WIND_DOWN_MS, drained);
   }
 
   #clientOf(device: Device): Client {

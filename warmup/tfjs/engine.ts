@@ -11,6 +11,7 @@ export interface Tensor {
   readonly dataId: object;
   readonly isDisposed: boolean;
   kept: boolean;
+  clone(): Tensor;
   data(): Promise<unknown>;
   dispose(): void;
 }
@@ -98,6 +99,22 @@ export function findEngine(tf?: TfNamespace): Engine {
   throw new WarmupError('NO_BACKEND', 'TF.js is not loaded. Load it first, or pass it as `tf`.');
 }
 
+/**
+ * Whether the engine is that of TF.js 3 or 4. Before that, `runKernelFunc` took a list of arguments,
+ * and the engine counted the references to data. We hook nothing on an engine that we do not know.
+ */
+export const isKnownEngine = (engine: Engine): boolean =>
+  Object.getPrototypeOf(engine).runKernelFunc?.length === 1 &&
+  hasMethods(
+    engine,
+    'track',
+    'read',
+    'readSync',
+    'moveData',
+    'removeDataId',
+    'makeTensorFromDataId',
+  );
+
 export const tfjsVersion = (tf?: TfNamespace): string => namespace(tf)?.version_core ?? 'unknown';
 
 export async function backendReady(engine: Engine): Promise<Backend> {
@@ -118,7 +135,7 @@ export function aroundKernels(
   engine: Engine,
   around: (call: KernelCall, run: () => KernelResult) => KernelResult,
 ): Undo {
-  if (!hasMethods(engine, 'runKernelFunc')) return () => {};
+  if (!isKnownEngine(engine)) return () => {};
   return hook(engine, 'runKernelFunc', (original, call) =>
     call.kernelName ? around(call, () => original(call)) : original(call),
   );
@@ -139,7 +156,7 @@ export function opOf(call: KernelCall, outputs: KernelResult): Op {
 
 /** Every new tensor but a variable passes through `track`. */
 export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void): Undo {
-  if (!hasMethods(engine, 'track')) return () => {};
+  if (!isKnownEngine(engine)) return () => {};
   return hook(engine, 'track', (original, tensor) => {
     listener(tensor);
     return original(tensor);
@@ -147,7 +164,9 @@ export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void):
 }
 
 /** A new tensor on the same data, as `Identity` gives, but with no kernel and on any backend. */
-export function clone(engine: Engine, { dataId, shape, dtype }: Tensor): Tensor {
+export function clone(engine: Engine, tensor: Tensor): Tensor {
+  if (!isKnownEngine(engine)) return tensor.clone();
+  const { dataId, shape, dtype } = tensor;
   engine.state.tensorInfo.get(dataId)!.backend.incRef(dataId);
   return engine.makeTensorFromDataId(dataId, shape, dtype);
 }

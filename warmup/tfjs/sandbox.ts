@@ -1,5 +1,6 @@
 import type { Flags } from '../../cache/manifest.js';
 import { hook, undoAll, type Undo } from '../util/hook.js';
+import { isKnown } from './devices.js';
 import type { Backend, Engine } from './engine.js';
 import { PinnedBackend } from './pinned-backend.js';
 import { isWebgl } from './webgl/backend.js';
@@ -45,11 +46,7 @@ export class Sandbox {
       salt: 8_000_000 + Math.floor(8_000_000 * Math.random()),
       onCompile: () => this.#programs++,
     };
-    const copy = isWebgl(instance)
-      ? coldWebgl(instance, options)
-      : isWebgpu(instance)
-        ? coldWebgpu(instance, engine, options)
-        : undefined;
+    const copy = coldCopyOf(original, options);
     if (copy) this.#undo.push(copy.dispose);
     const used = copy?.instance ?? instance;
     if (used !== home) this.#undo.push(returningData(engine, used, home));
@@ -64,6 +61,13 @@ export class Sandbox {
   close(): void {
     undoAll(this.#undo);
   }
+}
+
+function coldCopyOf(original: PinnedBackend, options: ColdCopyOptions): ColdCopy | undefined {
+  const { engine, instance } = original;
+  if (!isKnown(original)) return;
+  if (isWebgl(instance)) return coldWebgl(instance, engine.ENV, options);
+  if (isWebgpu(instance)) return coldWebgpu(instance, engine, options);
 }
 
 function withFlags(appFlags: Flags, flags: Flags): Flags {

@@ -1,4 +1,4 @@
-import { sleep } from '../util/scheduler.js';
+import { within } from '../../cache/clock.js';
 import type { Engine } from './engine.js';
 
 /** What `tf.time` says of a steady inference. A figure that the backend cannot give is null. */
@@ -17,7 +17,7 @@ export async function tfTimes(engine: Engine, work: () => boolean): Promise<TfTi
   const timer = engine as Engine & { time(work: () => void): Promise<Record<string, unknown>> };
   let hasRun = false;
   const timing = timer.time(() => (hasRun = work()));
-  const times = await Promise.race([timing, sleep(QUERY_PATIENCE_MS)]);
+  const times = await within(QUERY_PATIENCE_MS, timing);
   const figure = (name: keyof TfTimes): number | null =>
     hasRun && typeof times?.[name] === 'number' ? times[name] : null;
   return {

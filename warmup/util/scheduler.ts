@@ -10,20 +10,32 @@ export const now = (): number => performance.now();
 
 const isHidden = (): boolean => globalThis.document?.hidden;
 
-/** It lives as long as the page: Safari 16 collects ports that only a pending message refers to. */
-let channel: MessageChannel | undefined;
-const waiters: (() => void)[] = [];
+/** A message that takes longer than this may be lost: Safari closes ports when its network process ends. */
+const MESSAGE_PATIENCE_MS = 25;
+
+/** It is kept between calls: Safari 16 collects ports that only a pending message refers to. */
+let channel: { ports: MessageChannel; waiters: (() => void)[] } | undefined;
+
+function openChannel(): NonNullable<typeof channel> {
+  const ports = new MessageChannel();
+  const waiters: (() => void)[] = [];
+  ports.port1.onmessage = () => waiters.shift()?.();
+  return { ports, waiters };
+}
 
 /** Resolves in a task of its own. Unlike a timer, a message is never clamped or throttled. */
 export function nextTask(): Promise<void> {
   // Node runs a burst of messages without visiting its timers, and an open port keeps it alive.
   if (globalThis.process?.versions?.node || !globalThis.MessageChannel) return sleep(0);
-  if (!channel) {
-    channel = new MessageChannel();
-    channel.port1.onmessage = () => waiters.shift()!();
-  }
-  channel.port2.postMessage(0);
-  return new Promise((resolve) => waiters.push(resolve));
+  const used = (channel ??= openChannel());
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => {
+      if (channel === used) channel = undefined;
+      resolve();
+    }, MESSAGE_PATIENCE_MS);
+    used.waiters.push(() => resolve(clearTimeout(timer)));
+    used.ports.port2.postMessage(0);
+  });
 }
 
 export function sleep(ms: number): Promise<void> {

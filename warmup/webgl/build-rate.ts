@@ -20,7 +20,7 @@ export class BuildRate {
     return Math.max(MIN_WINDOW, this.links);
   }
 
-  /** How many programs link side by side. */
+  /** How many programs link side by side, on a driver that can do so. */
   get links(): number {
     const cores = globalThis.navigator?.hardwareConcurrency ?? 0;
     return Math.max(3, Math.min(8, cores), 2 * this.batch);

@@ -1,10 +1,13 @@
 import { undoAll, type Undo } from '../util/hook.js';
-import { guardContext, type Effect } from './guard.js';
+import type { Extensions } from './extensions.js';
+import { guardCalls, type Effect } from './guard.js';
+import type { Rig } from './rig.js';
 import { StateSnapshot } from './state.js';
 
 /** A GL context that the app may be using too, between our tasks. */
 export class SharedContext {
   readonly gl: WebGL2RenderingContext;
+  readonly #extensions: Extensions;
   readonly #onAppData: (method: string) => void;
   readonly #deleted = new WeakSet<object>();
   #guards: Undo[] = [];
@@ -14,8 +17,9 @@ export class SharedContext {
   #appState?: StateSnapshot;
 
   /** `onAppData` is called before each call of the app's that needs our deferred work done. */
-  constructor(gl: WebGL2RenderingContext, onAppData: (method: string) => void) {
+  constructor({ gl, extensions }: Rig, onAppData: (method: string) => void) {
     this.gl = gl;
+    this.#extensions = extensions;
     this.#onAppData = onAppData;
   }
 
@@ -26,7 +30,11 @@ export class SharedContext {
 
   /** Watches the app's calls until every holder has called its result. */
   guard(): Undo {
-    if (!this.#holders++) this.#guards = guardContext(this.gl, (...call) => this.#before(...call));
+    if (!this.#holders++) {
+      this.#guards = [this.gl, ...Object.values(this.#extensions)].flatMap((target) =>
+        target ? guardCalls(target, (...call) => this.#before(...call)) : [],
+      );
+    }
     const release = (): void => {
       if (--this.#holders) return;
       undoAll(this.#guards);
@@ -54,7 +62,7 @@ export class SharedContext {
   /** Runs deferred work in the state that it needs, and leaves the app's state as it was. */
   borrow<T>(work: () => T): T {
     return this.unguarded(() => {
-      const appState = this.#appState ?? new StateSnapshot(this.gl);
+      const appState = this.#appState ?? new StateSnapshot(this.gl, this.#extensions);
       if (this.#holders) this.#appState = appState;
       return appState.setAside(work, (value) => this.#deleted.has(value as object));
     });

@@ -18,6 +18,11 @@ export interface Draw extends Variant {
   /** By texture unit. */
   inputs: WebGLTexture[];
   uniforms: Uniform[];
+  /**
+   * Whether the text has not met such sides of textures yet. Where `state` leaves the sides out, a
+   * driver whose name the browser hides may still build for them.
+   */
+  hasNewSides?: boolean;
   /** Only for our own shaders: has TF.js make the draw, should the driver refuse the text. */
   fallback?(): void;
 }

@@ -1,3 +1,8 @@
+export function hasPassed(gl: WebGL2RenderingContext, sync: WebGLSync): boolean {
+  const status = gl.clientWaitSync(sync, 0, 0);
+  return status === gl.ALREADY_SIGNALED || status === gl.CONDITION_SATISFIED;
+}
+
 /**
  * Waits, without blocking, until the GPU has run every command issued so far. Gives false if
  * `giveUp` or the loss of the context ends the wait first.
@@ -15,8 +20,7 @@ export async function fence(
     // WebGL changes a fence's status only between tasks.
     await pause(performance.now() - start);
     if (gl.isContextLost()) return false;
-    const status = gl.clientWaitSync(sync, 0, 0);
-    passed = status === gl.ALREADY_SIGNALED || status === gl.CONDITION_SATISFIED;
+    passed = hasPassed(gl, sync);
   } while (!passed && !giveUp());
   gl.deleteSync(sync);
   return passed;

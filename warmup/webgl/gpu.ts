@@ -1,28 +1,26 @@
 import type { DrawState } from '../../cache/manifest.js';
-import type { Client } from '../device.js';
+import type { Client, WarningSink } from '../device.js';
 import { blockedBy, messageOf, shaderFailed, WarmupError, type WarningCode } from '../error.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
 import { Allocations } from './allocations.js';
+import type { Command } from './commands.js';
 import { SharedContext } from './context.js';
 import type { Draw, Variant } from './draw.js';
 import type { Driver } from './driver.js';
 import { TextureFaults } from './faults.js';
-import { Fences } from './fences.js';
+import { Fences, type Wait } from './fences.js';
 import { Pool } from './pool.js';
-import { Queue, type Command } from './queue.js';
+import { Queue } from './queue.js';
 import { Rig } from './rig.js';
 import { deleteStandIns, standInDraw } from './stand-ins.js';
 import { keepingBindings } from './state.js';
 
-/** How long a fence may hold the queue up before we stop trusting fences. */
-const PATIENCE_MS = 10_000;
-
 interface Mode {
   background: boolean;
   sketch: boolean;
-  /** Set within a command of the queue, whose own work must not wait behind later commands. */
-  inTurn: boolean;
+  /** Set within a command that is being replaced. Its work goes here, and not behind later commands. */
+  replacement?: Command[];
 }
 
 /** One WebGL 2 context as the adapter uses it: decides what runs at once and what is queued. */
@@ -38,18 +36,23 @@ export class Gpu {
   readonly #fences: Fences;
   readonly #queue: Queue;
   readonly #atClose: Undo[];
-  #mode: Mode = { background: false, sketch: false, inTurn: false };
+  #mode: Mode = { background: false, sketch: false };
   #defersMisses = false;
+  #lateWarnings?: WarningSink;
   #error?: WarmupError;
 
-  constructor(gl: WebGL2RenderingContext) {
+  constructor(gl: WebGL2RenderingContext, allowsFences: () => boolean) {
     const clients = this.#clients;
     this.#rig = new Rig(gl);
     this.allocations = new Allocations(this.#rig);
     this.pool = new Pool(this.#rig, (source) => clients.tell((client) => client.compiled(source)));
-    this.#context = new SharedContext(gl, (name) => this.flush(`The app's call of gl.${name}()`));
+    this.#context = new SharedContext(this.#rig, (name) =>
+      this.flush(`The app's call of gl.${name}()`),
+    );
     this.#fences = new Fences(this.#context, {
-      patienceMs: () => (this.#error ? 0 : this.isActive ? PATIENCE_MS : Infinity),
+      areAllowed: allowsFences,
+      isActive: () => this.isActive,
+      isClosed: () => !!this.#error,
       stuck: () =>
         this.#warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
     });
@@ -61,7 +64,7 @@ export class Gpu {
         const advice = this.#mode.background
           ? 'It came within one layer or node of the model, which cannot be split.'
           : undefined;
-        this.#warn('SYNC_READ', blockedBy(cause, advice));
+        clients.tell((client) => client.warn('SYNC_READ', blockedBy(cause, advice)));
       },
       threw: (cause, lost) => {
         const message = `A WebGL call threw: ${messageOf(cause)}`;
@@ -119,6 +122,10 @@ export class Gpu {
     this.#defersMisses = on;
   }
 
+  warnLater(warnings: WarningSink): void {
+    this.#lateWarnings = warnings;
+  }
+
   /** Whether a variant is built or on its way. With no state, whether its text is. */
   knows(source: string, state?: string): boolean {
     const isThere = state ? this.pool.isWarm({ source, state }) : this.pool.has(source);
@@ -128,7 +135,6 @@ export class Gpu {
   join(client: Client): Undo {
     this.#checkContext();
     if (this.#error) client.fail(this.#error);
-    if (!this.isActive) this.#fences.trustAgain();
     const steps = [this.#clients.add(client), this.#context.guard()];
     return () => undoAll(steps);
   }
@@ -163,14 +169,14 @@ export class Gpu {
     this.#submit({ run }, this.#mode.background);
   }
 
-  /** With `deferred`, even the app's own upload goes through the queue. */
-  write(texture: WebGLTexture, upload: () => void, deferred = false): void {
+  /** `bytes` is the size of a copy that `upload` keeps. With `deferred`, even the app's own upload waits. */
+  write(texture: WebGLTexture, upload: () => void, bytes = 0, deferred = false): void {
     this.#isSketch.set(texture, false);
     const run = (): void => {
       this.#faults.written(texture, []);
       upload();
     };
-    this.#submit({ run, output: texture }, deferred || this.#mode.background);
+    this.#submit({ run, output: texture, bytes }, deferred || this.#mode.background);
   }
 
   draw(draw: Draw): void {
@@ -180,7 +186,7 @@ export class Gpu {
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isSketch.has(draw.output);
     this.#isSketch.set(draw.output, sketch);
-    if (sketch && isUsed && this.knows(draw.source, draw.state)) return;
+    if (sketch && isUsed && !draw.hasNewSides && this.knows(draw.source, draw.state)) return;
     const run = (): void => {
       const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
       if (log && draw.fallback) return this.#fallBack(draw, log, sketch);
@@ -231,9 +237,9 @@ export class Gpu {
     return this.#error ?? this.#faults.of(texture);
   }
 
-  drained(): Promise<void> {
-    if (!this.isActive) this.#fences.trustAgain();
-    return this.#queue.drained();
+  /** `unfenced` is the way to wait where fences are forbidden. */
+  drained(unfenced?: Wait): Promise<void> {
+    return this.#queue.drained(unfenced);
   }
 
   flush(cause: string): void {
@@ -276,7 +282,7 @@ export class Gpu {
   }
 
   #submit(command: Command, deferred: boolean): void {
-    if (this.#mode.inTurn) command.run();
+    if (this.#mode.replacement) this.#mode.replacement.push(command);
     else this.#queue.submit(command, deferred);
   }
 
@@ -288,10 +294,13 @@ export class Gpu {
   #fallBack({ source, fallback }: Draw, log: string, sketch: boolean): void {
     this.#clients.tell((client) => client.refused(source));
     this.#warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
-    this.#inMode({ inTurn: true, sketch }, fallback!);
+    const replacement: Command[] = [];
+    this.#inMode({ replacement, sketch }, fallback!);
+    this.#queue.replaceWith(replacement);
   }
 
   #warn(code: WarningCode, message: string): void {
-    this.#clients.tell((client) => client.warn(code, message));
+    if (this.isWarming) this.#clients.tell((client) => client.warn(code, message));
+    else this.#lateWarnings?.add(code, message);
   }
 }

@@ -8,22 +8,22 @@ export type Effect = 'data' | 'state' | 'deletion';
 
 /** The first rule that fits a method's name counts. A method that fits none is harmless. */
 const RULES: [Effect, RegExp][] = [
-  ['data', /^draw(Arrays|Elements|RangeElements)|^clear($|Buffer)/],
-  ['data', /^(readPixels|blitFramebuffer|invalidate|generateMipmap)/],
+  ['data', /^(draw|multiDraw)(Arrays|Elements|RangeElements)|^clear($|Buffer)/],
+  ['data', /^(readPixels|blitFramebuffer|invalidate|generateMipmap|checkFramebufferStatus)/],
   ['data', /^(tex|copyTex|compressedTex|deleteTexture)/],
-  ['data', /^(finish|fenceSync|beginQuery|endQuery|beginTransformFeedback)/],
+  ['data', /^(finish|fenceSync|beginQuery|endQuery|queryCounter|beginTransformFeedback)/],
   ['deletion', /^delete/],
-  ['state', /^(bind|activeTexture|useProgram|pixelStorei|enable$|disable$)/],
-  ['state', /^(viewport|scissor|colorMask|cullFace|frontFace)/],
+  ['state', /^(bind|activeTexture|useProgram|pixelStorei|(en|dis)able(iOES)?$)/],
+  ['state', /^(viewport|scissor|colorMask|cullFace|frontFace|clipControl)/],
 ];
 
-/** Calls `before` ahead of every call on this context that has one of those effects. */
-export function guardContext(
-  gl: WebGL2RenderingContext,
+/** Calls `before` ahead of every call on a context or an extension that has one of those effects. */
+export function guardCalls(
+  target: object,
   before: (effect: Effect, name: string, firstArgument: unknown) => void,
 ): Undo[] {
-  const methods = gl as object as Record<string, (...args: unknown[]) => unknown>;
-  return Object.getOwnPropertyNames(Object.getPrototypeOf(gl)).flatMap((name) => {
+  const methods = target as Record<string, (...args: unknown[]) => unknown>;
+  return Object.getOwnPropertyNames(Object.getPrototypeOf(target)).flatMap((name) => {
     const effect = RULES.find(([, names]) => names.test(name))?.[0];
     if (!effect) return [];
     return hook(methods, name, (original, ...args) => {

@@ -1,4 +1,5 @@
 import type { DrawState, ProgramEntry } from '../../cache/manifest.js';
+import { newGlCanvas } from './canvas.js';
 import { fence } from './fence.js';
 import { Rig, TRIANGLES } from './rig.js';
 import { createTexture, statesOf } from './stand-ins.js';
@@ -17,7 +18,7 @@ export interface OffscreenReplay {
 export function openOffscreen(
   pause: (waitedMs: number) => Promise<void>,
 ): OffscreenReplay | undefined {
-  const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext('webgl2');
+  const gl = newGlCanvas()?.getContext('webgl2');
   if (!gl) return;
   // As TF.js has them: a driver builds both into a program's machine code.
   if (!gl.getExtension('EXT_color_buffer_float')) gl.getExtension('EXT_color_buffer_half_float');

@@ -20,6 +20,10 @@ export class Pool {
     return this.#programs.size;
   }
 
+  get linksInParallel(): boolean {
+    return !!this.#rig.parallelCompile;
+  }
+
   has(source: string): boolean {
     return !!this.#programs.peek(source);
   }

@@ -1,6 +1,10 @@
 import type { Draw } from './draw.js';
 import { TRIANGLES, type Rig } from './rig.js';
 
+/** Those with a declaration of their own, as all of ours and TF.js's have. */
+const uniformNamesIn = (source: string): string[] =>
+  Array.from(source.matchAll(/\buniform\s+(?:\w+\s+)+(\w+)\s*[;[]/g), ([, name]) => name);
+
 /** One linked, or linking, WebGL program. */
 export class Program {
   readonly source: string;
@@ -13,7 +17,6 @@ export class Program {
   /** Whether the shader depends on where the corners of the triangles are. */
   readonly #readsUv: boolean;
   #vertexArray?: WebGLVertexArrayObject;
-  #maxViewport = 0;
   #error?: string;
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
@@ -53,7 +56,8 @@ export class Program {
     if (this.isSettled) return;
     if (gl.getProgramParameter(this.#handle, gl.LINK_STATUS)) {
       this.#vertexArray = this.#rig.vertexArrayFor(this.#handle);
-      this.#maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
+      // In Safari each look-up waits for all earlier commands, so at a draw it would wait for a build.
+      for (const name of uniformNamesIn(this.source)) this.#locationOf(name);
     } else {
       const log = this.#shader && gl.getShaderInfoLog(this.#shader);
       this.#error = log || gl.getProgramInfoLog(this.#handle) || 'The driver gave no reason.';
@@ -89,7 +93,7 @@ export class Program {
   #cover(width: number, height: number): void {
     const { gl } = this.#rig;
     // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
-    const scale = this.#readsUv || 2 * Math.max(width, height) > this.#maxViewport ? 1 : 2;
+    const scale = this.#readsUv || 2 * Math.max(width, height) > this.#rig.maxViewport ? 1 : 2;
     gl.viewport(0, height - scale * height, scale * width, scale * height);
     gl.scissor(0, 0, width, height);
     gl.bindVertexArray(this.#vertexArray!);
@@ -100,7 +104,9 @@ export class Program {
   #locationOf(name: string): WebGLUniformLocation | null {
     let location = this.#locations.get(name);
     if (location === undefined) {
-      location = this.#rig.gl.getUniformLocation(this.#handle, name);
+      // TF.js also sets uniforms that its text does not have.
+      const isNamed = new RegExp(`\\buniform\\b[^;]*\\b${/^\w*/.exec(name)}\\b`).test(this.source);
+      location = isNamed ? this.#rig.gl.getUniformLocation(this.#handle, name) : null;
       this.#locations.set(name, location);
     }
     return location;

@@ -1,26 +1,19 @@
 import { giveWay, nextTask, now, pause, SLICE_MS } from '../util/scheduler.js';
 import { Backlog } from './backlog.js';
 import { BuildRate } from './build-rate.js';
+import { Commands, type Command } from './commands.js';
 import type { SharedContext } from './context.js';
 import type { Variant } from './draw.js';
-import type { Fences } from './fences.js';
+import type { Fences, Wait } from './fences.js';
 import { Linker } from './linker.js';
 import type { Pool } from './pool.js';
 
-/** Past this many commands the queue is run at once, which bounds its memory. */
+/** Past either of these the queue is run at once, which bounds its memory. */
 const MAX_COMMANDS = 50_000;
+const MAX_HELD_MB = 512;
 
 /** How many links a forced run starts before its first draw. */
 const FLUSH_LINKS = 64;
-
-/** Some GL calls, with all that they need, so that they can run at any later time. */
-export interface Command {
-  run(): void;
-  /** What it draws with, if it draws. */
-  variant?: Variant;
-  /** The texture that it writes. */
-  output?: WebGLTexture;
-}
 
 export interface QueueOwner {
   /** Whether anyone wants the next task, and not the next idle time. */
@@ -40,7 +33,7 @@ export interface QueueOwner {
  * it, and a drain runs them without ever blocking on the driver.
  */
 export class Queue {
-  readonly #commands = new Set<Command>();
+  readonly #commands = new Commands();
   readonly #backlog = new Backlog();
   readonly #rate = new BuildRate();
   /** The downloads that are about to happen. They would block behind any compiling. */
@@ -55,6 +48,8 @@ export class Queue {
   /** How many times GL has been given work, in all and before the last fence that has passed. */
   #issuedCount = 0;
   #fencedCount = -1;
+  /** The first of those counts, at the latest link. */
+  #linkedCount = -1;
 
   constructor(context: SharedContext, pool: Pool, fences: Fences, owner: QueueOwner) {
     this.#context = context;
@@ -91,17 +86,25 @@ export class Queue {
       return this.#context.unguarded(command.run);
     }
     if (this.#isCold(command)) this.#backlog.add(command.variant!);
-    this.#commands.add(command);
-    if (this.#commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
+    this.#commands.append(command);
     if (!this.#isDraining) void this.#drain();
+    if (this.#commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
+    if (this.#commands.bytes > MAX_HELD_MB * 2 ** 20) this.flush(`A backlog of ${MAX_HELD_MB} MB`);
+  }
+
+  /** For a command that is running: has these run in its place, before all that follows it. */
+  replaceWith(commands: Command[]): void {
+    if (!this.isBusy) return commands.forEach((command) => this.submit(command));
+    for (const command of commands) if (this.#isCold(command)) this.#backlog.add(command.variant!);
+    for (const command of commands.reverse()) this.#commands.prepend(command);
   }
 
   /** Resolves once the GPU has run all that was submitted, whatever is submitted later. */
-  drained(): Promise<void> {
+  drained(unfenced?: Wait): Promise<void> {
     if (!this.isBusy && this.#isFenced) return Promise.resolve();
     return new Promise((resolve) => {
       const run = (): void => {
-        const read: Promise<unknown> = this.#fence()
+        const read: Promise<unknown> = this.#fence(unfenced)
           .then(resolve)
           // By the next task the reader has had its turn.
           .then(nextTask)
@@ -126,7 +129,6 @@ export class Queue {
   /** Ends the queue for good. What is left runs without drawing, so that every read settles. */
   close(): void {
     this.#isClosed = true;
-    for (const command of this.#commands) if (command.variant) this.#commands.delete(command);
     this.#context.unguarded(() => this.#runAll());
   }
 
@@ -144,14 +146,15 @@ export class Queue {
   }
 
   #runAll(): void {
-    for (const command of this.#commands) this.#run(command);
+    for (let command; (command = this.#commands.take());) {
+      if (!this.#isClosed || !command.variant) this.#run(command);
+    }
     this.#backlog.clear();
     this.#linker.forget();
   }
 
   /** A command may hold the only copy of a weight, so one that throws gets a second try. */
   #run(command: Command, isRetry = false): void {
-    this.#commands.delete(command);
     this.#issued();
     try {
       command.run();
@@ -183,14 +186,17 @@ export class Queue {
   /** Issues what cannot block, and waits for whatever the rest needs. A flush may overtake it. */
   async #takeTurn(): Promise<void> {
     const context = this.#context;
-    const [first] = this.#commands;
-    if (this.#reads.size && this.#isCold(first)) return void (await Promise.all(this.#reads));
+    if (this.#reads.size && this.#isCold(this.#commands.first!)) {
+      return void (await Promise.all(this.#reads));
+    }
 
-    // Links go first, so that a driver with link threads works on them during the draws.
-    if (!this.#reads.size) this.#startLinks(first);
+    // A driver with link threads works on the links during the draws. Any other keeps to their order.
+    const { isParallel } = this.#linker;
+    if (isParallel) this.#startLinks(this.#backlog.oldest(this.#rate.links));
     const start = now();
     const built = context.knowsAppState ? context.borrow(() => this.#runSlice()) : [];
-    const [next] = this.#commands;
+    if (!isParallel) this.#startLinks(this.#backlog.oldest(built.length + 1));
+    const next = this.#commands.first;
     const awaitsLink = !!next && this.#isCold(next) && !this.#linker.isLinked(next.variant!);
     if (!built.length && !awaitsLink && context.knowsAppState) {
       return next && giveWay(this.#owner.isEager());
@@ -200,37 +206,45 @@ export class Queue {
     if (this.#isClosed) return;
     if (built.length) this.#rate.measured(built.length, now() - start);
     for (const variant of built) this.#backlog.delete(variant);
-    context.borrow(() => this.#linker.collect(!this.#fences.areTrusted));
+    context.borrow(() => this.#linker.collect());
   }
 
-  #startLinks(first: Command): void {
-    const next = this.#backlog.oldest(this.#rate.links);
-    // It is not in the backlog if the pool has dropped its program since it was submitted.
-    if (this.#isCold(first)) next.unshift(first.variant!);
-    if (this.#context.unguarded(() => this.#linker.start(next))) this.#issued();
+  /** Where links run in turn, or a fence waits for them, only one goes behind each fence. */
+  #startLinks(variants: Variant[]): void {
+    const { first } = this.#commands;
+    const isOneByOne = !this.#linker.isParallel || this.#fences.doBlock;
+    if (this.#reads.size || (isOneByOne && this.#fencedCount < this.#linkedCount)) return;
+    // It is not among the oldest if it replaced a command, or if the pool has dropped its program.
+    if (first && this.#isCold(first)) variants.unshift(first.variant!);
+    if (!this.#context.unguarded(() => this.#linker.start(variants, isOneByOne ? 1 : Infinity))) {
+      return;
+    }
+    this.#issued();
+    this.#linkedCount = this.#issuedCount;
   }
 
   /** Runs commands until time is up, or the driver has enough to build. Gives what it has to. */
   #runSlice(): Variant[] {
     const start = now();
+    const batch = this.#fences.doBlock ? 1 : this.#rate.batch;
     const built: Variant[] = [];
-    for (const command of this.#commands) {
+    for (let command; (command = this.#commands.first);) {
       const { variant } = command;
       const isCold = this.#isCold(command);
       if (isCold && (this.#reads.size || !this.#linker.isLinked(variant!))) break;
-      this.#run(command);
+      this.#run(this.#commands.take()!);
       if (isCold) built.push(variant!);
       else if (variant) this.#backlog.delete(variant);
       // The driver builds machine code now, and whatever follows waits behind that.
-      if (built.length >= this.#rate.batch || now() - start > SLICE_MS) break;
+      if (built.length >= batch || now() - start > SLICE_MS) break;
     }
     return built;
   }
 
-  async #fence(): Promise<void> {
+  async #fence(unfenced?: Wait): Promise<void> {
     if (this.#isClosed) return;
     const covered = this.#issuedCount;
-    await this.#fences.wait().catch((cause) => this.#owner.threw(cause));
+    await this.#fences.wait(unfenced).catch((cause) => this.#owner.threw(cause));
     this.#fencedCount = Math.max(this.#fencedCount, covered);
     this.#owner.waited();
   }

@@ -1,5 +1,6 @@
 import { glsl } from '../glsl/text.js';
 import { driverOf, type Driver } from './driver.js';
+import { extensionsOf, type Extensions } from './extensions.js';
 
 // The names are those that TF.js's fragment shaders and linked programs expect.
 const VERTEX_SOURCE = glsl`#version 300 es
@@ -20,6 +21,9 @@ export class Rig {
   readonly gl: WebGL2RenderingContext;
   readonly driver: Driver;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
+  /** ANGLE's cache key holds the ones that are on, so a replay's context needs them too. */
+  readonly extensions: Extensions;
+  readonly maxViewport: number;
   readonly #framebuffer: WebGLFramebuffer;
   readonly #corners: WebGLBuffer;
   readonly #triangles: WebGLBuffer;
@@ -29,6 +33,8 @@ export class Rig {
     this.gl = gl;
     this.driver = driverOf(gl);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
+    this.extensions = extensionsOf(gl);
+    this.maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     this.#framebuffer = gl.createFramebuffer();
     this.#corners = gl.createBuffer();
     this.#triangles = gl.createBuffer();

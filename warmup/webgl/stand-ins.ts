@@ -47,10 +47,13 @@ export function statesOf({ source, draws }: ProgramEntry, driver: Driver): DrawS
 
 /** A one-pixel draw on tiny new textures, which makes the driver build what a real draw needs. */
 export function standInDraw(gl: WebGL2RenderingContext, source: string, state: DrawState): Draw {
+  const output = createTexture(gl, state.output, 1, 1);
+  // A sampler that the manifest left out must not find the target there.
+  gl.bindTexture(gl.TEXTURE_2D, null);
   return {
     source,
     state: JSON.stringify(state),
-    output: createTexture(gl, state.output, 1, 1),
+    output,
     width: 1,
     height: 1,
     inputs: state.inputs.map((input) => createTexture(gl, input.format, input.width, input.height)),

@@ -1,3 +1,5 @@
+import type { Extensions } from './extensions.js';
+
 type Gl = WebGL2RenderingContext;
 
 /** A piece of GL state that our work depends on or changes. */
@@ -8,7 +10,8 @@ interface Setting {
   needed?: unknown;
 }
 
-function settingsOf(gl: Gl): Setting[] {
+function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
+  const { OES_draw_buffers_indexed: indexed, EXT_clip_control: clip } = extensions;
   const parameter = <T>(name: GLenum, write: (value: T) => void, needed?: T): Setting => ({
     read: () => gl.getParameter(name),
     write: write as Setting['write'],
@@ -44,17 +47,22 @@ function settingsOf(gl: Gl): Setting[] {
     ),
     // As TF.js sets its context up. A driver builds some of these into a program's machine code.
     ...[gl.SCISSOR_TEST, gl.CULL_FACE].map((name) => capability(name, true)),
-    ...[gl.BLEND, gl.DITHER, gl.DEPTH_TEST, gl.STENCIL_TEST, gl.RASTERIZER_DISCARD].map((name) =>
+    // The app may have set these two for each draw buffer, and we draw only to the first.
+    {
+      ...capability(gl.BLEND, false),
+      ...(indexed && { write: (on) => indexed[on ? 'enableiOES' : 'disableiOES'](gl.BLEND, 0) }),
+    },
+    parameter<Four<boolean>>(
+      gl.COLOR_WRITEMASK,
+      (mask) => (indexed ? indexed.colorMaskiOES(0, ...mask) : gl.colorMask(...mask)),
+      [true, true, true, true],
+    ),
+    ...(clip ? [clipOrigin(gl, clip)] : []),
+    ...[gl.DITHER, gl.DEPTH_TEST, gl.STENCIL_TEST, gl.RASTERIZER_DISCARD].map((name) =>
       capability(name, false),
     ),
     parameter<GLenum>(gl.CULL_FACE_MODE, (mode) => gl.cullFace(mode), gl.BACK),
     parameter<GLenum>(gl.FRONT_FACE, (mode) => gl.frontFace(mode), gl.CCW),
-    parameter<Four<boolean>>(gl.COLOR_WRITEMASK, (mask) => gl.colorMask(...mask), [
-      true,
-      true,
-      true,
-      true,
-    ]),
     ...[gl.UNPACK_FLIP_Y_WEBGL, gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL].map((name) =>
       pixelStore(name, false),
     ),
@@ -72,12 +80,30 @@ function settingsOf(gl: Gl): Setting[] {
     buffer(gl.ARRAY_BUFFER_BINDING, gl.ARRAY_BUFFER),
     framebuffer(gl.DRAW_FRAMEBUFFER_BINDING, gl.DRAW_FRAMEBUFFER),
     framebuffer(gl.READ_FRAMEBUFFER_BINDING, gl.READ_FRAMEBUFFER),
-    parameter<WebGLProgram>(gl.CURRENT_PROGRAM, (program) => gl.useProgram(program)),
+    currentProgram(gl),
     parameter<WebGLVertexArrayObject>(gl.VERTEX_ARRAY_BINDING, (it) => gl.bindVertexArray(it)),
     parameter<Four<number>>(gl.VIEWPORT, (box) => gl.viewport(...box)),
     parameter<Four<number>>(gl.SCISSOR_BOX, (box) => gl.scissor(...box)),
   ];
 }
+
+function clipOrigin(gl: Gl, clip: NonNullable<Extensions['EXT_clip_control']>): Setting {
+  const depthMode = gl.getParameter(clip.CLIP_DEPTH_MODE_EXT);
+  return {
+    read: () => gl.getParameter(clip.CLIP_ORIGIN_EXT),
+    write: (origin) => clip.clipControlEXT(origin as GLenum, depthMode),
+    needed: clip.LOWER_LEFT_EXT,
+  };
+}
+
+/** Unlike other objects, a program stays current once deleted, and then it is an error to use it. */
+const currentProgram = (gl: Gl): Setting => ({
+  read() {
+    const program = gl.getParameter(gl.CURRENT_PROGRAM);
+    return program && !gl.getProgramParameter(program, gl.DELETE_STATUS) ? program : null;
+  },
+  write: (program) => gl.useProgram(program as WebGLProgram | null),
+});
 
 /** The app's GL state at one moment, so far as our work would depend on it or disturb it. */
 export class StateSnapshot {
@@ -86,9 +112,12 @@ export class StateSnapshot {
   readonly #saved: [Setting, unknown][];
 
   /** A browser answers some of these queries only after all earlier commands, so it may block. */
-  constructor(gl: Gl) {
+  constructor(gl: Gl, extensions: Extensions) {
     this.#gl = gl;
-    const all = settingsOf(gl).map((setting): [Setting, unknown] => [setting, setting.read()]);
+    const all = settingsOf(gl, extensions).map((setting): [Setting, unknown] => [
+      setting,
+      setting.read(),
+    ]);
     const [activeTexture, unit] = all[0];
     activeTexture.write(unit);
     this.#saved = all.filter(([{ needed }, value]) => `${needed}` !== `${value}`);

@@ -42,6 +42,12 @@ export function upload(
     gl.bindTexture(gl.TEXTURE_2D, null);
   };
   for (let row = 0; row < height; row += rowsPerPiece) {
-    gpu.write(texture, () => send(row), deferred);
+    const isLast = row + rowsPerPiece >= height;
+    gpu.write(
+      texture,
+      () => send(row),
+      isLast && source !== values ? source.byteLength : 0,
+      deferred,
+    );
   }
 }

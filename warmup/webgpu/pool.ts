@@ -1,7 +1,10 @@
+import { within } from '../../cache/clock.js';
 import { Lru } from '../util/lru.js';
 import { Pipeline, type GpuDevice } from './pipeline.js';
 
 const MAX_PIPELINES = 2048;
+/** If none of the pending pipelines arrives for this long, they are created again, blocking. */
+const PATIENCE_MS = 10_000;
 
 /** The shader modules and compute pipelines of one device, one for each WGSL text. */
 export class PipelinePool {
@@ -9,6 +12,8 @@ export class PipelinePool {
   readonly #pending = new Set<Pipeline>();
   readonly #device: GpuDevice;
   readonly #onSettled: (pipeline: Pipeline) => void;
+  /** Set while pipelines are pending: tells the watch that one has arrived. */
+  #onArrival?: (hasArrived: true) => void;
 
   constructor(device: GpuDevice, onSettled: (pipeline: Pipeline) => void) {
     this.#device = device;
@@ -41,8 +46,10 @@ export class PipelinePool {
     this.#pending.add(pipeline);
     pipeline.whenSettled(() => {
       this.#pending.delete(pipeline);
+      this.#onArrival?.(true);
       this.#onSettled(pipeline);
     });
+    if (!this.#onArrival) void this.#watch();
   }
 
   /** Resolves once no pipeline that has been started so far is pending. */
@@ -53,5 +60,14 @@ export class PipelinePool {
   close(error: Error): void {
     for (const pipeline of this.#pending) pipeline.fail(error);
     this.#pipelines.clear();
+  }
+
+  async #watch(): Promise<void> {
+    while (this.#pending.size) {
+      const arrival = new Promise<true>((resolve) => (this.#onArrival = resolve));
+      if (await within(PATIENCE_MS, arrival)) continue;
+      for (const pipeline of this.#pending) pipeline.createNow();
+    }
+    this.#onArrival = undefined;
   }
 }

@@ -1,6 +1,7 @@
 import { aligns, broadcast, broadcastUniforms } from '../broadcast.js';
 import { broadcastsAt4D } from '../inputs.js';
 import { kernel, numbersIn } from '../kernel.js';
+import { CLEAR_UNUSED, laneUniforms, usesEveryLane } from '../lanes.js';
 import { outputTexel, outputUniforms } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
@@ -8,7 +9,7 @@ const STATISTICS = ['mean', 'variance', 'offset', 'scale'];
 
 const text = shaderText(
   (isAligned: boolean) => glsl`
-    ${isAligned ? '' : outputTexel()}
+    ${isAligned ? '' : outputTexel() + CLEAR_UNUSED}
     ${broadcast('source', isAligned ? 'same' : 'any')}
     ${STATISTICS.map((name) => broadcast(name, isAligned ? 'row' : 'any')).join('')}
     uniform bool hasOffset;
@@ -17,8 +18,9 @@ const text = shaderText(
 
     void main() {
       ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      vec4 gain = mix(vec4(1), scaleFor(at), bvec4(hasScale)) * inversesqrt(varianceFor(at) + epsilon);
-      outputColor = (sourceFor(at) - meanFor(at)) * gain + mix(vec4(0), offsetFor(at), bvec4(hasOffset));
+      vec4 gain = choose(bvec4(hasScale), scaleFor(at), vec4(1)) * inversesqrt(varianceFor(at) + epsilon);
+      vec4 result = (sourceFor(at) - meanFor(at)) * gain + choose(bvec4(hasOffset), offsetFor(at), vec4(0));
+      outputColor = ${isAligned ? 'result' : glsl`clearUnused(result, at)`};
     }
   `,
 );
@@ -59,6 +61,7 @@ export const batchNorm = kernel<Args>({
     ];
     const statistics = [mean, variance, offset, scale];
     const isAligned =
+      usesEveryLane(output) &&
       aligns('same', source, output) &&
       statistics.every((input) => !input || aligns('row', input, output));
     return {
@@ -66,10 +69,10 @@ export const batchNorm = kernel<Args>({
       samplers: { source, mean, variance, offset, scale },
       uniforms: Object.assign(
         { hasOffset: !!offset, hasScale: !!scale, epsilon },
-        isAligned ? {} : outputUniforms(output),
-        broadcastUniforms('source', isAligned ? 'same' : 'any', source, output),
+        isAligned ? {} : { ...outputUniforms(output), ...laneUniforms(output) },
+        broadcastUniforms('source', isAligned ? 'same' : 'any', source),
         ...STATISTICS.map((name, index) =>
-          broadcastUniforms(name, isAligned ? 'row' : 'any', statistics[index], output),
+          broadcastUniforms(name, isAligned ? 'row' : 'any', statistics[index]),
         ),
       ),
     };

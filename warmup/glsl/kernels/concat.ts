@@ -1,6 +1,7 @@
 import { as4D } from '../../util/shapes.js';
 import { byCoordinates, coordinateUniforms } from '../coordinates.js';
 import { kernel, wantsTight, type Shader } from '../kernel.js';
+import { CLEAR_UNUSED, laneUniforms } from '../lanes.js';
 import { eachValueUniforms, outputTexel } from '../output.js';
 import { glsl, repeat, shaderText } from '../text.js';
 
@@ -14,6 +15,7 @@ const text = shaderText(
   (capacity: number) => glsl`
     ${repeat(capacity, (i) => glsl`${byCoordinates(nameOf(i))} uniform ivec2 ${nameOf(i)}Span;`)}
     ${outputTexel()}
+    ${CLEAR_UNUSED}
     uniform ivec4 outputShape;
     uniform int outputLanes;
     // 1 for the axis along which the inputs are joined.
@@ -31,15 +33,14 @@ const text = shaderText(
     }
 
     void main() {
-      ivec4 corner = outputTexel();
-      corner.zw <<= outputLanes / 4;
+      ivec4 at = outputTexel();
+      ivec4 corner = ivec4(at.xy, at.zw << outputLanes / 4);
       vec4 result = vec4(0);
       for (int lane = 0; lane < reads; lane++) {
         vec4 texel = joinedFrom(min(corner + ivec4(0, 0, lane >> 1, lane & 1), outputShape - 1));
-        result = lane == 0 ? texel : mix(result, texel.xxxx, equal(ivec4(lane), ivec4(0, 1, 2, 3)));
+        result = lane == 0 ? texel : choose(equal(ivec4(lane), ivec4(0, 1, 2, 3)), texel.xxxx, result);
       }
-      bvec2 isPadded = equal(corner.zw + 1, outputShape.zw);
-      outputColor = mix(result, vec4(0), bvec4(false, isPadded.yx, any(isPadded)));
+      outputColor = clearUnused(result, at);
     }
   `,
 );
@@ -78,7 +79,12 @@ export const concat = kernel<[shapes: number[][], axis: number]>({
     const shader: Shader = {
       source: isTight ? text(2) : general,
       samplers: {},
-      uniforms: { ...eachValueUniforms(output), axis: [0, 1, 2, 3].map((i) => i === axis), reads },
+      uniforms: {
+        ...eachValueUniforms(output),
+        ...laneUniforms(output),
+        axis: [0, 1, 2, 3].map((i) => i === axis),
+        reads,
+      },
     };
     let end = 0;
     for (const [index, input] of inputs.entries()) {

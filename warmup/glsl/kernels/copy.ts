@@ -159,8 +159,8 @@ const padText = shaderText(
     void main() {
       ivec4 at = outputTexel();
       ivec4 inBox = at - boxStart;
-      vec4 fillers = mix(vec4(0), vec4(filler), lanesInside(at.zw, outputSize));
-      vec4 texel = mix(fillers, sourceTexel(flatten(inBox, sourceStrides)), lanesInside(inBox.zw, boxSize.zw));
+      vec4 fillers = choose(lanesInside(at.zw, outputSize), vec4(filler), vec4(0));
+      vec4 texel = choose(lanesInside(inBox.zw, boxSize.zw), sourceTexel(flatten(inBox, sourceStrides)), fillers);
       outputColor = all(lessThan(uvec2(inBox), uvec2(boxSize))) ? texel : fillers;
     }
   `,

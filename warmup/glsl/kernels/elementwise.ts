@@ -2,6 +2,7 @@
 import { aligns, broadcast, broadcastUniforms, type Alignment } from '../broadcast.js';
 import { broadcastsAt4D } from '../inputs.js';
 import { chooseText, kernel, type Op, type Shader } from '../kernel.js';
+import { CLEAR_UNUSED, laneUniforms, usesEveryLane } from '../lanes.js';
 import { outputTexel, outputUniforms } from '../output.js';
 import { isRectifier, rectifier, rectifierUniforms } from '../rectifier.js';
 import { asFunction, opNameOf, snippetIn, type OpName } from '../snippets.js';
@@ -11,7 +12,10 @@ type Name = OpName | 'clip';
 
 /** As in TF.js, a NaN keeps its whole texel from being clipped. */
 const clip = (x: string): string =>
-  glsl`mix(clamp(${x}, clipRange.x, clipRange.y), ${x}, bvec4(any(isnan(${x}))))`;
+  glsl`any(hasNanBits(${x})) ? ${x} : clamp(${x}, clipRange.x, clipRange.y)`;
+
+const unlessNan = (value: string): string =>
+  glsl`choose(hasNanBits(a), vec4(NAN), choose(hasNanBits(b), vec4(NAN), ${value}))`;
 
 /** The ops that the general program has besides the rectifier's. */
 const GENERAL: Partial<Record<Name, string>> = {
@@ -19,16 +23,16 @@ const GENERAL: Partial<Record<Name, string>> = {
   add: 'a+b',
   subtract: 'a-b',
   multiply: 'a*b',
-  divide: glsl`mix(a / b, vec4(1), equal(a, b))`,
+  divide: glsl`choose(equal(a, b), vec4(1), a / b)`,
   squaredDifference: glsl`(a - b) * (a - b)`,
-  maximum: glsl`mix(mix(max(a, b), vec4(NAN), isnan(a)), vec4(NAN), isnan(b))`,
-  minimum: glsl`mix(mix(min(a, b), vec4(NAN), isnan(a)), vec4(NAN), isnan(b))`,
+  maximum: unlessNan('max(a,b)'),
+  minimum: unlessNan('min(a,b)'),
   negate: '-a',
   abs: 'abs(a)',
   sqrt: 'sqrt(a)',
   // On SwiftShader, `exp` does not pass a NaN on.
-  exp: glsl`mix(exp(a), a, isnan(a))`,
-  sigmoid: glsl`mix(1.0 / (1.0 + exp(-a)), a, isnan(a))`,
+  exp: glsl`choose(hasNanBits(a), a, exp(a))`,
+  sigmoid: glsl`choose(hasNanBits(a), a, 1.0 / (1.0 + exp(-a)))`,
   clip: clip('a'),
 };
 const CODES = Object.keys(GENERAL);
@@ -46,25 +50,15 @@ const general = (): string => glsl`
   }
 `;
 
-/** Some ops would leave something other than zero in the padding, such as 0 / 0. */
-const CLEAR_PADDING = glsl`
-  // The last texel along the rows and the columns, where that is half padding, and else -1.
-  uniform ivec2 paddedTexel;
-
-  vec4 clearPadding(vec4 texel, ivec4 at) {
-    bvec2 isPadded = equal(at.zw, paddedTexel);
-    return mix(texel, vec4(0), bvec4(false, isPadded.yx, any(isPadded)));
-  }
-`;
-
 /** The snippet of the op, or none for the general program; and the way to each input that it has. */
 type Way = [snippet: string, first: Alignment, second: Alignment | ''];
 
 const text = shaderText((...[snippet, first, second]: Way) => {
   const isAligned = first !== 'any';
   const signature = `vec4 compute(${second ? 'vec4 a,vec4 b' : 'vec4 x'})`;
+  const cleared = (texel: string): string => (isAligned ? texel : `clearUnused(${texel},at)`);
   return glsl`
-    ${isAligned ? '' : outputTexel() + CLEAR_PADDING}
+    ${isAligned ? '' : outputTexel() + CLEAR_UNUSED}
     ${broadcast('first', first)}
     ${second && broadcast('second', second)}
     uniform vec2 clipRange;
@@ -72,27 +66,21 @@ const text = shaderText((...[snippet, first, second]: Way) => {
 
     void main() {
       ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      vec4 result = compute(firstFor(at)${second && ',secondFor(at)'});
-      outputColor = ${isAligned ? 'result' : glsl`clearPadding(result, at)`};
+      // A clip looks at the whole of its input's texel.
+      vec4 result = compute(${cleared('firstFor(at)')}${second && ',secondFor(at)'});
+      outputColor = ${cleared('result')};
     }
   `;
 });
 
-function elementwise(
-  op: Op,
-  name: Name | undefined,
-  snippet: string,
-  clearsPadding = false,
-): Shader {
+function elementwise(op: Op, name: Name | undefined, snippet: string): Shader {
   const {
     inputs: [first, second],
     output,
   } = op;
-  const [rows, columns] = [1, 1, ...output.shape].slice(-2);
-  const paddedTexel = [rows, columns].map((size) => (clearsPadding && size % 2 ? size >> 1 : -1));
 
   const ways: Way[] = [];
-  if (aligns('same', first, output) && paddedTexel.every((texel) => texel < 0)) {
+  if (aligns('same', first, output) && usesEveryLane(output)) {
     const seconds = second ? ALIGNED.filter((way) => aligns(way, second, output)) : [''];
     ways.push(...seconds.map((way) => [snippet, 'same', way] as Way));
   }
@@ -106,9 +94,9 @@ function elementwise(
     source: texts[chosen],
     samplers: { first, second },
     uniforms: {
-      ...(firstWay === 'any' && { ...outputUniforms(output), paddedTexel }),
-      ...broadcastUniforms('first', firstWay, first, output),
-      ...broadcastUniforms('second', secondWay || 'any', second, output),
+      ...(firstWay === 'any' && { ...outputUniforms(output), ...laneUniforms(output) }),
+      ...broadcastUniforms('first', firstWay, first),
+      ...broadcastUniforms('second', secondWay || 'any', second),
       ...rectifierUniforms(name),
       ...(name === 'clip' && { clipRange: op.custom.flat() }),
       op: CODES.indexOf(name!),
@@ -142,8 +130,7 @@ export const binaryPacked = kernel<
     if (!snippet || ![a, b].every((shape) => broadcastsAt4D(shape, outputShape))) return;
     return [snippet, a, b, /binaryOperation\(a, b\);\s*(?!\s|setOutput)/.test(userCode)];
   },
-  shader: (op, snippet, _a, _b, clearsPadding) =>
-    elementwise(op, opNameOf(snippet), snippet, clearsPadding),
+  shader: (op, snippet) => elementwise(op, opNameOf(snippet), snippet),
 });
 
 export const clipPacked = kernel<[shape: number[]]>({

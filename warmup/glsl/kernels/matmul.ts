@@ -28,23 +28,26 @@ const text = shaderText(
     uniform Place leftStep;
     uniform Place rightStep;
     uniform int turns;
+    // Whether the last turn's second term lies in unused lanes.
+    uniform bool isOdd;
     uniform bool transposesLeft;
 
     void main() {
       ivec4 at = outputTexel();
       Place inLeft = leftPlace(at.y * leftStrides.x + at.z * leftStrides.y);
       Place inRight = rightPlace(at.y * rightStrides.x + at.w * rightStrides.y);
+      vec4 halfway = vec4(0);
       vec4 sum = vec4(0);
       for (int turn = 0; turn < turns; turn++) {
         vec4 a = leftAt(inLeft);
         vec4 b = rightAt(inRight)${transposesRight ? '.xzyw' : ''};
         a.yz = transposesLeft ? a.zy : a.yz;
-        sum += a.xxzz * b.xyxy;
-        sum += a.yyww * b.zwzw;
+        halfway = sum + a.xxzz * b.xyxy;
+        sum = halfway + a.yyww * b.zwzw;
         inLeft = leftMove(inLeft, 1, leftStep);
         inRight = rightMove(inRight, 1, rightStep);
       }
-      outputColor = finish(sum, at);
+      outputColor = finish(isOdd ? halfway : sum, at);
     }
   `,
 );
@@ -101,6 +104,7 @@ export const matMul = kernel<Args>({
         leftStep: axes[0].step(leftWay),
         rightStep: axes[1].step(rightWay),
         turns: axes[0].length,
+        isOdd: left.shape[shared[0]] % 2,
         transposesLeft,
       },
     });

@@ -110,7 +110,8 @@ const cropText = shaderText(
       vec2 end = boxCorner(at.x, 2);
       vec2 last = vec2(imageShape.yz - 1);
       vec2 stepped = start * last + vec2(at.yz) * ((end - start) * ratios);
-      vec2 position = mix(stepped, 0.5 * (start + end) * last, isSingle);
+      vec2 middle = 0.5 * (start + end) * last;
+      vec2 position = vec2(isSingle.x ? middle.x : stepped.x, isSingle.y ? middle.y : stepped.y);
       // TF.js only checks the index of a box's image, and then takes the image at the box's own.
       int owner = round(ownersFrom(ivec4(0, 0, 0, at.x)).x);
       if (uint(owner) >= uint(imageShape.x)) return 0.0;

@@ -91,7 +91,7 @@ const CLIP = glsl`
   uniform vec2 range;
 
   float compute(float x) {
-    return isnan(x) ? x : clamp(x, range.x, range.y);
+    return hasNanBits(x) ? x : clamp(x, range.x, range.y);
   }
 `;
 

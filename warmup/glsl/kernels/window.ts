@@ -10,6 +10,7 @@ import {
   type ProgramInfo,
   type Shader,
 } from '../kernel.js';
+import { CLEAR_UNUSED, laneUniforms } from '../lanes.js';
 import { eachValue, eachValueUniforms, outputTexel } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
@@ -51,10 +52,9 @@ const general = shaderText(() => {
     uniform float leastCount;
     uniform bool spreadsNan;
 
-    float read(ivec4 rowStart, int column, inout float count) {
+    float read(ivec4 rowStart, int column) {
       ivec4 at = rowStart + column * across;
       if (column >= columns || any(greaterThanEqual(uvec4(at), uvec4(sourceShape)))) return neutral;
-      count++;
       return sourceFrom(at).x;
     }
 
@@ -62,17 +62,18 @@ const general = shaderText(() => {
       ivec4 rowStart = at * strides - pads;
       float total = neutral;
       vec4 extremes = vec4(neutral);
-      float count = 0.0;
+      ivec2 inside = min(rowStart.yz + ivec2(rows, columns), sourceShape.yz) - max(rowStart.yz, 0);
+      float count = float(max(inside.x, 0) * max(inside.y, 0));
       for (int row = 0; row < rows; row++) {
         for (int group = 0; group < groups; group++) {
           vec4 values = vec4(
-            read(rowStart, 4 * group, count),
-            read(rowStart, 4 * group + 1, count),
-            read(rowStart, 4 * group + 2, count),
-            read(rowStart, 4 * group + 3, count)
+            read(rowStart, 4 * group),
+            read(rowStart, 4 * group + 1),
+            read(rowStart, 4 * group + 2),
+            read(rowStart, 4 * group + 3)
           );
           if (${is('sum')} || ${is('avg')}) {
-            total += dot(values, vec4(1));
+            total += dot(values * scale, vec4(1));
           } else if (${is('prod')}) {
             vec2 pairs = values.xy * values.zw;
             total *= pairs.x * pairs.y;
@@ -82,14 +83,14 @@ const general = shaderText(() => {
             total = any(bvec4(values)) ? 1.0 : total;
           } else {
             extremes = ${is('min')} ? min(values, extremes) : max(values, extremes);
-            if (spreadsNan && any(isnan(values))) extremes = vec4(NAN);
+            if (spreadsNan && any(hasNanBits(values))) extremes = vec4(NAN);
           }
         }
         rowStart.y++;
       }
       if (${is('min')}) return min(min(min(extremes.x, extremes.y), extremes.z), extremes.w);
       if (${is('max')}) return max(max(max(extremes.x, extremes.y), extremes.z), extremes.w);
-      return ${is('avg')} ? total / max(count, leastCount) : total * scale;
+      return ${is('avg')} ? total / max(count, leastCount) : total;
     }
 
     ${eachValue()}
@@ -101,7 +102,7 @@ const packedMax = shaderText(
   () => glsl`
     ${WINDOW}
     ${outputTexel()}
-    uniform ivec4 outputShape;
+    ${CLEAR_UNUSED}
 
     vec2 channelsAt(ivec4 at) {
       vec2 pair = sourceFrom(at).xy;
@@ -110,8 +111,7 @@ const packedMax = shaderText(
 
     void main() {
       ivec4 at = outputTexel();
-      at.zw *= 2;
-      ivec4 corner = at * strides - pads;
+      ivec4 corner = ivec4(at.xy, 2 * at.zw) * strides - pads;
       vec4 result = vec4(neutral);
       for (int column = 0; column < columns; column++) {
         vec4 ofColumn = vec4(neutral);
@@ -122,9 +122,7 @@ const packedMax = shaderText(
         }
         result = max(result, ofColumn);
       }
-      if (at.z + 1 >= outputShape.z) result.zw = vec2(0);
-      if (at.w + 1 >= outputShape.w) result.yw = vec2(0);
-      outputColor = result;
+      outputColor = clearUnused(result, at);
     }
   `,
 );
@@ -136,7 +134,7 @@ interface Window {
   strides: number[];
   pads: number[];
   across: number[];
-  /** Multiplies a whole sum. TF.js scales each value, but Mesa takes that out of a short loop. */
+  /** Multiplies each value of a sum, as in TF.js, so that a mean overflows only if its result does. */
   scale?: number;
   /** An average divides by no less than this. */
   leastCount?: number;
@@ -154,6 +152,7 @@ function foldWindows({ inputs: [source], output }: Op, window: Window, text = ge
     uniforms: {
       ...coordinateUniforms('source', source),
       ...eachValueUniforms(output),
+      ...laneUniforms(output),
       sourceShape: as4D(source.shape),
       scale: 1,
       leastCount: 0,

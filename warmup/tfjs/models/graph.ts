@@ -1,7 +1,7 @@
 import { messageOf } from '../../error.js';
 import { undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
-import { aroundKernels, type Engine, type Tensor } from '../engine.js';
+import { aroundKernels, isKnownEngine, type Engine, type Tensor } from '../engine.js';
 import { outsideScopes } from '../scopes.js';
 import type { InputSpec, ModelAdapter } from './adapter.js';
 import { steppingExecutor, type Executor } from './graph-stepper.js';
@@ -33,7 +33,10 @@ export const isGraphModel = (value: unknown): value is GraphModel =>
 export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
   const { executor, modelSignature: signature } = model;
   const nodes = executor?.graph?.nodes;
-  const steppable = !!nodes && hasMethods(executor, 'processStack', 'executeWithControlFlow');
+  const steppable =
+    isKnownEngine(engine) &&
+    !!nodes &&
+    hasMethods(executor, 'processStack', 'executeWithControlFlow');
 
   const inputs = model.inputs.flatMap(({ name, shape, dtype = 'float32' }, index): InputSpec[] => {
     const key = model.inputNodes[index];

@@ -1,5 +1,5 @@
 import { hasMethods } from '../../util/values.js';
-import { clone, type Engine, type Tensor } from '../engine.js';
+import { clone, isKnownEngine, type Engine, type Tensor } from '../engine.js';
 import type { ModelAdapter, Step } from './adapter.js';
 import { applyAbridged, isLong, type SequenceLayer } from './sequences.js';
 
@@ -59,9 +59,11 @@ export const isLayersModel = (value: unknown): value is LayersModel =>
 
 export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter {
   const all = withInnerLayers(model);
-  const steppable = model.outputs.every(
-    ({ sourceLayer }) => hasMethods(sourceLayer, 'apply') && sourceLayer.inboundNodes,
-  );
+  const steppable =
+    isKnownEngine(engine) &&
+    model.outputs.every(
+      ({ sourceLayer }) => hasMethods(sourceLayer, 'apply') && sourceLayer.inboundNodes,
+    );
   const findOutput = (name: string): Symbolic | undefined =>
     model.layers
       .flatMap(({ inboundNodes }) => inboundNodes?.[0]?.outputTensors ?? [])

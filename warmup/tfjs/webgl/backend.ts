@@ -1,6 +1,6 @@
 import { hasMethods } from '../../util/values.js';
 import type { Values } from '../../webgl/upload.js';
-import type { Backend } from '../engine.js';
+import { isRegistered, type Backend, type Env } from '../engine.js';
 
 /** TF.js 3 stores a bare texture; later versions wrap it. */
 type StoredTexture = WebGLTexture | { texture: WebGLTexture; texShape: number[] };
@@ -137,32 +137,30 @@ export interface WebglBackend extends Backend {
 export const isWebgl = (backend: Backend): backend is WebglBackend =>
   hasMethods((backend as WebglBackend).gpgpu?.gl, 'linkProgram');
 
-/** Whether the private members that we stand on are all there. */
-export function isRecognised(backend: WebglBackend): boolean {
+/** It came with TF.js 3.8, as did `customUniforms`. Earlier programs set their uniforms themselves. */
+const SINCE_CUSTOM_UNIFORMS = 'TOPK_K_CPU_HANDOFF_THRESHOLD';
+
+/** Whether all that we hook or call is there, and works as we assume. */
+export function isRecognised(backend: WebglBackend, env: Env): boolean {
+  const hasAll = (target: unknown, names: string): boolean =>
+    hasMethods(target, ...names.split(/\s+/));
   return (
+    isRegistered(env, SINCE_CUSTOM_UNIFORMS) &&
     typeof backend.binaryCache === 'object' &&
-    hasMethods(backend.texData, 'get', 'has', 'delete') &&
-    hasMethods(
+    hasAll(backend.texData, 'get has delete') &&
+    hasAll(backend.textureManager, 'dispose') &&
+    hasAll(
       backend,
-      'runWebGLProgram',
-      'getAndSaveBinary',
-      'makeTensorInfo',
-      'uploadToGPU',
-      'acquireTexture',
-      'getTexture',
-      'packTensor',
-      'unpackTensor',
-      'packedReshape',
+      `runWebGLProgram getAndSaveBinary makeTensorInfo disposeIntermediateTensorInfo incRef
+      uploadToGPU acquireTexture getTexture packTensor unpackTensor packedReshape
+      startTimer endTimer getQueryTime`,
     ) &&
-    hasMethods(
+    hasAll(
       backend.gpgpu,
-      'uploadDenseMatrixToTexture',
-      'uploadPixelDataToTexture',
-      'deleteMatrixTexture',
-      'createBufferFromTexture',
-      'createAndWaitForFence',
-      'downloadFloat32MatrixFromBuffer',
-      'downloadMatrixDriver',
+      `createPackedMatrixTexture createFloat16PackedMatrixTexture createFloat32MatrixTexture
+      createFloat16MatrixTexture deleteMatrixTexture uploadDenseMatrixToTexture
+      uploadPixelDataToTexture createBufferFromTexture createAndWaitForFence
+      downloadFloat32MatrixFromBuffer downloadMatrixDriver beginQuery`,
     )
   );
 }

@@ -1,12 +1,18 @@
 import { WarmupError } from '../../error.js';
 import { hook } from '../../util/hook.js';
+import { newGlCanvas } from '../../webgl/canvas.js';
+import { peekFlag, type Env } from '../engine.js';
 import type { ColdCopy, ColdCopyOptions } from '../sandbox.js';
 import type { Gpgpu, WebglBackend } from './backend.js';
 
 /** A WebGL backend like the app's, on a context of its own. */
-export function coldWebgl(real: WebglBackend, { salt, onCompile }: ColdCopyOptions): ColdCopy {
+export function coldWebgl(
+  real: WebglBackend,
+  env: Env,
+  { salt, onCompile }: ColdCopyOptions,
+): ColdCopy {
   const { gl: appGl } = real.gpgpu;
-  const gl = contextLike(appGl);
+  const gl = contextLike(appGl, env);
   hook(gl, 'shaderSource', (original, shader, source) => original(shader, salted(source, salt)));
   hook(gl, 'linkProgram', (original, program) => {
     onCompile();
@@ -32,13 +38,11 @@ export function coldWebgl(real: WebglBackend, { salt, onCompile }: ColdCopyOptio
   };
 }
 
-function contextLike(appGl: WebGL2RenderingContext): WebGL2RenderingContext {
-  const canvas = globalThis.OffscreenCanvas
-    ? new OffscreenCanvas(1, 1)
-    : document.createElement('canvas');
+function contextLike(appGl: WebGL2RenderingContext, env: Env): WebGL2RenderingContext {
+  const canvas = newGlCanvas(peekFlag(env, 'IS_SAFARI') as boolean | undefined);
   const type = (appGl.fenceSync as unknown) ? 'webgl2' : 'webgl';
   const attributes = appGl.getContextAttributes();
-  const gl = (canvas as OffscreenCanvas).getContext(type, attributes) as typeof appGl | null;
+  const gl = canvas?.getContext(type, attributes) as typeof appGl | null;
   if (!gl) {
     throw new WarmupError('NO_BACKEND', 'No second WebGL context could be made to measure on.');
   }

@@ -1,5 +1,11 @@
-import type { ProgramEntry } from '../../../cache/manifest.js';
-import { plainDevice, type Client, type Device, type LateUse } from '../../device.js';
+import type { ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
+import {
+  plainDevice,
+  type Client,
+  type Device,
+  type LateUse,
+  type WarningSink,
+} from '../../device.js';
 import { backendRemoved } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
@@ -9,7 +15,7 @@ import { ANY_DRIVER } from '../../webgl/driver.js';
 import { Gpu } from '../../webgl/gpu.js';
 import { statesOf } from '../../webgl/stand-ins.js';
 import { isRegistered, type Env } from '../engine.js';
-import { isRecognised, type WebglBackend } from './backend.js';
+import type { WebglBackend } from './backend.js';
 import { OwnShaders } from './own-shaders.js';
 import { captureDraws, keyExactly } from './programs.js';
 import { captureReads } from './reads.js';
@@ -27,10 +33,6 @@ const CAPABILITIES = [
 ];
 
 export function webglDevice(backend: WebglBackend, env: Env): Device {
-  if (!isRecognised(backend)) {
-    const message = 'This WebGL backend is not one we know: the page may freeze.';
-    return plainDevice((client) => client.warn('UNKNOWN_INTERNALS', message));
-  }
   if (hasMethods(backend.gpgpu.gl, 'fenceSync')) return new WebglDevice(backend, env);
   keyExactly(backend, (key, _getBinary, _call, stock) => stock(key));
   const message = 'WebGL 1 has no fences, so the page stalls while each shader compiles.';
@@ -51,17 +53,19 @@ class WebglDevice implements Device {
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
   /** The programs that a replay has built, and no op has drawn with yet. */
   readonly #unused = new Set<string>();
+  readonly #drawsFloat32: boolean;
   #genericShaders = false;
   #drawCount = 0;
   #isRemoved = false;
 
   constructor(backend: WebglBackend, env: Env) {
     const { gl } = backend.gpgpu;
-    const gpu = (this.#gpu = new Gpu(gl));
+    const gpu = (this.#gpu = new Gpu(gl, () => !!env.get('WEBGL_FENCE_API_ENABLED')));
     this.#backend = backend;
     for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     }
+    this.#drawsFloat32 = !!env.get('WEBGL_RENDER_FLOAT32_CAPABLE');
 
     for (const { source, webGLProgram } of Object.values(backend.binaryCache)) {
       gpu.pool.adopt(source, webGLProgram);
@@ -122,6 +126,10 @@ class WebglDevice implements Device {
     return this.#gpu.join(client);
   }
 
+  warnLater(warnings: WarningSink): void {
+    this.#gpu.warnLater(warnings);
+  }
+
   onMiss(listener: (use: LateUse) => void): Undo {
     return this.#missListeners.add(listener);
   }
@@ -141,7 +149,9 @@ class WebglDevice implements Device {
   replay(entry: ProgramEntry, onFailure: () => void): void {
     if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
     for (const state of statesOf(entry, this.#genericShaders ? this.#gpu.driver : ANY_DRIVER)) {
-      this.#gpu.build(entry.source, state, onFailure);
+      // A draw to a format that this device lacks would only be a GL error.
+      const output = this.#drawsFloat32 ? state.output : state.output.replace('32', '16');
+      this.#gpu.build(entry.source, { ...state, output: output as TextureFormat }, onFailure);
     }
   }
 

@@ -11,6 +11,7 @@ import type { TexturedOperand } from './own-run.js';
 /**
  * Has TF.js draw an op whose shader of ours the driver refused. This runs in the op's turn in the
  * queue, when its tensors may be long disposed, so it wraps their textures in tensors of its own.
+ * The work that it submits takes the op's place there.
  */
 export function drawWithStock(
   backend: WebglBackend,
@@ -32,7 +33,8 @@ export function drawWithStock(
     if (output.packed && !texData.get(result.dataId).isPacked) {
       made.push((result = backend.packTensor(result)));
     }
-    gpu.copy(textureOf(texData.get(result.dataId))!, output.texture, output.width, output.height);
+    const drawn = textureOf(texData.get(result.dataId))!;
+    gpu.submit(() => gpu.copy(drawn, output.texture, output.width, output.height));
   } finally {
     for (const { dataId } of made) texData.delete(dataId);
     scratch.dispose();

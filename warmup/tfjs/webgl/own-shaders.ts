@@ -27,6 +27,7 @@ interface Choice {
 
 /** All of a draw but its textures. */
 interface Plan extends Variant {
+  hasNewSides: boolean;
   uniforms: Uniform[];
   /** For each texture unit, which input it gets. */
   units: number[];
@@ -112,11 +113,12 @@ export class OwnShaders {
     if (choice.plan?.key !== key || (mayLink && !choice.plan.mayLink)) {
       choice.plan = { key, mayLink, ...this.#plan(call, choice.recognised!, inputs, output) };
     }
-    const { source, state, uniforms, units } = choice.plan;
+    const { source, state, hasNewSides, uniforms, units } = choice.plan;
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
     const draw = {
       source,
       state,
+      hasNewSides,
       uniforms,
       output: output.texture,
       width: output.width,
@@ -152,13 +154,23 @@ export class OwnShaders {
     const units = source.samplers.map((name) =>
       Math.max(0, inputs.indexOf(shader.samplers[name] as TexturedOperand)),
     );
-    const textures = units.map((index, unit) => {
-      // A driver that has no favourite sides builds the same code for all.
-      const [width, height] = driver === ANY_DRIVER ? [3, 3] : inputs[index].allocated;
-      return textureState(source.samplers[unit], this.#formatOf(inputs[index]), width, height);
-    });
-    const state = JSON.stringify({ output: this.#formatOf(output), inputs: textures });
-    return { source: source.text, state, uniforms: source.uniforms(shader.uniforms), units };
+    const stateWith = (sidesOf: (input: TexturedOperand) => [number, number]): string => {
+      const textures = units.map((index, unit) =>
+        textureState(
+          source.samplers[unit],
+          this.#formatOf(inputs[index]),
+          ...sidesOf(inputs[index]),
+        ),
+      );
+      return JSON.stringify({ output: this.#formatOf(output), inputs: textures });
+    };
+    const exact = stateWith((input) => input.allocated);
+    const hasNewSides = !source.states.has(exact);
+    source.states.add(exact);
+    // A driver that has no favourite sides builds the same code for all.
+    const state = driver === ANY_DRIVER ? stateWith(() => [3, 3]) : exact;
+    const uniforms = source.uniforms(shader.uniforms);
+    return { source: source.text, state, hasNewSides, uniforms, units };
   }
 
   #fallBack(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {

@@ -57,7 +57,8 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       });
       return buffer;
     }),
-    hook(gpgpu, 'createAndWaitForFence', () => gpu.drained()),
+    // With `WEBGL_FENCE_API_ENABLED` off, TF.js's own method waits in another way.
+    hook(gpgpu, 'createAndWaitForFence', (original) => gpu.drained(original)),
     hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
       unread.has(buffer) ? new Float32Array(size) : gpu.aside(() => original(buffer, size)),
     ),

@@ -1,4 +1,4 @@
-import { hook, type Undo } from '../../util/hook.js';
+import { hook, undoingAfter, type Undo } from '../../util/hook.js';
 import { as3D } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { texelShape } from '../../webgl/layout.js';
@@ -32,7 +32,11 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
   }
 
   return [
-    hook(backend, 'acquireTexture', (original, ...args) => gpu.aside(() => original(...args))),
+    hook(backend, 'acquireTexture', (original, ...args) =>
+      undoingAfter(gpu.isDeferring ? deferStorage(gpu, gl) : [], () =>
+        gpu.aside(() => original(...args)),
+      ),
+    ),
     hook(backend, 'uploadToGPU', (original, dataId) => {
       const data = texData.get(dataId);
       if (data.texture) return;
@@ -44,7 +48,7 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
     }),
     hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
       const snapshot = gpu.isDeferring ? data.slice() : data;
-      gpu.write(texture, () => original(texture, width, height, snapshot));
+      gpu.write(texture, () => original(texture, width, height, snapshot), snapshot.byteLength);
     }),
     hook(gpgpu, 'uploadPixelDataToTexture', (original, texture, pixels) => {
       if (!gpu.isDeferring) return gpu.write(texture, () => original(texture, pixels));
@@ -54,14 +58,32 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
       try {
         gpu.aside(() => original(snapshot, pixels));
       } finally {
-        gpu.write(texture, () => {
+        const copy = (): void => {
           gpu.copy(snapshot, texture, width, height);
           gl.deleteTexture(snapshot);
-        });
+        };
+        gpu.write(texture, copy, 4 * width * height);
       }
     }),
     hook(gpgpu, 'deleteMatrixTexture', (original, texture) => gpu.submit(() => original(texture))),
   ];
+}
+
+/**
+ * Has a new texture get its memory only in its turn, after the deletions that are queued before it.
+ * So queued work never holds more than TF.js would have. TF.js allocates with one of these two calls.
+ */
+function deferStorage(gpu: Gpu, gl: WebGL2RenderingContext): Undo[] {
+  const methods = gl as object as Record<string, (...args: unknown[]) => void>;
+  return ['texStorage2D', 'texImage2D'].map((name) =>
+    hook(methods, name, (allocate, ...args) => {
+      const texture = gl.getParameter(gl.TEXTURE_BINDING_2D);
+      gpu.submit(() => {
+        gl.bindTexture(gl.TEXTURE_2D, texture);
+        allocate(...args);
+      });
+    }),
+  );
 }
 
 /** Its storage stays mutable, since TF.js 3 uploads with `texImage2D`. */

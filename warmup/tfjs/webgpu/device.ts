@@ -82,6 +82,8 @@ export class WebgpuDevice implements Device {
 
   useGenericShaders(): void {}
 
+  warnLater(): void {}
+
   deferMisses(on: boolean): void {
     this.#defersMisses = on;
   }

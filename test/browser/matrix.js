@@ -1,0 +1,27 @@
+// Which browsers run each spec file: those that can change its outcome.
+//
+// - `chromium` and `firefox` name their driver, llvmpipe, and so get our tricks for it. Firefox
+//   cannot link in parallel.
+// - `webkit` hides that name, so it takes the path of real GPUs. It has no idle callbacks.
+// - `swiftshader` is Chromium on a second GL driver, and has the only WebGPU adapter.
+
+const ENGINES = ['chromium', 'firefox', 'webkit'];
+
+export const MATRIX = [
+  // The values that shaders give depend on the browser's translator and on the driver.
+  ['kernels lanes chains', [...ENGINES, 'swiftshader']],
+  // These depend on an engine's WebGL, tasks, workers or storage.
+  ['models queue misses replay faults waits shared-context functions', ENGINES],
+  ['backends store storage-faults bridge', ENGINES],
+  // These depend on whether textures are enlarged, or on the kind of canvas.
+  ['own-shaders memory photos measure', ['chromium', 'webkit']],
+  ['bridge-ops bridge-faults', ['chromium', 'firefox']],
+  // These depend on TF.js and on us, and need only some WebGL.
+  ['wrappers sharing versions learning bridge-interleaving', ['chromium']],
+  ['link-counts sequences ownership', ['webkit']],
+  ['diagnostics dynamic', ['firefox']],
+  ['webgpu webgpu-bridge', ['swiftshader']],
+].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
+
+export const specsFor = (browser) =>
+  MATRIX.filter(({ browsers }) => browsers.includes(browser)).map(({ name }) => name);

@@ -1,0 +1,26 @@
+/**
+ * The extensions through which an app can draw, or set state that our draws depend on. Asking for one
+ * turns it on, which only makes its methods work.
+ */
+const NAMES = [
+  'WEBGL_multi_draw',
+  'WEBGL_draw_instanced_base_vertex_base_instance',
+  'WEBGL_multi_draw_instanced_base_vertex_base_instance',
+  'EXT_disjoint_timer_query_webgl2',
+  'OES_draw_buffers_indexed',
+  'EXT_clip_control',
+] as const;
+
+export interface Extensions extends Record<(typeof NAMES)[number], object | null> {
+  OES_draw_buffers_indexed: OES_draw_buffers_indexed | null;
+  EXT_clip_control: {
+    CLIP_ORIGIN_EXT: GLenum;
+    CLIP_DEPTH_MODE_EXT: GLenum;
+    LOWER_LEFT_EXT: GLenum;
+    clipControlEXT(origin: GLenum, depth: GLenum): void;
+  } | null;
+}
+
+/** A context gives everyone the same object for an extension, so these are the app's too. */
+export const extensionsOf = (gl: WebGL2RenderingContext): Extensions =>
+  Object.fromEntries(NAMES.map((name) => [name, gl.getExtension(name)])) as object as Extensions;
