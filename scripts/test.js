@@ -5,7 +5,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { QUICK_DRIVER } from './driver.js';
-import { root, setUp } from './setup.js';
+import { NO_WEBKIT, root, setUp } from './setup.js';
 
 /**
  * Tests count and never time, so jobs may compete. A browser often waits for a fence or a timer, so
@@ -67,14 +67,15 @@ const testsIn = (folder) =>
 const isInstall = ({ name }) => /package|install/.test(name);
 
 /**
- * The long jobs come first, so that no core is idle at the end. Firefox starts well after Chromium,
- * so that it finds the results that they share.
+ * The long jobs come first, so that no core is idle at the end. Firefox and WebKit start well after
+ * Chromium, so that they find the results that the three share.
  */
 const JOBS = [
   karma('chromium', { KARMA_PORT: 9886, REFERENCES: references }),
   ...testsIn('test/tfjs-suite'),
   karma('swiftshader', { KARMA_PORT: 9896 }),
   karma('firefox', { KARMA_PORT: 9876, REFERENCES: references }),
+  karma('webkit', { KARMA_PORT: 9906, REFERENCES: references }),
   ...testsIn('test/e2e').sort((a, b) => isInstall(b) - isInstall(a)),
   lint,
   ...testsIn('test/node'),
@@ -96,8 +97,9 @@ const secondsSince = (start) => Math.round((performance.now() - start) / 1000);
 const print = ({ name, seconds, output }) =>
   console.log(`\n=== ${name}, ${seconds} s\n${output.trim()}`);
 
-const waiting = chooseJobs(process.argv.slice(2));
-await setUp();
+const chosen = chooseJobs(process.argv.slice(2));
+const hasWebkit = (await setUp({ webkit: true })).browsers.includes('webkit');
+const waiting = chosen.filter(({ name }) => hasWebkit || !name.includes('webkit'));
 // Some browsers are started by the command line or by an example, and not by our harness.
 Object.assign(process.env, QUICK_DRIVER);
 
@@ -122,6 +124,7 @@ console.log();
 for (const { name, seconds, failed } of results) {
   console.log(`${`${seconds}`.padStart(4)} s  ${name}${failed ? `: ${failed} failed` : ''}`);
 }
+if (!hasWebkit) console.log(`\n${NO_WEBKIT}`);
 const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
 console.log(
   `\nFinished in ${secondsSince(0)} s.\n${total('passed')} passed, ${total('failed')} failed`,

@@ -32,6 +32,16 @@ describe('other backends', () => {
 });
 
 describe('a pool of workers', () => {
+  if (!new OffscreenCanvas(1, 1).getContext('webgl2') && __karma__.config.browser === 'webkit') {
+    it("gives the CPU's answers where a worker has no WebGL, as in WebKitGTK", async () => {
+      const settings = { backend: 'cpu' };
+      const { answers, report } = await inWorker('warmed', settings, { cache: true, key: 'pool' });
+      expectSame(answers, await inWorker('stock', settings));
+      expect([report.backend, report.warnings]).toEqual(['cpu', []]);
+    });
+    return;
+  }
+
   it('warms on OffscreenCanvas, and shares one stored manifest', async () => {
     await tfWarmup.clearCache();
     const options = { cache: true, key: 'pool' };

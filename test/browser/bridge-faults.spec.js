@@ -14,7 +14,7 @@ import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
-import { holdTimers, until, watchPhase } from '../support/wait.js';
+import { holdTimers, until, watchPhase, whileTimePasses } from '../support/wait.js';
 
 const { bridge, warmup } = tfWarmup;
 const WASM = '/node_modules/@tensorflow/tfjs-backend-wasm/dist/tf-backend-wasm.min.js';
@@ -105,7 +105,7 @@ describe('a bridge in trouble', () => {
     const { warmed } = await bridge(model, { timeoutMs });
     await expectAnswersFrom('wasm');
     timeOut();
-    await expectCode(warmed, 'TIMEOUT');
+    await expectCode(whileTimePasses(warmed, 100), 'TIMEOUT');
     release();
     await expectHandedOver();
   });
@@ -183,7 +183,7 @@ describe('a bridge in trouble', () => {
       bridge(model),
     ]);
     controller.abort();
-    await expectCode(aborted.warmed, 'ABORTED');
+    await expectCode(whileTimePasses(aborted.warmed, 100), 'ABORTED');
     await expectAnswersFrom('wasm');
     release();
     await kept.warmed;

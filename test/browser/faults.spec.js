@@ -12,12 +12,20 @@ import {
 } from '../support/backend.js';
 import { CORPUS, HANDTRACK, infer, load, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
-import { CONV_INPUT, convNet, customShader, lambda, stack } from '../support/models.js';
-import { skippableClock, turns, until } from '../support/wait.js';
+import {
+  CONV_INPUT,
+  convNet,
+  customShader,
+  graph,
+  lambda,
+  node,
+  placeholder,
+  stack,
+} from '../support/models.js';
+import { holdTimers, turns, until, whileTimePasses } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const { prototype: GL } = WebGL2RenderingContext;
-const FENCE_PATIENCE_MS = 10_000;
 const x = () => sample({ shape: [20, 30] });
 const lose = () => gl().getExtension('WEBGL_lose_context').loseContext();
 const stockAnswers = (flags) => onStock(() => infer(convNet(), sample(CONV_INPUT)), flags);
@@ -174,11 +182,12 @@ describe('faults', () => {
     const expected = await stockAnswers();
     const model = convNet();
     const poll = spyOn(GL, 'clientWaitSync').and.returnValue(GL.TIMEOUT_EXPIRED);
-    const skip = skippableClock();
-    await expectCode(warmup(model, { timeoutMs: 600 }), 'TIMEOUT');
-    await until(() => poll.calls.any() || !isContextHooked());
-    skip(FENCE_PATIENCE_MS);
-    await until(() => !isContextHooked());
+    const timeOut = holdTimers(600);
+    const warming = warmup(model, { timeoutMs: 600 });
+    await until(() => poll.calls.any());
+    timeOut();
+    await expectCode(whileTimePasses(warming, 100), 'TIMEOUT');
+    await whileTimePasses(until(() => !isContextHooked()));
     poll.calls.reset();
     await turns(20);
     expect(poll).not.toHaveBeenCalled();
@@ -198,6 +207,7 @@ describe('faults', () => {
     ['never fire in a hidden tab', () => 0, true],
   ]) {
     it(`finishes where idle and animation callbacks ${name}`, async () => {
+      const { requestIdleCallback, requestAnimationFrame } = window;
       const saved = { requestIdleCallback, requestAnimationFrame };
       Object.assign(window, { requestIdleCallback: stub, requestAnimationFrame: stub });
       spyOnProperty(Document.prototype, 'hidden').and.returnValue(hidden);
@@ -237,6 +247,31 @@ describe('faults', () => {
     const graph = await load(CORPUS.facemesh);
     graph.executor.processStack = undefined;
     expect(codesOf(await warmup(graph))).toEqual(['UNKNOWN_INTERNALS']);
+  });
+
+  it('refuses bad input before it hooks the backend', async () => {
+    const model = convNet([null, null, 3]);
+    const state = () => [{ ...tf.env().flags }, Object.keys(tf.backend()), Object.keys(gl())];
+    const before = state();
+    await expectCode(warmup(model), 'SHAPE_REQUIRED');
+    await expectCode(warmup(convNet(), { signal: AbortSignal.abort() }), 'ABORTED');
+    expect(state()).toEqual(before);
+  });
+
+  it('names the failure of a model that throws, and leaks nothing', async () => {
+    const broken = stack(
+      tf.layers.dense({ inputShape: [200], units: 200 }),
+      lambda((x) => x.reshape([3])),
+    );
+    const mismatched = await graph([
+      placeholder('a', [1, 4]),
+      placeholder('b', [1, -1]),
+      node('y', 'Mul', ['a', 'b']),
+    ]);
+    const before = tf.memory().numTensors;
+    await expectCode(warmup(broken), 'RUN_FAILED', /Size\(200\)/);
+    await expectCode(warmup(mismatched, { shapes: [{ b: [1, 3] }] }), 'RUN_FAILED', /broadcast/);
+    expect(tf.memory().numTensors).toBe(before);
   });
 
   it('goes on when onProgress throws', async () => {

@@ -1,4 +1,5 @@
 import { freshBackend, isolateSpecs, onStock } from '../support/backend.js';
+import { blendBooleanMix } from '../support/blend.js';
 import { readChain, seeds } from '../support/chains.js';
 import { readAll, sample } from '../support/corpus.js';
 import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
@@ -136,7 +137,8 @@ async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
 }
 
 describe('kernels', () => {
-  const { seeds: wanted, slow } = __karma__.config;
+  const { seeds: wanted, slow, browser } = __karma__.config;
+  if (browser === 'swiftshader') blendBooleanMix();
   const quick = FAMILIES.filter((family) => family !== 'slow');
   const roundsOf = (cases, count, first) =>
     seeds(count, first).flatMap((round) => cases.map((subject) => ({ subject, round })));
@@ -174,7 +176,10 @@ describe('kernels', () => {
             (_, i, all) => wanted || i % SETTINGS.length === index % all.length,
           );
           const rounds = roundsOf(cases, wanted ?? 1, 1000 * (index + 1));
-          await compareRounds(`${family} with ${title}`, rounds, flags, tolerance);
+          const results = await compareRounds(`${family} with ${title}`, rounds, flags, tolerance);
+          expect(results.some(({ isOurs }) => isOurs))
+            .withContext('whether a shader of ours drew')
+            .toBe(true);
         });
       }
     });

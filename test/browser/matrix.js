@@ -9,7 +9,7 @@ const ENGINES = ['chromium', 'firefox', 'webkit'];
 
 export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
-  ['kernels lanes chains', [...ENGINES, 'swiftshader']],
+  ['kernels arithmetic chains', [...ENGINES, 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
   ['models queue misses replay faults waits shared-context functions', ENGINES],
   ['backends store storage-faults bridge', ENGINES],
@@ -20,7 +20,7 @@ export const MATRIX = [
   ['wrappers sharing versions learning bridge-interleaving', ['chromium']],
   ['link-counts sequences ownership', ['webkit']],
   ['diagnostics dynamic', ['firefox']],
-  ['webgpu webgpu-bridge', ['swiftshader']],
+  ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
 
 export const specsFor = (browser) =>

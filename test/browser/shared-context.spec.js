@@ -1,4 +1,4 @@
-import { gl, isolateSpecs, onStock } from '../support/backend.js';
+import { gl, isolateSpecs, onGl, onStock } from '../support/backend.js';
 import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { DENSE_INPUT, denseNet } from '../support/models.js';
@@ -72,6 +72,33 @@ describe('an app that shares the context', () => {
       expectSame(await infer(model, sample(DENSE_INPUT)), expected);
     });
   }
+
+  it('draws through an extension only after the work that is queued', async () => {
+    // Firefox has no such extension, and then an app can only use the context's own method.
+    const multi = gl().getExtension('WEBGL_multi_draw');
+    const order = [];
+    onGl('drawElements', () => order.push('queued'));
+    const [owner, method] = multi ? [multi, 'multiDrawArraysWEBGL'] : [gl(), 'drawArrays'];
+    spyOn(Object.getPrototypeOf(owner), method).and.callFake(() => order.push('app'));
+    await warmup(() => {}, { cache: false });
+    const y = sample({ shape: [20, 30] }).sin();
+    expect(order).toEqual([]);
+    owner[method]();
+    expect(order).toEqual(['queued', 'app']);
+    await readAll(y);
+  });
+
+  it('finds no GL error after a program was deleted while it was current', async () => {
+    // TF.js does that to its programs when a backend on this context is removed.
+    await readAll(sample({ shape: [20, 30] }).sin());
+    const program = gl().getParameter(gl().CURRENT_PROGRAM);
+    for (const [key, { webGLProgram }] of Object.entries(tf.backend().binaryCache)) {
+      if (webGLProgram === program) delete tf.backend().binaryCache[key];
+    }
+    gl().deleteProgram(program);
+    await warmup(denseNet(), { cache: false });
+    expect(gl().getError()).toBe(0);
+  });
 
   it('finds its state in every task while its own inference waits in the queue', async () => {
     const model = denseNet();

@@ -1,5 +1,6 @@
 import { isolateSpecs } from '../support/backend.js';
 import { codesOf } from '../support/expect.js';
+import { whileTimePasses } from '../support/wait.js';
 
 const { warmup, exportManifest, clearCache } = tfWarmup;
 const NAME = 'tfjs-warmup';
@@ -37,7 +38,8 @@ describe('storage faults', () => {
 
   it('closes a connection that opens after it has stopped waiting', async () => {
     const holder = await openBare();
-    expect(codesOf(await warmup(nothing, { key }))).toContain('STORAGE_UNAVAILABLE');
+    const report = await whileTimePasses(warmup(nothing, { key }));
+    expect(codesOf(report)).toContain('STORAGE_UNAVAILABLE');
     holder.close();
     expect(await exportManifest(key)).toBeUndefined();
     // This waits for every connection, and so never ends if one was left open.

@@ -1,6 +1,7 @@
 import { freshBackend, isolateSpecs, onGl } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
 import { codesOf } from '../support/expect.js';
+import { whileTimePasses } from '../support/wait.js';
 import { convNet, denseNet } from '../support/models.js';
 import { key, recorded, sine } from '../support/records.js';
 
@@ -138,7 +139,7 @@ describe('the store', () => {
   })) {
     it(`warms with storage that is ${name}`, async () => {
       sabotage();
-      const report = await warmup(sine, { key });
+      const report = await whileTimePasses(warmup(sine, { key }), name === 'blocked' ? 100 : 0);
       expect([report.cache, ...codesOf(report), report.programs.compiled]).toEqual([
         'unavailable',
         'STORAGE_UNAVAILABLE',

@@ -4,7 +4,7 @@ import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
 import { countPrograms, spy } from '../support/spy.js';
-import { turns } from '../support/wait.js';
+import { turns, whileTimePasses } from '../support/wait.js';
 
 const { warmup, measure, exportManifest } = tfWarmup;
 const scenario = (...call) => inFrame([TF, WARMUP], '/test/support/scenarios.js', ...call);
@@ -271,6 +271,13 @@ describe('WebGPU', () => {
     tf.backend().device.destroy();
     await tf.backend().device.lost;
     await expectCode(warmup(model), 'CONTEXT_LOST');
+  });
+
+  it('finishes though no pipeline ever arrives', async () => {
+    spyOn(GPUDevice.prototype, 'createComputePipelineAsync').and.returnValue(new Promise(() => {}));
+    const model = convNet();
+    await whileTimePasses(warmup(model, { cache: false }));
+    expectSame(await infer(model, sample(CONV_INPUT)), await scenario('stock', { backend }));
   });
 
   it('is measured on a cold twin', async () => {

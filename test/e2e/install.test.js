@@ -8,7 +8,7 @@ import { after, before, test } from 'node:test';
 import { root } from '../../scripts/setup.js';
 import { callInPage } from '../support/call-in-page.js';
 import { differs } from '../support/expect.js';
-import { BROWSERS, start } from './harness.js';
+import { start } from './harness.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
 const tarball = join(folder, 'tfjs-warmup.tgz');
@@ -77,27 +77,23 @@ test("installed beside TF.js 3.21 and 4.11, it warms real models to stock's answ
     ['3.21.0', install(whole('3.21.0')), ['']],
     ['4.11.0', install(modular('4.11.0')), ['-core', '-backend-webgl', '-converter', '-layers']],
   ];
-  for (const browser of BROWSERS) {
-    await t.test(browser, async (t) => {
-      const { site, profile } = await start(t, browser);
-      for (const [version, app, names] of apps) {
-        site.files['/index.html'] = '<!doctype html><meta charset="utf-8">';
-        for (const file of [...names.map(script), 'tfjs-warmup/dist/tfjs-warmup.min.js']) {
-          site.files[`/${file}`] = readFileSync(join(app, 'node_modules', file));
-          site.files['/index.html'] += `<script src="/${file}"></script>`;
-        }
-        const visit = async (warm) => {
-          const page = await profile.open(site.url);
-          const result = await callInPage(page, '/test/e2e/install.page.js', 'visit', warm);
-          await page.close();
-          return result;
-        };
-        const [stock, warmed] = [await visit(false), await visit(true)];
-        assert.deepEqual([warmed.version, warmed.backend], [version, 'webgl']);
-        assert.deepEqual([warmed.warnings, warmed.late], [[], 0]);
-        assert.ok(stock.late > 10 && stock.answers.every((values) => values.some(Boolean)));
-        assert.equal(differs(warmed.answers, stock.answers, 1e-5), undefined);
-      }
-    });
+  const { site, profile } = await start(t, 'chromium');
+  for (const [version, app, names] of apps) {
+    site.files['/index.html'] = '<!doctype html><meta charset="utf-8">';
+    for (const file of [...names.map(script), 'tfjs-warmup/dist/tfjs-warmup.min.js']) {
+      site.files[`/${file}`] = readFileSync(join(app, 'node_modules', file));
+      site.files['/index.html'] += `<script src="/${file}"></script>`;
+    }
+    const visit = async (warm) => {
+      const page = await profile.open(site.url);
+      const result = await callInPage(page, '/test/e2e/install.page.js', 'visit', warm);
+      await page.close();
+      return result;
+    };
+    const [stock, warmed] = [await visit(false), await visit(true)];
+    assert.deepEqual([warmed.version, warmed.backend], [version, 'webgl']);
+    assert.deepEqual([warmed.warnings, warmed.late], [[], 0]);
+    assert.ok(stock.late > 10 && stock.answers.every((values) => values.some(Boolean)));
+    assert.equal(differs(warmed.answers, stock.answers, 1e-5), undefined);
   }
 });

@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import {
   cpSync,
-  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -117,61 +117,76 @@ test('publint and attw find nothing, and the tarball holds only the build', () =
   ]);
 });
 
-for (const source of ['tarball', 'git']) {
-  test(`installed from ${source}, it works in Node, TypeScript, Vite and a script tag`, async (t) => {
-    const app = join(folder, source);
-    mkdirSync(app);
-    const write = (name, text) => writeFileSync(join(app, name), text);
-    write('package.json', '{"private": true}');
-    run(app, 'npm', 'install', '--prefer-offline', '--no-audit', sources[source]);
-    for (const name of ['@tensorflow', 'react', 'react-dom']) {
-      symlinkSync(`${root}node_modules/${name}`, join(app, 'node_modules', name), 'junction');
-    }
-
-    write(
-      'app.cjs',
-      IMPORTS.map(([names, from]) => `const ${names} = require('${from}');`).join('\n') + NODE_APP,
-    );
-    write(
-      'app.mjs',
-      IMPORTS.map(([names, from]) => `import ${names} from '${from}';`).join('\n') + NODE_APP,
-    );
-    for (const file of ['app.cjs', 'app.mjs']) {
-      assert.match(
-        run(app, process.execPath, file),
-        /cpu true function function[^]*bridge -2 null/,
-      );
-    }
-    assert.match(run(app, 'node_modules/.bin/tfjs-warmup', '--help'), /record/);
-
-    for (const file of ['typed.mts', 'typed.cts']) write(file, TYPED_APP);
-    tool(
-      app,
-      'tsc',
-      '--strict',
-      '--noEmit',
-      '--skipLibCheck',
-      '--module',
-      'nodenext',
-      'typed.mts',
-      'typed.cts',
-    );
-
-    const { site, profile } = await start(t, 'chromium');
-    cpSync(`${root}examples/react`, app, { recursive: true });
-    const { output } = await build({
-      root: app,
-      logLevel: 'error',
-      build: { write: false, minify: false },
-    });
-    for (const file of output) site.files[`/${file.fileName}`] = file.code ?? file.source;
-    site.files['/dist/tfjs-warmup.min.js'] = readFileSync(
-      join(app, 'node_modules/tfjs-warmup/dist/tfjs-warmup.min.js'),
-    );
-    const bundled = await profile.open(site.url);
-    await readyText(bundled);
-    await bundled.click('button');
-    assert.equal(await outputText(bundled, /values/), 'Ready: 7 values');
-    assert.match(await readyText(await profile.open(`${site.url}/examples/script-tag/`)), /values/);
-  });
+/** Gives the folder of a new app that has installed the package. */
+function install(source) {
+  const app = mkdtempSync(join(folder, 'app-'));
+  writeFileSync(join(app, 'package.json'), '{"private": true}');
+  run(app, 'npm', 'install', '--prefer-offline', '--no-audit', source);
+  return app;
 }
+
+function filesIn(app) {
+  const installed = join(app, 'node_modules/tfjs-warmup');
+  return readdirSync(installed, { recursive: true })
+    .filter((name) => statSync(join(installed, name)).isFile())
+    .map((name) => [name, readFileSync(join(installed, name), 'utf8')]);
+}
+
+test('installed from git, it has just the files that the tarball has', () => {
+  const [fromGit, fromTarball] = [sources.git, sources.tarball].map(
+    (it) => new Map(filesIn(install(it))),
+  );
+  assert.deepEqual([...fromGit.keys()], [...fromTarball.keys()]);
+  for (const [name, text] of fromTarball) assert.ok(fromGit.get(name) === text, name);
+});
+
+test('installed from the tarball, it works in Node, TypeScript, Vite and a script tag', async (t) => {
+  const app = install(sources.tarball);
+  const write = (name, text) => writeFileSync(join(app, name), text);
+  for (const name of ['@tensorflow', 'react', 'react-dom']) {
+    symlinkSync(`${root}node_modules/${name}`, join(app, 'node_modules', name), 'junction');
+  }
+
+  write(
+    'app.cjs',
+    IMPORTS.map(([names, from]) => `const ${names} = require('${from}');`).join('\n') + NODE_APP,
+  );
+  write(
+    'app.mjs',
+    IMPORTS.map(([names, from]) => `import ${names} from '${from}';`).join('\n') + NODE_APP,
+  );
+  for (const file of ['app.cjs', 'app.mjs']) {
+    assert.match(run(app, process.execPath, file), /cpu true function function[^]*bridge -2 null/);
+  }
+  assert.match(run(app, 'node_modules/.bin/tfjs-warmup', '--help'), /record/);
+
+  for (const file of ['typed.mts', 'typed.cts']) write(file, TYPED_APP);
+  tool(
+    app,
+    'tsc',
+    '--strict',
+    '--noEmit',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    'typed.mts',
+    'typed.cts',
+  );
+
+  const { site, profile } = await start(t, 'chromium');
+  cpSync(`${root}examples/react`, app, { recursive: true });
+  const { output } = await build({
+    root: app,
+    logLevel: 'error',
+    build: { write: false, minify: false },
+  });
+  for (const file of output) site.files[`/${file.fileName}`] = file.code ?? file.source;
+  site.files['/dist/tfjs-warmup.min.js'] = readFileSync(
+    join(app, 'node_modules/tfjs-warmup/dist/tfjs-warmup.min.js'),
+  );
+  const bundled = await profile.open(site.url);
+  await readyText(bundled);
+  await bundled.click('button');
+  assert.equal(await outputText(bundled, /values/), 'Ready: 7 values');
+  assert.match(await readyText(await profile.open(`${site.url}/examples/script-tag/`)), /values/);
+});

@@ -5,9 +5,8 @@ const MAX_SIZE = 600;
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
 
 /** Each step gives a new tensor, or something false where it does not fit the shape. */
-function steps({ int, pick, values, shapeOf }) {
+export function plainSteps({ int, pick, values, shapeOf, broadcastable }) {
   const axis = (x) => int(0, x.rank - 1);
-  const broadcastable = (x) => x.shape.slice(int(0, x.rank)).map((size) => pick([size, size, 1]));
   const image = (step) => (x) => x.rank === 4 && step(x, x.shape[3], int(1, 3), int(1, 2));
   const ranked = (least, most, step) => (x) => x.rank >= least && x.rank <= most && step(x);
   return {
@@ -64,17 +63,39 @@ function steps({ int, pick, values, shapeOf }) {
   };
 }
 
-/** Runs the chain of a seed. Gives its last tensor, and words that describe it. */
-export function runChain(seed, length = 4) {
+/** What a chain draws from. Its values are finite. */
+export function plainDraw(seed) {
   const next = random(seed);
   const int = (least, most) => least + Math.floor(next() * (most - least + 1));
   const pick = (list) => list[int(0, list.length - 1)];
-  const values = (shape) => sample({ shape }, int(0, 1e6));
-  const shapeOf = (rank) =>
-    Array.from({ length: rank }, () =>
-      int(1, Math.floor(MAX_SIZE ** (1 / rank) / (rank < 2 ? 4 : 1))),
-    );
-  const all = Object.entries(steps({ int, pick, values, shapeOf }));
+  const longestSide = (rank) => Math.floor(MAX_SIZE ** (1 / rank) / (rank < 2 ? 4 : 1));
+  return {
+    int,
+    pick,
+    values: (shape) => sample({ shape }, int(0, 1e6)),
+    shapeOf: (rank) => Array.from({ length: rank }, () => int(1, longestSide(rank))),
+    broadcastable: (x) => x.shape.slice(int(0, x.rank)).map((size) => pick([size, size, 1])),
+  };
+}
+
+const SPECIAL = [NaN, Infinity, -Infinity, 0];
+
+/** Many sides are 1, and in one chain of three some values are NaN, infinite or zero. */
+export function wildDraw(seed) {
+  const draw = plainDraw(seed);
+  const { int, pick } = draw;
+  const value = () => (seed % 3 === 0 && !int(0, 15) ? pick(SPECIAL) : int(-2e6, 2e6) / 1e6);
+  return {
+    ...draw,
+    values: (shape) => tf.tensor(Float32Array.from({ length: sizeOf(shape) }, value), shape),
+    shapeOf: (rank) => draw.shapeOf(rank).map((side) => pick([side, side, side, 1])),
+  };
+}
+
+/** Runs the chain of a seed. Gives its last tensor, and words that describe it. */
+export function runChain(seed, length = 4, draw = plainDraw(seed), steps = plainSteps) {
+  const { pick, values, shapeOf } = draw;
+  const all = Object.entries(steps(draw));
   const words = [`seed ${seed}`];
   const tensor = tf.tidy(() => {
     let x = values(shapeOf(pick([0, 1, 2, 2, 3, 3, 4, 4, 4, 5, 6])));

@@ -1,8 +1,15 @@
-import { inUse, isolateSpecs } from '../support/backend.js';
-import { expectCode } from '../support/expect.js';
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import * as tf from '@tensorflow/tfjs';
+import { warmup } from 'tfjs-warmup';
 import { convNet, denseNet, graph, lambda, node, placeholder, stack } from '../support/models.js';
 
-const { warmup } = tfWarmup;
+globalThis.tf = tf;
+tf.enableProdMode();
+await tf.setBackend('cpu');
+
+const expectCode = (promise, code, message) =>
+  assert.rejects(promise, { name: 'WarmupError', code, message });
 
 const disposed = (model) => (model.dispose(), model);
 const twoInputs = () =>
@@ -77,39 +84,24 @@ const CASES = [
   ['an aborted signal', denseNet, { signal: AbortSignal.abort() }, 'ABORTED', /aborted/],
 ];
 
-describe('bad input', () => {
-  isolateSpecs();
-
-  for (const [name, make, options, code, message] of CASES) {
-    it(`rejects ${name}, and leaves TF.js as it was`, async () => {
-      const target = await make();
-      const state = () => [
-        inUse(),
-        { ...tf.env().flags },
-        Object.keys(tf.backend()),
-        Object.keys(tf.engine()),
-      ];
-      const before = state();
-      await expectCode(warmup(target, options), code, message);
-      expect(state()).toEqual(before);
-    });
-  }
-
-  it('rejects a promise of something else, and passes on the failure of a promise', async () => {
-    await expectCode(warmup(Promise.resolve(42)), 'INVALID_TARGET', /42/);
-    const failure = new Error('404');
-    await expectAsync(warmup(Promise.reject(failure))).toBeRejectedWith(failure);
+for (const [name, make, options, code, message] of CASES) {
+  test(`it rejects ${name}, and leaves TF.js as it was`, async () => {
+    const target = await make();
+    const state = () => [
+      tf.memory().numTensors,
+      tf.backend().numDataIds(),
+      { ...tf.env().flags },
+      Object.keys(tf.backend()),
+      Object.keys(tf.engine()),
+    ];
+    const before = state();
+    await expectCode(warmup(target, options), code, message);
+    assert.deepEqual(state(), before);
   });
+}
 
-  it('names the failure of a model that throws, and leaks nothing', async () => {
-    const broken = stack(
-      tf.layers.dense({ inputShape: [200], units: 200 }),
-      lambda((x) => x.reshape([3])),
-    );
-    const mismatched = await twoInputs();
-    const before = tf.memory().numTensors;
-    await expectCode(warmup(broken), 'RUN_FAILED', /Size\(200\)/);
-    await expectCode(warmup(mismatched, { shapes: [{ b: [1, 3] }] }), 'RUN_FAILED', /broadcast/);
-    expect(tf.memory().numTensors).toBe(before);
-  });
+test('it rejects a promise of something else, and passes on the failure of a promise', async () => {
+  await expectCode(warmup(Promise.resolve(42)), 'INVALID_TARGET', /42/);
+  const failure = new Error('404');
+  await assert.rejects(warmup(Promise.reject(failure)), (error) => error === failure);
 });

@@ -1,0 +1,12 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { test } from 'node:test';
+import { MATRIX } from '../browser/matrix.js';
+
+test('the matrix names each spec file once', () => {
+  const files = readdirSync(new URL('../browser', import.meta.url));
+  assert.deepEqual(
+    MATRIX.map(({ name }) => `${name}.spec.js`).sort(),
+    files.filter((file) => file.endsWith('.spec.js')).sort(),
+  );
+});
