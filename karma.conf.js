@@ -21,7 +21,7 @@ function WebkitLauncher(baseBrowserDecorator) {
   baseBrowserDecorator(this);
   this.name = 'webkit';
   this._start = (url) => {
-    Object.assign(process.env, webkitEnvironment(this.tempDir));
+    Object.assign(process.env, webkitEnvironment(this._tempDir));
     this._execCommand(findWebkit(), [url]);
   };
 }
