@@ -1,7 +1,7 @@
 import type { Environment, Manifest, ProgramEntry } from '../cache/manifest.js';
 import { messageOf } from '../warmup/error.js';
 import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
-import { followingBackend, runFunction } from '../warmup/run/functions.js';
+import { followingBackend, noteWarmed, runFunction } from '../warmup/run/functions.js';
 import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
 import { runModels } from '../warmup/run/models.js';
 import { replay } from '../warmup/run/replay.js';
@@ -58,11 +58,6 @@ export class WarmupCall {
   /** Of the models, once they are known. */
   get weights(): Tensor[] {
     return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
-  }
-
-  /** Whether a call of the same name has finished on this device. */
-  get wasMadeBefore(): boolean {
-    return !!this.#name && Misses.isWatched(this.#session.device, this.#name);
   }
 
   /** Sets the flags, attaches the session, and gives the flags that it changed. */
@@ -132,6 +127,7 @@ export class WarmupCall {
 
   startLearning(): void {
     const { backend, device } = this.#session;
+    if (this.#target.kind === 'function') noteWarmed(this.#target.run, device);
     const learner = new Learner(
       this.#recall.isWritable ? this.#destination() : undefined,
       this.#options.onMiss,

@@ -1,14 +1,17 @@
 import { within } from '../../cache/clock.js';
 import { Detour } from '../../warmup/bridge/detour.js';
+import type { Trusted } from '../../warmup/bridge/helper.js';
 import { rehearse } from '../../warmup/bridge/rehearse.js';
 import { startHelpers } from '../../warmup/bridge/start.js';
+import type { Device } from '../../warmup/device.js';
 import { messageOf, type ErrorCode, type WarmupError } from '../../warmup/error.js';
+import { wasWarmed } from '../../warmup/run/functions.js';
 import type { Target } from '../../warmup/run/targets.js';
 import type { Session } from '../../warmup/session/session.js';
 import { findEngine, isKnownEngine, isLoaded, type Tensor } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
-import { nextTask } from '../../warmup/util/scheduler.js';
 import { sizeOf } from '../../warmup/util/shapes.js';
+import { nextTask } from '../../warmup/util/scheduler.js';
 import { awaitedLater } from '../../warmup/util/values.js';
 import type { WarmupOptions } from '../options.js';
 import type { WarmupCall } from '../warmup-call.js';
@@ -24,8 +27,9 @@ export class Crossing {
   readonly answering: Promise<{ value: unknown; via: string }>;
   readonly #target: Target;
   readonly #options: WarmupOptions;
-  readonly #helpers?: Promise<PinnedBackend[]>;
+  readonly #helpers?: Promise<Trusted[]>;
   #onAnswering!: (answer: { value: unknown; via: string }) => void;
+  #joining?: Promise<string | void>;
   #detour?: Detour;
   #mayJoin = true;
 
@@ -40,30 +44,30 @@ export class Crossing {
   }
 
   async run(call: WarmupCall, session: Session): Promise<unknown> {
-    const { lifetime, device } = session;
+    const { device, pacer } = session;
     const gpu = session.backend!;
-    const joining = awaitedLater(this.#join(session));
-    const waitForHelper = (): Promise<void> => this.#waitFor(joining, session);
-
-    if (this.#target.kind === 'function') {
-      await (call.wasMadeBefore ? this.#giveUp() : waitForHelper());
+    const target = this.#target;
+    if (target.kind === 'promise') void this.#join(session);
+    if (target.kind === 'function') {
+      await (wasWarmed(target.run, device) ? this.#giveUp() : this.#waitForHelper(session));
     }
     const value = await call.runOrLoad();
-    const weights = call.weights;
-    await (isUploaded(weights, session) && !this.#sharesDetour ? this.#giveUp() : waitForHelper());
+    const { weights } = call;
+    let answering: Promise<void> | undefined;
+    const answer = (): Promise<void> => (answering ??= this.#answer(session, value, weights));
 
-    const detour = this.#detour;
-    if (detour) {
-      // Should the call be aborted, what is still cold must not freeze the page either.
-      device.deferMisses(this.#options.deferMisses !== false);
-      this.#onAnswering({ value, via: detour.via });
-      // The app's first inference goes before our work.
-      await lifetime.race(nextTask());
-      for (const weight of weights) if (!weight.isDisposed) detour.keepCopy(weight);
-    }
+    // A model whose largest weight is on the GPU may have run there. Only running it shows whether it is warm.
+    const mayBeWarm = !Detour.hasOthers(gpu, this.#detour) && isUploaded(weights, device);
+    if (mayBeWarm) pacer.gate = () => (device.backlog ? answer() : answering);
+    else await answer();
     await call.runModels();
-    // A function that has set another backend has left the bridge behind.
-    if (detour && session.backend === gpu) await rehearse(session, detour);
+    pacer.gate = undefined;
+    await (answering ?? this.#giveUp());
+
+    // A function that has ended on another backend has left the bridge behind.
+    if (this.#detour && session.backend!.instance === gpu.instance) {
+      await rehearse(session, this.#detour);
+    }
     return value;
   }
 
@@ -81,27 +85,45 @@ export class Crossing {
     }
   }
 
-  /** Whether another bridge's helper is answering too, for which weights may be on their way up. */
-  get #sharesDetour(): boolean {
-    return !!this.#detour?.isShared;
+  /** Tells the app that a helper answers, once one can. */
+  async #answer(session: Session, value: unknown, weights: Tensor[]): Promise<void> {
+    const { lifetime, device } = session;
+    const live = (): Tensor[] => weights.filter((weight) => !weight.isDisposed);
+    await this.#waitForHelper(session);
+    const detour = this.#detour;
+    if (!detour) return;
+    // TF.js keeps what it has read, so the helper will find these without blocking.
+    const onGpu = live().filter(({ dataId }) => device.mustDownload(dataId));
+    await lifetime.race(Promise.all(onGpu.map((weight) => weight.data())));
+    // Should the call be aborted, what is still cold must not freeze the page either.
+    device.deferMisses(this.#options.deferMisses !== false);
+    this.#onAnswering({ value, via: detour.via });
+    // The app's first inference goes before our work.
+    await lifetime.race(nextTask());
+    await detour.untilRead();
+    for (const weight of live()) detour.keepCopy(weight);
   }
 
-  async #join({ backend, device }: Session): Promise<void> {
-    const gpu = backend!;
-    if (!device.language) {
-      throw new Error(`The active backend, "${gpu.name}", has no shaders that we can warm.`);
-    }
-    const helpers = await this.#helpers!;
-    if (helpers[0].instance === gpu.instance) throw new Error('`via` names the active backend.');
-    if (this.#mayJoin) this.#detour = Detour.join(gpu, helpers);
+  /** Gives the reason if no helper can answer. */
+  #join({ backend, device }: Session): Promise<string | void> {
+    const join = async (gpu: PinnedBackend): Promise<void> => {
+      if (!device.language) {
+        throw new Error(`The active backend, "${gpu.name}", has no shaders that we can warm.`);
+      }
+      const helpers = await this.#helpers!;
+      if (this.#mayJoin) this.#detour = Detour.join(gpu, device, helpers);
+    };
+    return (this.#joining ??= join(backend!).catch(messageOf));
   }
 
-  async #waitFor(joining: Promise<void>, { lifetime, warnings }: Session): Promise<void> {
+  async #waitForHelper(session: Session): Promise<void> {
     if (this.#detour || !this.#mayJoin) return;
     const late = (): string => `It has not loaded in ${HELPER_PATIENCE_MS} ms.`;
-    const problem = await lifetime.race(within(HELPER_PATIENCE_MS, joining.catch(messageOf), late));
+    const problem = await session.lifetime.race(
+      within(HELPER_PATIENCE_MS, this.#join(session), late),
+    );
     if (!problem) return;
-    warnings.add(
+    session.warnings.add(
       'NO_BRIDGE',
       `No other backend can answer meanwhile, so this is a plain warm-up. ${problem}`,
     );
@@ -120,8 +142,7 @@ export class Crossing {
   }
 }
 
-/** A model whose largest weight is on the GPU has run there. */
-function isUploaded(weights: Tensor[], { device }: Session): boolean {
-  const bySize = [...weights].sort((a, b) => sizeOf(b.shape) - sizeOf(a.shape));
-  return weights.length > 0 && device.onGpu(bySize[0].dataId);
+function isUploaded(weights: Tensor[], device: Device): boolean {
+  const [largest] = [...weights].sort((a, b) => sizeOf(b.shape) - sizeOf(a.shape));
+  return !!largest && device.onGpu(largest.dataId);
 }

@@ -2,20 +2,23 @@ import { cellTable, everyCell, ratioTable } from './compare.js';
 import { METHODS } from './methods.js';
 
 export const ABOUT =
-  'A first visit with a bridge, timed from model loaded. The figures from the hand-over on are ' +
-  'of another first visit, in which the app serves a frame every 200 ms.';
+  'A first visit with a bridge, timed from model loaded. In the rows of a loop, the app infers ' +
+  'without a pause until the hand-over: as fast as it can, or at each frame of a video.';
 
-export const reuses = ({ method }) => (method === 'bridge' ? undefined : 'first-visit');
+const LOOPS = ['a tight loop', 'a video'];
 
-export const cells = (choice) => everyCell(choice, ['recipe', 'wasm', 'warmup', 'bridge']);
+export const reuses = ({ method }) =>
+  ['recipe', 'warmup'].includes(method) ? 'first-visit' : undefined;
+
+export const cells = (choice) =>
+  everyCell(choice, ['recipe', 'wasm', 'warmup', 'bridge', ...LOOPS]);
 
 export const isSlow = ({ method }) => METHODS[method].slow;
 
-export async function measure(cell, visit, { visitors }) {
-  const figures = await visitors.arrive(cell);
-  if (cell.method !== 'bridge') return figures;
-  return { ...figures, ...(await visit('bridge', 'serve', cell.model)) };
-}
+export const measure = (cell, visit, { visitors }) =>
+  LOOPS.includes(cell.method)
+    ? visit('bridge', 'serve', cell.model, cell.method)
+    : visitors.arrive(cell);
 
 const warmupMs = (row) => row?.firstResultMs - row?.firstMs;
 
@@ -27,20 +30,17 @@ export const report = (rows) => [
         'first result: bridge / wasm',
         (of) => of('bridge')?.firstResultMs / of('wasm')?.firstResultMs,
       ],
-      ['hand-over / warmup', (of) => of('bridge')?.handOverMs / warmupMs(of('warmup'))],
-      [
-        'after the hand-over: first / steady',
-        (of) => of('bridge')?.nextMs / of('bridge')?.nextSteadyMs,
-      ],
+      ...LOOPS.map((loop) => [
+        `hand-over under ${loop} / warmup`,
+        (of) => of(loop)?.handOverMs / warmupMs(of('warmup')),
+      ]),
+      ["WASM's share of the arithmetic, %", (of) => 100 * of(LOOPS[0])?.wasmShare],
     ],
     [['recipe', 'bridge']],
   ),
   cellTable(rows, {
     handOverMs: 'Hand-over',
     frames: 'Frames',
-    longestFrameMs: 'Longest frame',
-    nextMs: 'First after',
-    nextSteadyMs: 'Steady after',
     nextPrograms: 'Links after',
     leftOver: 'Left over',
   }),

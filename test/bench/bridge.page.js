@@ -1,48 +1,41 @@
 import { registerBackend, useBackend } from '../support/backends.js';
-import { onHelpers } from '../support/bridge.js';
-import { CORPUS, infer, load, sample } from '../support/corpus.js';
-import { sleep } from '../support/spy.js';
+import { onHelpers, read, withWasmShare } from '../support/bridge.js';
+import { CORPUS, load, sample } from '../support/corpus.js';
+import { LOOPS } from '../support/loops.js';
 import { METHODS } from './methods.js';
-import { median, settle, time } from './stopwatch.js';
+import { settle, time, watch } from './stopwatch.js';
 
-const FRAME_MS = 200;
-const STEADY_RUNS = 5;
-
-/** Serves frames from the call of `bridge` until the hand-over, and then times the GPU's calls. */
-export async function serve(name) {
+/** Serves the frames of a loop from the call of `bridge` until the hand-over, and one more. */
+export async function serve(name, loop) {
   const spec = CORPUS[name];
   await useBackend('webgl');
   await registerBackend('wasm');
   const model = await load(spec);
+  const { frame, close } = await LOOPS[loop](model, spec);
   const tensors = tf.memory().numTensors;
-  const timeFrame = () => {
-    const input = sample(spec);
-    return time(() => infer(model, input));
-  };
   await settle();
 
-  const start = performance.now();
-  const { warmed } = await METHODS.bridge.prepare(model, spec);
-  let handOverMs;
-  const ending = warmed.finally(() => (handOverMs = performance.now() - start));
-  const frames = [];
-  while (!handOverMs) {
-    const due = sleep(FRAME_MS);
-    frames.push((await timeFrame()).ms);
-    await Promise.race([due, ending]);
-  }
-
-  const next = await timeFrame();
-  const steady = [];
-  for (let i = 0; i < STEADY_RUNS; i++) steady.push((await timeFrame()).ms);
+  let [frames, report, wasmShare] = [0];
+  const { ms, freezeMs } = await watch(async () => {
+    const { warmed } = await METHODS.bridge.prepare(model, spec);
+    warmed.then(
+      (value) => (report = value),
+      (error) => (report = { warnings: [error] }),
+    );
+    ({ wasmShare } = await withWasmShare(() => read(() => model.predict(sample(spec)))));
+    for (; !report; frames++) await frame();
+  });
+  const next = await time(frame);
+  const leftOver = tf.memory().numTensors - tensors + onHelpers();
+  close();
+  const warnings = report.warnings.map(({ code }) => code).join();
   return {
-    handOverMs,
-    frames: frames.length,
-    longestFrameMs: Math.max(...frames),
-    nextMs: next.ms,
-    nextSteadyMs: median(steady),
+    handOverMs: ms,
+    freezeMs,
+    frames,
+    wasmShare,
     nextPrograms: next.programs,
-    leftOver: tf.memory().numTensors - tensors + onHelpers(),
-    warnings: (await ending).warnings.map(({ code }) => code).join(),
+    leftOver,
+    warnings,
   };
 }

@@ -40,6 +40,9 @@ export const METHODS = {
     registers: 'wasm',
     prepare: (model, spec) => tfWarmup.bridge(model, { shapes: [spec.shape] }),
   },
+  // The bridge's suite has these serve frames until the hand-over.
+  'a tight loop': { slow: true },
+  'a video': { slow: true },
   'warmup eager': { prepare: warmupWith({ priority: 'eager' }) },
   'warmup stock shaders': { slow: true, prepare: warmupWith({ genericShaders: false }) },
 };

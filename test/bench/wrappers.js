@@ -56,6 +56,7 @@ export function report(rows) {
       ratio: 'Plain freeze / this',
       programs: 'Programs',
       nextPrograms: 'In next',
+      wasmPercent: 'On WASM, %',
       same: 'Same answer',
       warnings: 'Warnings',
     }),

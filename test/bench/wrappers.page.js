@@ -1,5 +1,6 @@
 // Wrapper libraries as apps use them. Each brings its own copy of TF.js, or none.
 import { registerBackend } from '../support/backends.js';
+import { withWasmShare } from '../support/bridge.js';
 import { HANDTRACK, load, readAll } from '../support/corpus.js';
 import { loadScript } from '../support/spy.js';
 import { settle, time, watch } from './stopwatch.js';
@@ -94,8 +95,9 @@ async function offerWasm({ tf: own } = {}) {
 /** The first result counts WASM's start-up, and the next call comes after the hand-over. */
 async function runBridged(app) {
   const options = { cache: false, ...app.options, repeatable: false };
-  const first = await watch(() => tfWarmup.bridge(app.run, options));
-  const { value, via, warmed } = first.value;
+  const first = await watch(() => tfWarmup.bridge(() => withWasmShare(app.run), options));
+  const { via, warmed } = first.value;
+  const { value, wasmShare } = first.value.value;
   const { value: report, programs } = await time(() => warmed);
   const next = await time(app.again ?? app.run);
   return {
@@ -105,6 +107,7 @@ async function runBridged(app) {
     nextPrograms: next.programs,
     warnings: report.warnings.map(({ code }) => code).join(),
     via,
+    wasmPercent: 100 * wasmShare,
     leaked: _tfengine.registry.wasm?.numDataIds(),
     answer: JSON.stringify(value),
     nextAnswer: JSON.stringify(next.value),

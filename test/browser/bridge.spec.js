@@ -1,5 +1,5 @@
 import { inUse, isolateSpecs, onGl, onStock } from '../support/backend.js';
-import { answerer, onWasm, read } from '../support/bridge.js';
+import { answerer, onWasm, read, withWasmShare } from '../support/bridge.js';
 import { registerBackend } from '../support/backends.js';
 import { CORPUS, infer, load, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
@@ -33,7 +33,7 @@ describe('bridge', () => {
       const model = await build();
       const before = inUse().slice(0, 2);
       const { via, warmed } = await bridge(model);
-      const early = await countPrograms(() => run(model));
+      const early = await countPrograms(() => read(() => model.predict(sample(input))));
       expect([via, tf.getBackend(), early.programs, onWasm() > 0]).toEqual([
         'wasm',
         'webgl',
@@ -41,6 +41,8 @@ describe('bridge', () => {
         true,
       ]);
       expectSame(early.value, expected, 1e-3);
+      const { wasmShare } = await withWasmShare(() => read(() => model.predict(sample(input))));
+      expect(wasmShare).toBeGreaterThan(0.99);
 
       expect((await warmed).warnings).toEqual([]);
       const late = await countPrograms(() => run(model));

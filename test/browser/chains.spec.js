@@ -3,13 +3,7 @@
 import { freshBackend, onCpu, onStock } from '../support/backend.js';
 import { plainDraw, runChain, seeds, wildDraw } from '../support/chains.js';
 import { countDraws } from '../support/differential.js';
-import {
-  callDiffers,
-  describeCall,
-  recordKernels,
-  rerun,
-  tensorOf,
-} from '../support/kernel-log.js';
+import { callDiffers, describeCall, recordKernels, rerun, unlike } from '../support/kernel-log.js';
 import { poisoned } from '../support/lanes.js';
 import { wildSteps } from '../support/wild-steps.js';
 
@@ -31,44 +25,26 @@ function warmAtOtherSizes(seed) {
   return tfWarmup.warmup(() => tf.tidy(run), { cache: false });
 }
 
-/** Gives the kernel calls of a chain. Each input that was poisoned says with what. */
+/** Gives the kernel calls of a chain. */
 async function callsOf(seed, counts) {
   const draw = wildDraw(seed);
-  const poisons = new Map();
-  const values = (shape) => {
-    const [x, poison] = [draw.values(shape), draw.pick(POISONS)];
-    poisons.set(x.id, poison);
-    return poisoned(x, poison);
-  };
+  const values = (shape) => poisoned(draw.values(shape), draw.pick(POISONS));
   const noteShaders = () => {
     const { stock } = counts;
     return () => ({ seed, usedStock: counts.stock > stock });
   };
   const run = () => runChain(seed, 3, { ...draw, values }, wildSteps);
   const calls = await recordKernels(run, noteShaders);
-  for (const x of calls.flatMap(({ inputs }) => Object.values(inputs))) {
-    if (x) x.poison = poisons.get(x.id);
-  }
-  return calls;
-}
-
-async function unlike(calls, compare) {
-  const kept = [];
-  for (const call of calls) {
-    call.difference = await compare(call);
-    if (call.difference) kept.push(call);
-  }
-  return kept;
+  return calls.map((call, index) => ({ ...call, index }));
 }
 
 const againstActive = async (call) => callDiffers(call, await rerun(call));
 
-/** Poison may get through a shader of TF.js's, and then it must do so on stock too. */
+/** Poison may get through a shader of TF.js's, and then it must do so in the same chain on stock. */
 async function againstStock(call) {
   const difference = await againstActive(call);
   if (!difference || !call.usedStock) return difference;
-  const asGiven = (x) => (x.poison === undefined ? tensorOf(x) : poisoned(tensorOf(x), x.poison));
-  return callDiffers(call, await rerun(call, asGiven)) && difference;
+  return callDiffers(call, (await callsOf(call.seed, {}))[call.index]) && difference;
 }
 
 async function faultsIn(someSeeds) {

@@ -160,6 +160,7 @@ describe('kernels', () => {
     });
   }
 
+  const SHARES = 5;
   const SETTINGS = [
     { title: 'small textures', flags: { WEBGL_MAX_TEXTURE_SIZE: 64 } },
     { title: 'half floats', flags: { WEBGL_FORCE_F16_TEXTURES: true }, tolerance: 2e-3 },
@@ -173,7 +174,7 @@ describe('kernels', () => {
         it(`match stock for ${family}`, async () => {
           // Unless more seeds are asked for, the settings share the cases out between them.
           const cases = (await casesOf(family)).filter(
-            (_, i, all) => wanted || i % SETTINGS.length === index % all.length,
+            (_, i, all) => wanted || i % SHARES === index % all.length,
           );
           const rounds = roundsOf(cases, wanted ?? 1, 1000 * (index + 1));
           const results = await compareRounds(`${family} with ${title}`, rounds, flags, tolerance);

@@ -15,9 +15,10 @@ export const MATRIX = [
   ['backends store storage-faults bridge', ENGINES],
   // These depend on whether textures are enlarged, or on the kind of canvas.
   ['own-shaders memory photos measure', ['chromium', 'webkit']],
-  ['bridge-ops bridge-faults', ['chromium', 'firefox']],
+  ['bridge-ops bridge-faults bridge-corners', ['chromium', 'firefox']],
+  ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
-  ['wrappers sharing versions learning bridge-interleaving', ['chromium']],
+  ['wrappers sharing versions learning bridge-interleaving bridge-proof', ['chromium']],
   ['link-counts sequences ownership', ['webkit']],
   ['diagnostics dynamic', ['firefox']],
   ['blend webgpu webgpu-bridge', ['swiftshader']],

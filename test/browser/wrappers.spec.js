@@ -17,6 +17,7 @@ describe('a real app', () => {
       const bridged = await run('bridge');
       expectSame(JSON.parse(bridged.answer), JSON.parse(plain.answer), 1e-3);
       expectSame(JSON.parse(bridged.nextAnswer), JSON.parse(plain.answer), 1e-5);
+      expect(bridged.wasmPercent).toBeGreaterThan(99);
       expect(bridged).toEqual(
         jasmine.objectContaining({ via: 'wasm', warnings: '', nextPrograms: 0, leaked: 0 }),
       );

@@ -35,7 +35,9 @@ const CALLS = {
     prewarm({ ...options, manifest: '/examples/service-worker/facemesh.warmup.json' }),
   bridge: async (options) => (await bridge(denseNet(), { ...options, via: 'cpu' })).warmed,
   measure: (options) => measure(denseNet, options),
-  tune: (options) => tune(denseNet, { ...options, key: 'old' }),
+  async tune({ onWarning }) {
+    (await tune(denseNet, { tf, key: 'old' })).warnings.forEach(onWarning);
+  },
   exportManifest: () => exportManifest('old'),
   clearCache: () => clearCache(),
 };

@@ -1,22 +1,10 @@
 // On a TF.js that we do not know, each call warns and changes nothing. 3.8 is the oldest that we do.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { callInPage } from '../support/call-in-page.js';
 import { differs } from '../support/expect.js';
+import { filesOf } from '../support/packages.js';
 import { start } from './harness.js';
-
-const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
-after(() => rmSync(folder, { recursive: true }));
-const run = (command, ...args) => execFileSync(command, args, { cwd: folder, maxBuffer: 2 ** 26 });
-
-function scriptOf(version) {
-  const tarball = run('npm', 'pack', '--silent', '--prefer-offline', `@tensorflow/tfjs@${version}`);
-  return run('tar', 'xzOf', `${tarball}`.trim(), 'package/dist/tf.min.js');
-}
 
 test('old versions of TF.js', async (t) => {
   const { site, profile } = await start(t, 'chromium');
@@ -25,7 +13,10 @@ test('old versions of TF.js', async (t) => {
 
   for (const version of ['1.3.1', '1.7.4', '2.4.0', '2.8.6', '3.7.0', '3.8.0']) {
     await t.test(version, async () => {
-      site.files[`/${version}/tf.js`] = scriptOf(version);
+      [[, site.files[`/${version}/tf.js`]]] = await filesOf(
+        `@tensorflow/tfjs@${version}`,
+        'tf.min.js',
+      );
       site.files[`/${version}/index.html`] = html;
       const page = await profile.open(`${site.url}/${version}/index.html`);
       const { before, calls } = await callInPage(

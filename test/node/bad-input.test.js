@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as tf from '@tensorflow/tfjs';
 import { warmup } from 'tfjs-warmup';
-import { convNet, denseNet, graph, lambda, node, placeholder, stack } from '../support/models.js';
+import { convNet, denseNet, graph, node, placeholder } from '../support/models.js';
 
 globalThis.tf = tf;
 tf.enableProdMode();

@@ -19,10 +19,48 @@ export function answerer() {
   });
 }
 
+/** Gives what `work` gives while WASM answers, once the GPU has taken over. */
+export async function underBridge(work, options) {
+  const { value, via, warmed } = await tfWarmup.bridge(() => work(), { cache: false, ...options });
+  await warmed;
+  if (via !== 'wasm') throw new Error('WASM did not answer.');
+  return value;
+}
+
+/** Gives what `work` gives, and WASM's share of the multiplications and other steps that it took. */
+export async function withWasmShare(work) {
+  const prototype = Object.getPrototypeOf(_tfengine);
+  const { runKernelFunc } = prototype;
+  const steps = { onWasm: 0, all: 0 };
+  prototype.runKernelFunc = function (call) {
+    const result = runKernelFunc.call(this, call);
+    const { filter, a, x } = { ...call.inputs };
+    const { size } = [result].flat()[0];
+    const terms = filter
+      ? filter.size / (/Depthwise/.test(call.kernelName) ? result.shape[3] : filter.shape.at(-1))
+      : /MatMul/.test(call.kernelName)
+        ? a.shape.at(call.attrs.transposeA ? -2 : -1)
+        : Math.max(1, (x?.size ?? 0) / size || 0);
+    const count = /^(Reshape|Identity|FromPixels|undefined)$/.test(call.kernelName)
+      ? 0
+      : size * terms || 0;
+    steps.all += count;
+    if (this.backendName === 'wasm') steps.onWasm += count;
+    return result;
+  };
+  try {
+    const started = work();
+    const value = started.then ? await started : started;
+    return { value, wasmShare: steps.onWasm / steps.all };
+  } finally {
+    prototype.runKernelFunc = runKernelFunc;
+  }
+}
+
 /** The methods that only a bridge hooks, of those that are hooked. */
 export const bridgeHooks = () =>
   [
-    [engine(), ['read', 'readSync', 'readToGPU', 'removeDataId', 'moveData']],
+    [engine(), ['read', 'readSync', 'removeDataId', 'moveData']],
     ...['wasm', 'cpu'].map((name) => [
       engine().registry[name] ?? {},
       ['incRef', 'disposeData', 'write', 'dispose'],

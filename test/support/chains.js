@@ -93,12 +93,12 @@ export function wildDraw(seed) {
 }
 
 /** Runs the chain of a seed. Gives its last tensor, and words that describe it. */
-export function runChain(seed, length = 4, draw = plainDraw(seed), steps = plainSteps) {
+export function runChain(seed, length = 4, draw = plainDraw(seed), steps = plainSteps, start) {
   const { pick, values, shapeOf } = draw;
   const all = Object.entries(steps(draw));
   const words = [`seed ${seed}`];
   const tensor = tf.tidy(() => {
-    let x = values(shapeOf(pick([0, 1, 2, 2, 3, 3, 4, 4, 4, 5, 6])));
+    let x = start ?? values(shapeOf(pick([0, 1, 2, 2, 3, 3, 4, 4, 4, 5, 6])));
     while (words.length <= length) {
       const [name, step] = pick(all);
       const y = sizeOf(x.shape) <= MAX_SIZE || /slice|reduce/.test(name) ? step(x) : undefined;

@@ -7,7 +7,7 @@ const mapValues = (inputs, map) =>
     ? inputs.map(map)
     : Object.fromEntries(Object.entries(inputs).map(([name, x]) => [name, map(x)]));
 
-const capture = (x) => x && { shape: x.shape, dtype: x.dtype, values: x.data(), id: x.id };
+const capture = (x) => x && { shape: x.shape, dtype: x.dtype, values: x.data(), dataId: x.dataId };
 
 async function settle(call) {
   for (const x of [...Object.values(call.inputs), ...(call.outputs ?? [])]) {
@@ -55,14 +55,14 @@ export function recordKernels(work, note = () => () => ({})) {
   return Promise.all(calls.map(settle));
 }
 
-export const tensorOf = ({ values, shape, dtype }) => tf.tensor(values, shape, dtype);
+const tensorOf = ({ values, shape, dtype }) => tf.tensor(values, shape, dtype);
 
 /** Runs a recorded call on the active backend, and gives its outputs or its error. */
-export async function rerun({ kernelName, inputs, attrs }, upload = tensorOf) {
+export async function rerun({ kernelName, inputs, attrs }) {
   const run = () =>
     tf.engine().runKernel(
       kernelName,
-      mapValues(inputs, (x) => x && upload(x)),
+      mapValues(inputs, (x) => x && tensorOf(x)),
       attrs,
     );
   return (await recordKernels(run)).at(-1);
@@ -87,4 +87,14 @@ export function callDiffers(actual, expected, tolerance = 1e-4) {
   if (got !== wanted) return `gave ${got}, not ${wanted}`;
   const valuesOf = ({ outputs }) => outputs.map(({ values }) => values);
   return differs(valuesOf(actual), valuesOf(expected), tolerance);
+}
+
+/** Gives the calls of which `compare` tells a difference, each with that. */
+export async function unlike(calls, compare) {
+  const kept = [];
+  for (const call of calls) {
+    call.difference = await compare(call);
+    if (call.difference) kept.push(call);
+  }
+  return kept;
 }

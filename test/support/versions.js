@@ -1,8 +1,8 @@
 import { dropBackend } from './backend.js';
 import { loadScript } from './spy.js';
 
-/** The packages that hold the older versions of TF.js that we support. */
-export const OLD_VERSIONS = ['tfjs-3', 'tfjs-4.1'];
+/** The packages that hold older versions of TF.js. They differ in JavaScript, so one browser will do. */
+export const OLD_VERSIONS = __karma__.config.browser === 'chromium' ? ['tfjs-3', 'tfjs-4.1'] : [];
 
 /** A copy of TF.js that finds these when it loads shares the other copy's engine and kernels. */
 const GLOBALS = ['tf', '_tfengine', '_tfGlobals'];

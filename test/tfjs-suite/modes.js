@@ -6,11 +6,8 @@ const ON_GPU = { WEBGL_VERSION: 2, WEBGL_CPU_FORWARD: false, WEBGL_SIZE_UPLOAD_U
 const warmup = (work, tf, more) =>
   tfWarmup.warmup(work, { tf, cache: false, priority: 'eager', ...more });
 
-let bridges = 0;
-
-/** Each call has a key of its own, since a function that is known to be warm gets no bridge. */
 async function bridge(work, tf) {
-  const options = { tf, cache: false, priority: 'eager', key: `bridge ${bridges++}` };
+  const options = { tf, cache: false, priority: 'eager' };
   const { via, warmed } = await tfWarmup.bridge(work, options);
   await warmed;
   if (via !== 'wasm') throw new Error('WASM did not answer.');
@@ -25,7 +22,7 @@ const withFlags = (flags) => ({ ...QUEUE, flags: { ...ON_GPU, ...flags } });
  * - `holds` keeps that call open while the specs run. Otherwise it ends before they start.
  * - `defers` says that misses are queued all the same.
  * - `freshBackends` makes a backend for each `describe`, so that far more draws are cold.
- * - `via` is a second backend that answers. A spec may fail where it does on that one, stock.
+ * - `via` is a second backend that answers.
  * - `browser` is the default for `--browser`.
  */
 export const MODES = {

@@ -92,7 +92,7 @@ function chooseSpecs(env, { ids, grep = '', shard: [index, count] = [1, 1] }) {
     .map(({ id }) => id);
 }
 
-/** Runs once a page. `stock` names a backend to run on, with the mode's flags and no library. */
+/** Runs once a page. With `stock` it has the mode's flags and no library. */
 export async function runSpecs({ mode: modeName, stock, plantFault, ...choice }) {
   const mode = MODES[modeName];
   const seen = watchGl({ plantFault });
@@ -104,7 +104,7 @@ export async function runSpecs({ mode: modeName, stock, plantFault, ...choice })
   const flags = { ...(mode.freshBackends ? {} : keepBackend(mode.flags)), ...mode.flags };
   if (mode.via) await keepWasm();
   const { setTestEnvs } = await import('@tensorflow/tfjs-core/dist/jasmine_util');
-  setTestEnvs([{ name: 'webgl', backendName: stock ?? 'webgl', flags, isDataSync: true }]);
+  setTestEnvs([{ name: 'webgl', backendName: 'webgl', flags, isDataSync: true }]);
   await import('@tensorflow/tfjs-core/dist/tests');
   jasmine.DEFAULT_TIMEOUT_INTERVAL = 60_000;
   // TF.js lifts this limit, and Jasmine takes a stack trace for every expectation.

@@ -73,12 +73,7 @@ export async function withSuite(browser, use) {
     const { mode } = options;
     const run = await runInPage(profile, options);
     const ids = failuresOf(run).map(({ id }) => id);
-    const onStock = (backend) => runInPage(profile, { mode, ids, stock: backend });
-    const stock = ids.length ? await onStock('webgl') : undefined;
-    if (stock && MODES[mode].via) {
-      const passed = ({ id }) => !failuresOf(stock).some((spec) => spec.id === id);
-      stock.specs.push(...failuresOf(await onStock(MODES[mode].via)).filter(passed));
-    }
+    const stock = ids.length ? await runInPage(profile, { mode, ids, stock: true }) : undefined;
     const problems = problemsOf(run, stock, MODES[mode]);
     return { ...run, failOnStock: failuresOf(stock), problems };
   }

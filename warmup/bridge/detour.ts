@@ -1,3 +1,4 @@
+import type { Device } from '../device.js';
 import {
   aroundKernels,
   inputsOf,
@@ -7,14 +8,26 @@ import {
   type KernelResult,
   type Tensor,
 } from '../tfjs/engine.js';
+import { lateUploads } from '../tfjs/late-uploads.js';
 import { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { hasOwnDtype, onDataFreed, ownerOf } from '../tfjs/twins.js';
-import { hook, undoAll, type Undo } from '../util/hook.js';
-import { Helper } from './helper.js';
+import { hook, undoAll, undoingAfter, type Undo } from '../util/hook.js';
+import { now } from '../util/scheduler.js';
+import { sizeOf } from '../util/shapes.js';
+import { Helper, type Trusted } from './helper.js';
 import { fromPixels } from './pixels.js';
+import { Share } from './share.js';
 import { Trace } from './trace.js';
 
 const detours = new WeakMap<Backend, Detour>();
+
+/** Past this many multiplications, the CPU backend would hold the thread longer than the compiler. */
+const LONG_PRODUCT = 2 ** 25;
+
+function isLongProduct({ inputs: { a, b, x = a, filter = b }, kernelName }: KernelCall): boolean {
+  if (!x || !filter || !/Conv|MatMul/.test(kernelName)) return false;
+  return (sizeOf(x.shape!) * sizeOf(filter.shape!)) / filter.shape!.at(-2)! > LONG_PRODUCT;
+}
 
 /**
  * Sends the app's kernels to backends on the CPU while its GPU backend stays the active one. All
@@ -23,26 +36,40 @@ const detours = new WeakMap<Backend, Detour>();
 export class Detour {
   readonly trace = new Trace();
   readonly #gpu: PinnedBackend;
+  readonly #device: Device;
   /** In the order in which they are tried. */
   readonly #helpers: Helper[];
   /** The live data that a helper made. */
   readonly #made = new Set<object>();
+  readonly #lateUploads: WeakSet<object>;
+  readonly #share = new Share();
   readonly #hooks: Undo[];
   readonly #whenAllLeft: (() => void)[] = [];
   #bridges = 0;
   #isGpuBroken = false;
+  /** Set within a kernel of the app's: the clones that TF.js makes there for a gradient. */
+  #clones?: [original: Tensor, clone: Tensor][];
 
-  private constructor(gpu: PinnedBackend, helpers: PinnedBackend[]) {
+  private constructor(gpu: PinnedBackend, device: Device, trusted: Trusted[]) {
+    const helpers = trusted.map(({ backend }) => backend);
     const { engine, instance } = gpu;
     this.#gpu = gpu;
-    this.#helpers = helpers.map((backend) => new Helper(backend));
+    this.#device = device;
+    this.#helpers = trusted.map((each) => new Helper(each));
+    this.#lateUploads = lateUploads(gpu);
     const traced = <T>(original: (dataId: object) => T, dataId: object): T => {
-      if (this.#bridges && this.#made.has(dataId)) this.trace.read(dataId);
+      if (this.#bridges && gpu.isTheApps && !this.#clones) this.trace.read(dataId);
       return original(dataId);
     };
     this.#hooks = [
       ...this.#helpers.map((helper) => () => helper.close()),
-      aroundKernels(engine, (call, run) => (this.#takes(call) ? this.#answer(call, run) : run())),
+      aroundKernels(engine, (call, run) => {
+        if (this.#takes(call)) return this.#answer(call, run);
+        const result = run();
+        if (call.kernelName === 'Identity')
+          this.#clones?.push([inputsOf(call)[0], result as Tensor]);
+        return result;
+      }),
       onNewTensor(engine, ({ dataId }) => {
         const owner = ownerOf(engine, dataId);
         const isOurs = helpers.some((helper) => helper.instance === owner);
@@ -60,9 +87,11 @@ export class Detour {
         'numDataIds',
         (original) => original() + (engine.state.kernelDepth ? 0 : this.#made.size),
       ),
-      hook(engine, 'read', (original, dataId) => traced(original, dataId)),
+      hook(engine, 'read', async (original, dataId) => {
+        const turn = gpu.isTheApps && this.#lateUploads.has(dataId) && this.#share.turn();
+        return (await Promise.all([traced(original, dataId), turn]))[0];
+      }),
       hook(engine, 'readSync', (original, dataId) => traced(original, dataId)),
-      ...this.#uploadForTheApp(),
       ...[instance, ...helpers.map((helper) => helper.instance)].map((backend) =>
         hook(backend, 'dispose', (original) => {
           this.#handOver();
@@ -73,11 +102,17 @@ export class Detour {
   }
 
   /** Joins the detour that is there, or starts one through these helpers. */
-  static join(gpu: PinnedBackend, helpers: PinnedBackend[]): Detour {
-    const detour = detours.get(gpu.instance) ?? new Detour(gpu, helpers);
+  static join(gpu: PinnedBackend, device: Device, helpers: Trusted[]): Detour {
+    const detour = detours.get(gpu.instance) ?? new Detour(gpu, device, helpers);
     detours.set(gpu.instance, detour);
     if (!detour.#bridges++) detour.#isGpuBroken = false;
     return detour;
+  }
+
+  /** Whether a bridge answers for this backend, apart from one that has `joined`. */
+  static hasOthers(gpu: PinnedBackend, joined?: Detour): boolean {
+    const detour = detours.get(gpu.instance);
+    return !!detour && detour.#bridges > (joined ? 1 : 0);
   }
 
   /** The name of the backend that is tried first. */
@@ -85,15 +120,17 @@ export class Detour {
     return this.#helpers[0].backend.name;
   }
 
-  get isShared(): boolean {
-    return this.#bridges > 1;
+  /** Resolves once the reads that the app has begun have had their turn. */
+  untilRead(): Promise<void> | undefined {
+    return this.#share.waiting;
   }
 
   /** To call before the GPU uploads a tensor of the app's, whose values the helper may need later. */
   keepCopy(tensor: Tensor): void {
-    if (!this.#isOn || tensor.dtype === 'complex64') return;
+    if (!this.#isOn || !/32|bool/.test(tensor.dtype)) return;
     this.#bringHome(tensor.dataId);
-    this.#helpers[0].copy(tensor);
+    if (!this.#device.mustDownload(tensor.dataId))
+      this.#gpu.run(() => this.#helpers[0].copy(tensor));
   }
 
   /** Resolves once no bridge is left. The GPU answers from then on, unless it has been broken. */
@@ -127,17 +164,35 @@ export class Detour {
   }
 
   #answer(call: KernelCall, run: () => KernelResult): KernelResult {
+    const start = now();
+    const clones: [Tensor, Tensor][] = (this.#clones = []);
+    const result = undoingAfter(
+      [() => (this.#clones = undefined)],
+      () => this.#onCpu(call, run) ?? this.#onGpu(call, run),
+    );
+    // Drawing on the app's canvas is not to be done twice.
+    if (this.#bridges && call.kernelName !== 'Draw') {
+      const isNew = this.trace.ran(call, [result].flat());
+      for (const pair of clones) this.trace.cloned(...pair);
+      this.#share.worked(now() - start, isNew);
+    }
+    return result;
+  }
+
+  #onCpu(call: KernelCall, run: () => KernelResult): KernelResult | undefined {
     let result: KernelResult | undefined;
     if (call.kernelName === 'FromPixels') result = this.#fromPixels(call);
-    for (const helper of this.#helpers) result ??= helper.tryKernel(call, run);
-    if (!result) {
-      for (const input of inputsOf(call)) this.keepCopy(input);
-      // The kernels that this one runs in its turn belong on the GPU too.
-      return this.#gpu.run(run);
-    }
-    // Drawing on the app's canvas is not to be done twice.
-    if (this.#bridges && call.kernelName !== 'Draw') this.trace.ran(call, [result].flat());
+    const helpers = isLongProduct(call) ? this.#helpers.slice(0, 1) : this.#helpers;
+    for (const helper of helpers) result ??= helper.tryKernel(call, run);
+    if (!result) return;
+    for (const { dataId } of [inputsOf(call), result].flat()) this.#lateUploads.add(dataId);
     return result;
+  }
+
+  #onGpu(call: KernelCall, run: () => KernelResult): KernelResult {
+    for (const input of inputsOf(call)) this.keepCopy(input);
+    // The kernels that this one runs in its turn belong on the GPU too.
+    return this.#gpu.run(run);
   }
 
   #fromPixels(call: KernelCall): Tensor | undefined {
@@ -149,30 +204,11 @@ export class Detour {
     }
   }
 
-  /** `dataToGPU` is for a tensor that would have been on the GPU. */
-  #uploadForTheApp(): Undo[] {
-    const { engine, instance } = this.#gpu;
-    if (!engine.readToGPU) return [];
-    const hooked = hook(
-      engine as Required<typeof engine>,
-      'readToGPU',
-      (original, dataId, options) => {
-        if (this.#made.has(dataId)) {
-          this.#bringHome(dataId);
-          instance.uploadToGPU?.(dataId);
-        }
-        return original(dataId, options);
-      },
-    );
-    return [hooked];
-  }
-
   /** Gives data that a helper made to the GPU's backend, which uploads it at its next use. */
   #bringHome(dataId: object): void {
     const { engine, instance } = this.#gpu;
-    // Once it is out of the set, the move's own read is not traced.
     if (!this.#made.delete(dataId) || ownerOf(engine, dataId) === instance) return;
-    engine.moveData(instance, dataId);
+    this.#gpu.run(() => engine.moveData(instance, dataId));
   }
 
   #handOver(): void {

@@ -1,25 +1,31 @@
 import { inputsOf, type KernelCall, type KernelResult, type Tensor } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { freeingOnFailure, Twins } from '../tfjs/twins.js';
+import { sizeOf } from '../util/shapes.js';
+import { Contents } from './contents.js';
+import type { Rule } from './proven.js';
 
-/**
- * Given a dtype that it lacks, many a WASM kernel only logs a line and leaves its output unwritten.
- * These take int32 as well as float32.
- */
-const WASM_INT32_KERNELS =
-  /^(Add|Sub|Multiply|FloorDiv|Maximum|Minimum|(Not)?Equal|(Less|Greater)(Equal)?|ArgMax|OneHot|Gather(V2|Nd)|PadV2|Transpose|ResizeBilinear|CropAndResize)$/;
-/** These take bool too, or only move bytes. */
-const WASM_ANY_KERNELS =
-  /^(Cast|Identity|Reshape|ExpandDims|Slice|StridedSlice|SplitV|Concat|Pack|Unpack|Select|Logical.*)$/;
+/** WebGL has no shaders for more. */
+const MAX_RANK = 6;
+
+/** A backend on the CPU, and the calls that it is proven right on. */
+export interface Trusted {
+  backend: PinnedBackend;
+  rules: Map<string, Rule[]>;
+}
 
 /** A backend on the CPU that answers in the GPU's place. */
 export class Helper {
   readonly backend: PinnedBackend;
+  readonly #rules: Trusted['rules'];
   readonly #twins: Twins;
+  readonly #contents: Contents;
 
-  constructor(backend: PinnedBackend) {
+  constructor({ backend, rules }: Trusted) {
     this.backend = backend;
+    this.#rules = rules;
     this.#twins = new Twins(backend.engine, backend.instance);
+    this.#contents = new Contents(backend.instance);
   }
 
   /** Copies a tensor's values here, before an upload makes them hard to get. */
@@ -27,54 +33,38 @@ export class Helper {
     this.#twins.ensure(tensor);
   }
 
-  /** Gives nothing if this backend lacks the kernel or refuses the call. */
+  /** Gives nothing unless this backend is proven right on such a call. */
   tryKernel(call: KernelCall, run: () => KernelResult): KernelResult | undefined {
-    const { engine, instance, name } = this.backend;
-    const inputs = inputsOf(call);
-    if (name === 'wasm' && !suitsWasm(call, inputs)) return;
+    const { engine, instance } = this.backend;
     try {
-      for (const input of inputs) this.#twins.ensure(input);
-      return this.backend.run(() => freeingOnFailure(engine, instance, run));
+      const rule = this.#rules.get(call.kernelName)?.find((each) => this.#meets(call, each));
+      if (!rule) return;
+      const result = this.backend.run(() => freeingOnFailure(engine, instance, run));
+      const outputs = [result].flat();
+      if (outputs.every((y) => this.#isFit(y, rule.wild === 'all'))) return result;
+      for (const output of outputs) output.dispose();
     } catch {
       // If the call itself is wrong, the GPU will say so in TF.js's usual words.
-      return undefined;
     }
   }
 
   close(): void {
     this.#twins.close();
   }
-}
 
-interface Attrs {
-  dtype: string;
-  filterSize: number | number[];
-  begin: number | number[];
-  size?: number | number[];
-}
+  #meets(call: KernelCall, { dtypes = ['float32'], wild, when }: Rule): boolean {
+    const inputs = inputsOf(call);
+    if (!inputs.every(({ dtype }) => dtypes.includes(dtype))) return false;
+    for (const input of inputs) this.#twins.ensure(input);
+    return (
+      inputs.every((x) => this.#isFit(x, !!wild)) &&
+      (!when || !!when(call.inputs as never, (call.attrs ?? {}) as never, this.#contents))
+    );
+  }
 
-const hasWindowOfOne = ({ filterSize }: Attrs): boolean =>
-  [filterSize].flat().every((side) => side === 1);
-
-/** The calls to which a WASM kernel would give a wrong answer, and no error. */
-const WASM_MISTAKES: Record<string, ((attrs: Attrs, x: Tensor) => boolean) | undefined> = {
-  // It only copies, which makes 0.5 false.
-  Cast: ({ dtype }) => dtype === 'bool',
-  // They leave their output unwritten.
-  AvgPool: hasWindowOfOne,
-  MaxPool: hasWindowOfOne,
-  // It reads past the end of its input.
-  Slice: ({ begin, size }, { shape }) =>
-    [size ?? []].flat().some((count, axis) => ([begin].flat()[axis] ?? 0) + count > shape[axis]),
-};
-
-function suitsWasm({ kernelName, attrs }: KernelCall, inputs: Tensor[]): boolean {
-  if (WASM_MISTAKES[kernelName]?.(attrs as Attrs, inputs[0])) return false;
-  const dtypes = inputs.map(({ dtype }) => dtype);
-  if (dtypes.every((dtype) => dtype === 'float32')) return true;
-  if (dtypes.includes('string')) return false;
-  return (
-    WASM_ANY_KERNELS.test(kernelName) ||
-    (!dtypes.includes('bool') && WASM_INT32_KERNELS.test(kernelName))
-  );
+  #isFit(tensor: Tensor, mayBeWild: boolean): boolean {
+    const { shape, dtype } = tensor;
+    if (!sizeOf(shape) || shape.length > MAX_RANK) return false;
+    return (mayBeWild && dtype === 'float32') || this.#contents.isOrdinary(tensor);
+  }
 }

@@ -7,6 +7,7 @@ interface Pixels {
   videoWidth?: number;
   videoHeight?: number;
   data?: ArrayLike<number>;
+  getContext?(kind: '2d'): unknown;
 }
 
 /** A canvas of a size, in a page or in a worker. */
@@ -17,7 +18,22 @@ export function newCanvas(width: number, height: number): OffscreenCanvasRenderi
   return (canvas as OffscreenCanvas).getContext('2d', { willReadFrequently: true })!;
 }
 
-export function fromPixels(engine: Engine, { inputs, attrs }: KernelCall): Tensor {
+/**
+ * A 2D canvas multiplies colours by their alpha, and so rounds them. TF.js takes an image or a video
+ * through one too, but not a bitmap or a WebGL canvas.
+ */
+function keepsColours(pixels: Pixels, data: ArrayLike<number>): boolean {
+  let [least, most] = [255, 0];
+  for (let alpha = 3; alpha < data.length; alpha += 4) {
+    least = Math.min(least, data[alpha]);
+    most = Math.max(most, data[alpha]);
+  }
+  // Asking a blank canvas for a context might give it its first.
+  return least === 255 || 'src' in pixels || (most > 0 && !!pixels.getContext?.('2d'));
+}
+
+/** Gives nothing where only the GPU can read the image as TF.js would. */
+export function fromPixels(engine: Engine, { inputs, attrs }: KernelCall): Tensor | undefined {
   const pixels = inputs.pixels as Pixels;
   const { numChannels } = attrs as { numChannels: number };
   const [width, height] = [pixels.videoWidth ?? pixels.width, pixels.videoHeight ?? pixels.height];
@@ -26,6 +42,7 @@ export function fromPixels(engine: Engine, { inputs, attrs }: KernelCall): Tenso
     const context = newCanvas(width, height);
     context.drawImage(pixels as CanvasImageSource, 0, 0, width, height);
     data = context.getImageData(0, 0, width, height).data;
+    if (!keepsColours(pixels, data)) return;
   }
   const values = new Int32Array(width * height * numChannels);
   for (let from = 0, to = 0; to < values.length; from += 4) {

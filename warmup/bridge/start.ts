@@ -1,12 +1,30 @@
+import { buildOf, isPlainCpu, isWasm } from '../tfjs/cpu-backends.js';
 import type { Engine } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { backendNames, startBackend } from '../tfjs/registry.js';
+import type { Trusted } from './helper.js';
+import { KNOWN_WASM } from './known-wasm.js';
+import { rulesFor } from './proven.js';
 
 /** It has nearly every kernel, and needs no download. */
 const LAST_RESORT = 'cpu';
 
-/** Starts the backend that is to answer, and the one for the kernels that it lacks, if there is one. */
-export function startHelpers(engine: Engine, via: string): Promise<PinnedBackend[]> {
+/** Starts the backend that is to answer, and the one for the calls that it may not, if there is one. */
+export async function startHelpers(engine: Engine, via: string): Promise<Trusted[]> {
+  if (via === engine.backendName) throw new Error('`via` names the active backend.');
   const names = new Set([via, ...backendNames(engine).filter((name) => name === LAST_RESORT)]);
-  return Promise.all([...names].map((name) => startBackend(engine, name)));
+  const backends = await Promise.all([...names].map((name) => startBackend(engine, name)));
+  return backends.map((backend) => ({ backend, rules: provenRules(backend) }));
+}
+
+function provenRules({ name, instance }: PinnedBackend): Trusted['rules'] {
+  if (isPlainCpu(instance)) return rulesFor('cpu');
+  const build = isWasm(instance) && buildOf(instance);
+  const known = build && KNOWN_WASM.find(([builds]) => builds.split(' ').includes(build));
+  if (!known) {
+    throw new Error(`"${name}" is not the CPU backend, nor a build of WASM that we have tested.`);
+  }
+  const rules = rulesFor('wasm');
+  for (const kernel of known[1].split(' ')) rules.delete(kernel);
+  return rules;
 }

@@ -3,7 +3,7 @@ import { makeInput } from '../run/inputs.js';
 import type { Engine, Tensor } from '../tfjs/engine.js';
 import type { Steppable } from '../tfjs/models/adapter.js';
 import { newCanvas } from './pixels.js';
-import { tensorsIn, type TraceStep } from './trace.js';
+import { valuesIn, type TraceStep, type Value } from './trace.js';
 
 /**
  * A trace as a model that can be stepped through on the GPU, as a sketch. `prepare` is given each
@@ -15,27 +15,29 @@ export function traceAsModel(
   device: Device,
   prepare: (tensor: Tensor) => void,
 ): Steppable {
-  const lastReaders = new Map(steps.flatMap((step) => tensorsIn(step).map((x) => [x, step])));
+  const lastReaders = new Map(steps.flatMap((step) => valuesIn(step).map((x) => [x, step])));
 
-  /** `standIns` has, for each tensor of the app's, the one that the GPU made in its place. */
-  function perform(step: TraceStep, standIns: Map<Tensor, Tensor>): Promise<unknown> | undefined {
-    const inputFor = (x: Tensor): Tensor => {
-      if (standIns.has(x)) return standIns.get(x)!;
+  /** `standIns` has, for each value of the app's, the tensor that the GPU made in its place. */
+  function perform(step: TraceStep, standIns: Map<Value, Tensor>): Promise<unknown> | undefined {
+    const inputFor = (value: Value): Tensor => {
+      const { tensor: x } = value;
+      if (standIns.has(value)) return standIns.get(value)!;
       if (x.isDisposed) return makeInput(engine, x.shape, x.dtype);
       prepare(x);
       return x;
     };
-    const entries = Object.entries(step.inputs).map(([name, x]) => [name, inputFor(x!)] as const);
-    if (!step.kernel) return standIns.get(step.inputs.x!)?.data();
+    const entries = Object.entries(step.inputs).map(([name, x]) => [name, inputFor(x)] as const);
+    if (!step.kernel) return standIns.get(step.inputs.x)?.data();
 
     const { kernelName, attrs } = step.kernel;
     const inputs = step.isList ? entries.map(([, x]) => x) : Object.fromEntries(entries);
-    const [height, width] = step.outputs[0].shape;
+    const [height, width] = step.outputs[0].tensor.shape;
     const pixels = kernelName === 'FromPixels' && { pixels: newCanvas(width, height).canvas };
     [engine.runKernel(kernelName, pixels || inputs, attrs)].flat().forEach((made, index) => {
       const real = step.outputs[index];
       // The size of a result may depend on values, which a sketch does not have.
-      if (`${made.shape}` === `${real.shape}` && lastReaders.has(real)) standIns.set(real, made);
+      if (`${made.shape}` === `${real.tensor.shape}` && lastReaders.has(real))
+        standIns.set(real, made);
       else made.dispose();
     });
   }
@@ -46,7 +48,7 @@ export function traceAsModel(
     pure: false,
     isDisposed: () => false,
     async run(inStep) {
-      const standIns = new Map<Tensor, Tensor>();
+      const standIns = new Map<Value, Tensor>();
       const reads: unknown[] = [];
       for (const step of steps) {
         const read = await inStep(() => {
@@ -59,7 +61,7 @@ export function traceAsModel(
           }
         });
         reads.push(Promise.allSettled(read));
-        for (const x of tensorsIn(step)) {
+        for (const x of valuesIn(step)) {
           if (lastReaders.get(x) === step) standIns.get(x)?.dispose();
         }
       }

@@ -1,7 +1,15 @@
+import type { Device } from '../device.js';
 import type { Session } from '../session/session.js';
 import { aroundKernels, isKnownEngine, isTensor } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { runRepeatedly } from './repeatable.js';
+
+/** Two functions of one text may run different models, so this goes by the function itself. */
+const warmedOn = new WeakMap<object, Device>();
+
+export const noteWarmed = (run: object, device: Device): void => void warmedOn.set(run, device);
+
+export const wasWarmed = (run: object, device: Device): boolean => warmedOn.get(run) === device;
 
 /** Runs a function through the queue, whole, and gives its value. */
 export async function runFunction<T>(

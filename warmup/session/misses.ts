@@ -50,11 +50,6 @@ export class Misses {
     misses.#watchers.set(name, watcher);
   }
 
-  static isWatched(device: Device, name: string): boolean {
-    const misses = Misses.#byDevice.get(device);
-    return !!misses && !!misses.#watchers.peek(name);
-  }
-
   #heard(use: LateUse): void {
     if (this.#inKernel) return void this.#inKernel.push(use);
     this.#tell(use, {

@@ -11,6 +11,8 @@ export class Pacer {
   readonly #listeners = new Listeners<() => void>();
   readonly #waiters: (() => void)[] = [];
   #sliceStart = now();
+  /** Asked before each piece of work, which waits for what it gives. */
+  gate?: () => Promise<unknown> | undefined;
 
   constructor(lifetime: Lifetime, eager: boolean) {
     this.#lifetime = lifetime;
@@ -21,6 +23,7 @@ export class Pacer {
   async next(device?: Device): Promise<void> {
     const lifetime = this.#lifetime;
     lifetime.check();
+    if (this.gate) await lifetime.race(this.gate());
     const isCrowded = (): boolean => !!device && device.backlog >= device.window;
     if (!isCrowded() && now() - this.#sliceStart < SLICE_MS) return;
     this.#listeners.tell((listener) => listener());

@@ -46,7 +46,13 @@ export class Twins {
   ensure({ dataId }: Tensor): void {
     const { backend, shape, dtype } = this.#engine.state.tensorInfo.get(dataId)!;
     if (backend === this.#store || this.#dataIds.has(dataId)) return;
-    this.#store.move(dataId, this.#engine.readSync(dataId), shape, dtype, 1);
+    this.#store.move(
+      dataId,
+      detach(backend, dataId, this.#engine.readSync(dataId)),
+      shape,
+      dtype,
+      1,
+    );
     this.#dataIds.add(dataId);
   }
 
@@ -58,6 +64,16 @@ export class Twins {
   #drop(dataId: object): void {
     if (this.#dataIds.delete(dataId)) this.#store.disposeData(dataId, true);
   }
+}
+
+/** Where a GPU backend keeps the values that it has not uploaded. */
+type Holder = Partial<Record<'texData' | 'tensorMap', WeakMap<object, { values?: unknown }>>>;
+
+/** An upload would have let go of the app's array, which the app may then write to. So must a twin. */
+function detach(owner: Backend, dataId: object, values: unknown): unknown {
+  const { texData, tensorMap = texData } = owner as Holder;
+  const data = tensorMap?.get(dataId);
+  return data && data.values === values ? (data.values = (values as number[]).slice()) : values;
 }
 
 export const ownerOf = (engine: Engine, dataId: object): Backend | undefined =>

@@ -1,0 +1,38 @@
+import { seeds } from './chains.js';
+import { inFrame } from './frame.js';
+import { prove, recordCalls } from './proof.js';
+
+let calls;
+
+/** Records WebGL's answers, which every version is held to. */
+export async function record(count) {
+  tf.env().setFlags({ PROD: true, WEBGL_CPU_FORWARD: false });
+  await tf.setBackend('webgl');
+  calls = await recordCalls(seeds(count));
+}
+
+export async function proveInFrame(folder, helper, skipped = []) {
+  const scripts = ['core', 'backend-cpu', 'backend-wasm'].map(
+    (name) => `${folder}tf-${name}.min.js`,
+  );
+  const outcome = await inFrame(
+    scripts,
+    import.meta.url,
+    'proveHere',
+    folder,
+    helper,
+    calls,
+    skipped,
+  );
+  if (!outcome.damaging) return outcome;
+  const rest = await proveInFrame(folder, helper, [...skipped, outcome.damaging]);
+  return { ...rest, faults: [outcome.faults.at(-1), ...rest.faults] };
+}
+
+export async function proveHere(folder, helper, recordings, skipped) {
+  tf.wasm.setWasmPaths(folder);
+  tf.env().set('WASM_HAS_SIMD_SUPPORT', helper !== 'plain');
+  tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', helper === 'threaded');
+  await tf.setBackend('cpu');
+  return prove(helper === 'cpu' ? 'cpu' : 'wasm', recordings, skipped);
+}
