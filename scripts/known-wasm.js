@@ -16,7 +16,7 @@ const { proveVersions } = await import('../test/support/wasm-builds.js');
 const unproven = new Map();
 function note({ version, helper, build, faults }) {
   const texts = new Map(faults.map(({ kernelName, text }) => [kernelName, text]));
-  console.log(`${version}, ${helper}: ${texts.size} kernels are wrong`);
+  console.log(`${version}, ${helper} ${build || ''}: ${texts.size} kernels are wrong`);
   for (const text of texts.values()) console.log(`  ${text.slice(0, 300)}`);
   if (build) unproven.set(build, [...(unproven.get(build) ?? []), ...texts.keys()]);
   // The CPU backend's version cannot be told, so its rules must hold on all.
