@@ -89,9 +89,9 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
       ),
     );
     const warnings: Warning[] = [];
-    if (!isKnown(bench.backend))
+    if (!isKnown(bench.backend)) {
       warnings.push({ code: 'UNKNOWN_INTERNALS', message: UNKNOWN_TFJS });
-    else if (key) warnings.push(...(await store(key, winners)));
+    } else if (key) warnings.push(...(await store(key, winners)));
     progress('done', candidates.length, candidates.length);
     return { best: fastest(winners, goal), candidates, warnings };
   });

@@ -14,8 +14,9 @@
     clearInterval: (timer) => timers.delete(timer),
     pass(ms) {
       now += ms;
-      for (const timer of timers)
+      for (const timer of timers) {
         for (; timer.due <= now + 1e-6; timer.due += timer.ms) timer.tick();
+      }
     },
   };
 })();

@@ -106,8 +106,9 @@ export async function prove(kind, recordings, skipped = []) {
       const actual = answer(helper, call, tensors);
       const isDamaged = guard?.isDamaged() || actual?.hasTrapped;
       const difference = isDamaged ? HEAP_DAMAGE : actual && callDiffers(actual, call);
-      if (difference)
+      if (difference) {
         outcome.faults.push({ kernelName, text: `${describeCall(call)}: ${difference}` });
+      }
       if (isDamaged) return { ...outcome, damaging: kernelName };
       if (!actual) continue;
       untested.delete(kernelName);

@@ -195,8 +195,9 @@ export const cropEdgesAgree =
       const isInside = (place: number): boolean => place >= 0 && place <= last;
       for (let step = 0; step <= steps; step++) {
         const place = round(round(from * last) + round(step * here));
-        if (isInside(place) !== isInside(fround(fround(from * last) + fround(step * onGpu))))
+        if (isInside(place) !== isInside(fround(fround(from * last) + fround(step * onGpu)))) {
           return false;
+        }
       }
       return steps > 0;
     };

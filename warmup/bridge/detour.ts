@@ -66,8 +66,9 @@ export class Detour {
       aroundKernels(engine, (call, run) => {
         if (this.#takes(call)) return this.#answer(call, run);
         const result = run();
-        if (call.kernelName === 'Identity')
+        if (call.kernelName === 'Identity') {
           this.#clones?.push([inputsOf(call)[0], result as Tensor]);
+        }
         return result;
       }),
       onNewTensor(engine, ({ dataId }) => {
@@ -129,8 +130,9 @@ export class Detour {
   keepCopy(tensor: Tensor): void {
     if (!this.#isOn || !/32|bool/.test(tensor.dtype)) return;
     this.#bringHome(tensor.dataId);
-    if (!this.#device.mustDownload(tensor.dataId))
+    if (!this.#device.mustDownload(tensor.dataId)) {
       this.#gpu.run(() => this.#helpers[0].copy(tensor));
+    }
   }
 
   /** Resolves once no bridge is left. The GPU answers from then on, unless it has been broken. */

@@ -36,9 +36,9 @@ export function traceAsModel(
     [engine.runKernel(kernelName, pixels || inputs, attrs)].flat().forEach((made, index) => {
       const real = step.outputs[index];
       // The size of a result may depend on values, which a sketch does not have.
-      if (`${made.shape}` === `${real.tensor.shape}` && lastReaders.has(real))
+      if (`${made.shape}` === `${real.tensor.shape}` && lastReaders.has(real)) {
         standIns.set(real, made);
-      else made.dispose();
+      } else made.dispose();
     });
   }
 
