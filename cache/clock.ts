@@ -29,6 +29,8 @@ export function within<T, U = undefined>(
   return Promise.race([work, late.then(otherwise)]).finally(() => clock.clearInterval(timer));
 }
 
+export const delay = (ms: number): Promise<void> => within(ms, new Promise<never>(() => {}));
+
 /** For a loop that polls. The result tells whether `ms` have passed. */
 export function deadline(ms: number): () => boolean {
   const { performance } = currentClock();

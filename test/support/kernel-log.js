@@ -7,7 +7,11 @@ const mapValues = (inputs, map) =>
     ? inputs.map(map)
     : Object.fromEntries(Object.entries(inputs).map(([name, x]) => [name, map(x)]));
 
-const capture = (x) => x && { shape: x.shape, dtype: x.dtype, values: x.data(), dataId: x.dataId };
+/** Stock WebGPU throws if a tensor is disposed while it is being read. */
+const valuesOf = (x) => (tf.getBackend() === 'webgpu' ? x.dataSync() : x.data());
+
+const capture = (x) =>
+  x && { shape: x.shape, dtype: x.dtype, values: valuesOf(x), dataId: x.dataId };
 
 async function settle(call) {
   for (const x of [...Object.values(call.inputs), ...(call.outputs ?? [])]) {

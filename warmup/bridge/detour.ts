@@ -182,6 +182,7 @@ export class Detour {
   }
 
   #onCpu(call: KernelCall, run: () => KernelResult): KernelResult | undefined {
+    if (call.kernelName === 'Identity') return this.#clone(call, run);
     let result: KernelResult | undefined;
     if (call.kernelName === 'FromPixels') result = this.#fromPixels(call);
     const helpers = isLongProduct(call) ? this.#helpers.slice(0, 1) : this.#helpers;
@@ -195,6 +196,16 @@ export class Detour {
     for (const input of inputsOf(call)) this.keepCopy(input);
     // The kernels that this one runs in its turn belong on the GPU too.
     return this.#gpu.run(run);
+  }
+
+  /** WASM's `Identity` copies. The GPU's shares its input's data, and gradients rely on that. */
+  #clone(call: KernelCall, run: () => KernelResult): KernelResult {
+    const { engine, instance } = this.#gpu;
+    const owner = ownerOf(engine, inputsOf(call)[0].dataId)!;
+    const toOwner = hook(instance, 'incRef', (original, dataId) =>
+      owner === instance ? original(dataId) : owner.incRef(dataId),
+    );
+    return undoingAfter([toOwner], () => this.#gpu.run(run));
   }
 
   #fromPixels(call: KernelCall): Tensor | undefined {

@@ -48,10 +48,7 @@ const CONVOLUTION = all(channelsLast, plainWindow);
  */
 const TABLE: [kernels: string, rule: Rule][] = [
   // Moving values
-  [
-    'Identity Reshape ExpandDims ZerosLike OnesLike Unpack SplitV Transpose',
-    { dtypes: ANY, wild: 'all' },
-  ],
+  ['Reshape ExpandDims ZerosLike OnesLike Unpack SplitV Transpose', { dtypes: ANY, wild: 'all' }],
   ['Concat Pack', { dtypes: ANY, wild: 'all', when: oneDtype }],
   ['Slice', { dtypes: ANY, wild: 'all', when: sliceFits }],
   ['Tile', { dtypes: ANY, wild: 'all', when: upToRank(5) }],

@@ -1,68 +1,92 @@
-// The ways to read an input. Each gives GLSL for a sampler's name, and the uniforms that go with it.
-import { as3D, as4D, sizeOf, stridesOf } from '../util/shapes.js';
-import { texelShape } from '../webgl/layout.js';
-import { reciprocalOf } from './divide.js';
+// The ways to read an input. Each gives GLSL for a sampler's name.
+import { as4D, stridesOf } from '../util/shapes.js';
 import type { Operand, UniformValues } from './kernel.js';
+import { inputLayout, is, widthOf } from './layout.js';
 import { glsl } from './text.js';
 
-/** Gives `xTexel(index)`: a texel by its place in row order. `xUv(index)` is where that is. */
+/** The name of one input among several. It ends in a letter, so that it reads well before a suffix. */
+export const inputName = (index: number): string => `input${String.fromCharCode(65 + index)}`;
+
+/** Gives `xTexel(xIndex(at))`: a texel by its coordinates, through its index in row order. */
 export const byTexel = (x: string): string => glsl`
   uniform sampler2D ${x};
-  uniform int ${x}Width;
-  // The reciprocals of the texture's two sides, and of the width above.
-  uniform vec3 ${x}Scale;
+  uniform ivec4 ${x}Layout;
 
-  vec2 ${x}Uv(int index) {
-    return (vec2(divide(index, ${x}Width, ${x}Scale.z).yx) + 0.5) * ${x}Scale.xy;
+  int ${x}Index(ivec4 at) {
+    return flatten(at, ivec4(${x}Layout.xyz, !${is(x, 'oneColumn')}));
+  }
+
+  vec2 ${x}Place(int index) {
+    return vec2(${is(x, 'oneLine')} ? ivec2(index, 0) : divide(index, ${widthOf(x)}).yx) + 0.5;
+  }
+
+  // Sampling is twice as quick as a fetch on llvmpipe, and as quick on SwiftShader.
+  vec4 ${x}At(vec2 place) {
+    return textureLod(${x}, place / vec2(textureSize(${x}, 0)), 0.0);
   }
 
   vec4 ${x}Texel(int index) {
-    return textureLod(${x}, ${x}Uv(index), 0.0);
+    return ${x}At(${x}Place(index));
   }
 `;
 
-export const texelUniforms = (x: string, { width, allocated }: Operand): UniformValues => ({
-  [`${x}Width`]: width,
-  [`${x}Scale`]: [1 / allocated[0], 1 / allocated[1], reciprocalOf(width)],
-});
+/**
+ * Gives `xFor(at)`: the texel of a packed input that belongs to the fragment's texel of a packed output.
+ * The lanes that the output does not use may hold anything.
+ */
+export const broadcast = (x: string): string => glsl`
+  ${byTexel(x)}
+
+  vec4 ${x}For(ivec4 at) {
+    vec2 place = ${x}Place(${x}Index(at));
+    vec4 texel = ${x}At(${is(x, 'aligned')} ? gl_FragCoord.xy : place);
+    texel = ${is(x, 'oneRow')} ? texel.xyxy : texel;
+    return ${is(x, 'oneColumn')} ? texel.xxzz : texel;
+  }
+`;
+
+/**
+ * Gives `xFrom(at)`: the texel that holds a value, packed or not, turned so that the value comes
+ * first. Along an axis of size 1, any coordinate will do.
+ */
+export const byCoordinates = (x: string): string => glsl`
+  ${byTexel(x)}
+  uniform int ${x}Offset;
+
+  vec4 ${x}From(ivec4 at) {
+    int shift = int(${is(x, 'packed')});
+    ivec2 lane = at.zw & shift & ivec2(!${is(x, 'oneRow')}, !${is(x, 'oneColumn')});
+    vec4 texel = ${x}Texel(${x}Offset + ${x}Index(ivec4(at.xy, at.zw >> shift)));
+    texel = lane.x == 0 ? texel : texel.zwxy;
+    return lane.y == 0 ? texel : texel.yxwz;
+  }
+`;
 
 /** Gives `xValue(index)`: a value by its place in the tensor's row order, packed or not. */
 export const byValue = (x: string): string => glsl`
   ${byTexel(x)}
-  // The values in a matrix and in a row, and then the texels in each.
-  uniform ivec4 ${x}Strides;
-  uniform vec2 ${x}Reciprocals;
-  // The first texel, and 1 if the input is packed.
-  uniform ivec2 ${x}Layout;
+  uniform int ${x}Offset;
+  // The values in a matrix and in a row.
+  uniform ivec2 ${x}Strides;
 
   float ${x}Value(int index) {
-    ivec2 matrix = divide(index, ${x}Strides.x, ${x}Reciprocals.x);
-    ivec2 at = divide(matrix.y, ${x}Strides.y, ${x}Reciprocals.y);
-    ivec2 block = at >> ${x}Layout.y;
-    vec4 texel = ${x}Texel(${x}Layout.x + matrix.x * ${x}Strides.z + block.x * ${x}Strides.w + block.y);
-    ivec2 lane = at & ${x}Layout.y;
+    ivec2 matrix = divide(index, ${x}Strides.x);
+    ivec2 at = divide(matrix.y, ${x}Strides.y);
+    // The first two axes count as one, and either may be of size 1.
+    int inPacked = matrix.x * (${x}Layout.y > 0 ? ${x}Layout.y : ${x}Layout.x) + (at.x >> 1) * ${x}Layout.z + (at.y >> 1);
+    vec4 texel = ${x}Texel(${is(x, 'packed')} ? inPacked : ${x}Offset + index);
+    ivec2 lane = at & int(${is(x, 'packed')});
     vec2 pair = lane.x == 0 ? texel.xy : texel.zw;
     return lane.y == 0 ? pair.x : pair.y;
   }
 `;
 
-export function valueUniforms(x: string, input: Operand): UniformValues {
-  const { shape, packed, offset } = input;
-  const matrices = packed ? as3D(shape) : [1, 1, sizeOf(shape)];
-  const strides = stridesOf(matrices).slice(0, 2);
-  return {
-    ...texelUniforms(x, input),
-    [`${x}Strides`]: [...strides, ...stridesOf(texelShape(matrices, packed)).slice(0, 2)],
-    [`${x}Reciprocals`]: strides.map(reciprocalOf),
-    [`${x}Layout`]: [offset, +packed],
-  };
-}
-
-/** Strides at rank 4 that stay in place along each dimension of size 1. */
-export function broadcastStrides(shape: number[]): number[] {
-  const extent = as4D(shape);
-  return stridesOf(extent).map((stride, axis) => (extent[axis] > 1 ? stride : 0));
-}
+/** What any of those needs. */
+export const inputUniforms = (x: string, input: Operand, output: Operand): UniformValues => ({
+  [`${x}Layout`]: inputLayout(input, output),
+  [`${x}Offset`]: input.offset,
+  [`${x}Strides`]: stridesOf(as4D(input.shape)).slice(1, 3),
+});
 
 /** Whether `as4D` keeps the meaning of broadcasting: what it merges is spread wholly or not at all. */
 export const broadcastsAt4D = (input: number[], output: number[]): boolean =>

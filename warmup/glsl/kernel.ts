@@ -6,8 +6,6 @@ export interface Operand {
   /** In texels, as TF.js laid the tensor out. */
   width: number;
   height: number;
-  /** The texture's real width and height, which on some drivers are larger. */
-  allocated: [number, number];
   /** The texel at which a slice of a larger tensor starts. */
   offset: number;
 }
@@ -27,10 +25,6 @@ export interface Op {
   inputs: Operand[];
   output: Operand;
   custom: number[][];
-  /** Whether a text is linked, or on its way. */
-  hasProgram(source: string): boolean;
-  /** Whether a warm-up is going on, so that linking one more program costs no late result. */
-  isWarming: boolean;
 }
 
 export type UniformValues = Record<string, number | boolean | readonly (number | boolean)[]>;
@@ -40,7 +34,10 @@ export interface Shader {
   source: string;
   /** By the name of the sampler. One that has no input is never looked at. */
   samplers: Record<string, Operand | undefined>;
-  uniforms: UniformValues;
+  /** The kernel's own, without the layouts. One that is left out must not matter to the result. */
+  uniforms?: UniformValues;
+  /** The output, where the shader sees it in another shape. */
+  output?: Operand;
 }
 
 /** One class of TF.js's programs, and our shader for it. `Args` are those of its constructor. */
@@ -72,24 +69,6 @@ export const kernel = <Args extends unknown[]>(entry: Kernel<Args>): Kernel =>
 
 /** llvmpipe ends a shader's loops after 65,535 turns in all, and ours unroll less than TF.js's. */
 export const MAX_TURNS = 60_000;
-
-/** A draw of up to this many texels is over before a tighter program could repay its compiling. */
-const SMALL_DRAW_TEXELS = 16_384;
-
-/**
- * Chooses among texts that can all draw an op, listed from the tightest to the most general, and
- * gives its index. Only a large draw is worth a program of its own, and only during a warm-up.
- */
-export function chooseText(op: Op, texts: string[], smallTexels = SMALL_DRAW_TEXELS): number {
-  const isLarge = op.output.width * op.output.height > smallTexels;
-  if (isLarge && op.isWarming) return 0;
-  const linked = texts.findIndex((text) => op.hasProgram(text));
-  return linked >= 0 ? linked : isLarge ? 0 : texts.length - 1;
-}
-
-/** Whether to draw with the program for just this op, and not with its family's general one. */
-export const wantsTight = (op: Op, tight: string, general: string): boolean =>
-  chooseText(op, [tight, general]) === 0;
 
 /** The numbers in the first group of a match, as in `ivec2(1, 2)`. */
 export const numbersIn = (code: string, pattern: RegExp): number[] | undefined =>

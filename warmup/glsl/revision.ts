@@ -2,6 +2,7 @@ import type { Environment } from '../../cache/manifest.js';
 
 /** In each of our shaders, and in none of TF.js's. */
 export const MARK = '// tfjs-warmup';
+export const SPECIALISED_MARK = '// tfjs-warmup specialised';
 
 /** Changes whenever a text of ours may have. `npm run renew-shaders` writes it. */
 export const REVISION = '340189d9';

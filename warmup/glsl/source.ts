@@ -1,6 +1,12 @@
 import type { Uniform, UniformMethod } from '../webgl/draw.js';
-import type { UniformValues } from './kernel.js';
+import { inputUniforms } from './inputs.js';
+import type { Operand, Shader, UniformValues } from './kernel.js';
+import { outputLayout } from './layout.js';
 import { withPrelude } from './prelude.js';
+import { MARK, SPECIALISED_MARK } from './revision.js';
+
+const DECLARATION = /\buniform (\w+) (\w+);/g;
+const LOOP_BOUND = /\bfor ?\([^;]*;[^;<]*< ?(\w+);/g;
 
 /** A kernel's text as a whole shader, with what it declares. */
 export class ShaderSource {
@@ -9,12 +15,12 @@ export class ShaderSource {
   /** Each mix of formats and kinds of side that it has been given to draw with. */
   readonly states = new Set<string>();
   readonly #methods = new Map<string, UniformMethod>();
+  readonly #loopBounds: string[];
 
   constructor(body: string, distrustsIsNan: boolean) {
     this.text = withPrelude(body, distrustsIsNan);
-    const place = /#define Place (\w+)/.exec(body)?.[1];
-    for (const [, declared, name] of this.text.matchAll(/\buniform (\w+) (\w+);/g)) {
-      const type = declared === 'Place' ? place! : declared;
+    this.#loopBounds = Array.from(body.matchAll(LOOP_BOUND), ([, name]) => name);
+    for (const [, type, name] of this.text.matchAll(DECLARATION)) {
       const size = /\d$/.exec(type)?.[0];
       const kind = /^[ib]/.test(type) ? 'i' : 'f';
       if (type === 'sampler2D') this.samplers.push(name);
@@ -22,16 +28,42 @@ export class ShaderSource {
     }
   }
 
-  /** The GL calls that set these values and the samplers. A value that is not declared is dropped. */
-  uniforms(values: UniformValues): Uniform[] {
+  /** The GL calls that set a shader's uniforms and samplers. A value that is not declared is dropped. */
+  uniforms(shader: Shader, opOutput: Operand): Uniform[] {
+    const { samplers, output = opOutput } = shader;
+    const values: UniformValues = {
+      outputLayout: outputLayout(output),
+      outputLanes: output.packed ? 4 : 1,
+      ...shader.uniforms,
+    };
+    for (const [name, input] of Object.entries(samplers)) {
+      if (input) Object.assign(values, inputUniforms(name, input, output));
+    }
     const calls = this.samplers.map((name, unit): Uniform => [name, 'uniform1i', unit]);
     for (const [name, method] of this.#methods) {
       // An op of TF.js's gets its NaN as a uniform, which no compiler can optimise away.
       const value = name === 'NAN' ? NaN : values[name];
       if (value === undefined) continue;
-      const List = method.endsWith('iv') ? Int32Array : Float32Array;
-      calls.push([name, method, typeof value === 'object' ? new List(value as number[]) : value]);
+      calls.push([name, method, typeof value === 'object' ? value.map(Number) : +value]);
     }
     return calls;
+  }
+
+  /** About how many times a fragment runs its innermost loop. */
+  turns(uniforms: Uniform[]): number {
+    const bounds = uniforms.filter(([name]) => this.#loopBounds.includes(name));
+    return bounds.reduce((product, [, , bound]) => product * (bound as number), 1);
+  }
+
+  /**
+   * The same text with its integers and booleans as constants, so that the compiler folds the
+   * branches and the addressing. Floats stay uniforms: as constants they would let it regroup the
+   * arithmetic, and so change the bits.
+   */
+  specialised(uniforms: Uniform[]): string {
+    const values = new Map(uniforms.map(([name, , value]) => [name, value]));
+    const asConstant = (declaration: string, type: string, name: string): string =>
+      /^[ib]/.test(type) ? `const ${type} ${name}=${type}(${values.get(name) ?? 1});` : declaration;
+    return this.text.replace(MARK, SPECIALISED_MARK).replace(DECLARATION, asConstant);
   }
 }

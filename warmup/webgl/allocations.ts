@@ -11,7 +11,7 @@ export interface Allocation {
 
 /**
  * The textures that are larger than TF.js believes, for a driver that favours some sides. Our
- * shaders are told the real size. Anything else that samples such a texture gets an exact copy.
+ * shaders fetch texels by their place, and do not mind. Anything else that samples such a texture gets an exact copy.
  */
 export class Allocations {
   readonly #enlarged = new WeakMap<WebGLTexture, Allocation>();

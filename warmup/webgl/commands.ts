@@ -9,6 +9,8 @@ export interface Command {
   output?: WebGLTexture;
   /** The size of a copy that it keeps until it has run. */
   bytes?: number;
+  /** Set on a build that nothing depends on, which a flush drops. Called when its turn has come. */
+  optional?: () => void;
 }
 
 /** Commands in order. Either end takes more, and the front gives them up, in constant time. */

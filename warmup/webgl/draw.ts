@@ -1,3 +1,5 @@
+import type { Usage } from './specialiser.js';
+
 /** A uniform's name, the GL method that sets it, and that method's values. */
 export type Uniform = [name: string, method: UniformMethod, ...values: unknown[]];
 
@@ -23,6 +25,8 @@ export interface Draw extends Variant {
    * driver whose name the browser hides may still build for them.
    */
   hasNewSides?: boolean;
+  /** Only for our own shaders: the record of this very op, which may have a faster program. */
+  usage?: Usage;
   /** Only for our own shaders: has TF.js make the draw, should the driver refuse the text. */
   fallback?(): void;
 }

@@ -1,19 +1,21 @@
 import type { DrawState } from '../../cache/manifest.js';
 import type { Client, WarningSink } from '../device.js';
 import { blockedBy, messageOf, shaderFailed, WarmupError, type WarningCode } from '../error.js';
+import { SPECIALISED_MARK } from '../glsl/revision.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
 import { Allocations } from './allocations.js';
+import { buildAhead } from './build-ahead.js';
 import type { Command } from './commands.js';
 import { SharedContext } from './context.js';
 import type { Draw, Variant } from './draw.js';
-import type { Driver } from './driver.js';
 import { TextureFaults } from './faults.js';
 import { Fences, type Wait } from './fences.js';
 import { Pool } from './pool.js';
 import { Queue } from './queue.js';
 import { Rig } from './rig.js';
-import { deleteStandIns, standInDraw } from './stand-ins.js';
+import { Specialiser, type Build } from './specialiser.js';
+import { drawStandIn } from './stand-ins.js';
 import { keepingBindings } from './state.js';
 
 interface Mode {
@@ -35,6 +37,7 @@ export class Gpu {
   readonly #context: SharedContext;
   readonly #fences: Fences;
   readonly #queue: Queue;
+  readonly #specialiser: Specialiser;
   readonly #atClose: Undo[];
   #mode: Mode = { background: false, sketch: false };
   #defersMisses = false;
@@ -45,7 +48,9 @@ export class Gpu {
     const clients = this.#clients;
     this.#rig = new Rig(gl);
     this.allocations = new Allocations(this.#rig);
-    this.pool = new Pool(this.#rig, (source) => clients.tell((client) => client.compiled(source)));
+    this.pool = new Pool(this.#rig, (source) => {
+      if (!source.includes(SPECIALISED_MARK)) clients.tell((client) => client.compiled(source));
+    });
     this.#context = new SharedContext(this.#rig, (name) =>
       this.flush(`The app's call of gl.${name}()`),
     );
@@ -73,17 +78,24 @@ export class Gpu {
       },
       waited: () => this.#checkContext(),
     });
+    this.#specialiser = new Specialiser({
+      activity: () => (this.isActive ? 'building' : this.#queue.isReading ? 'reading' : undefined),
+      build: (source, state) => this.buildAhead(source, state),
+      release: (source) => this.pool.delete(source),
+    });
     const onLoss = (): void => this.#checkContext();
     gl.canvas.addEventListener('webglcontextlost', onLoss);
     this.#atClose = [
       () => this.pool.clear(),
+      () => this.#specialiser.close(),
       () => this.#context.close(),
       () => gl.canvas.removeEventListener('webglcontextlost', onLoss),
     ];
   }
 
-  get driver(): Driver {
-    return this.#rig.driver;
+  /** Whether textures get larger sides on this driver. */
+  get enlarges(): boolean {
+    return this.#rig.enlarges;
   }
 
   get isWarming(): boolean {
@@ -156,6 +168,7 @@ export class Gpu {
 
   /** TF.js keeps what it reads with the tensor, so real values are read whole, in a sketch too. */
   reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
+    this.#specialiser.endFrame();
     return texture && this.#isSketch.get(texture) ? read() : this.drawingWhole(read);
   }
 
@@ -183,6 +196,7 @@ export class Gpu {
     const { background, sketch } = this.#mode;
     const mayDefer = this.isActive || this.#defersMisses;
     this.#clients.tell((client) => client.used(draw));
+    if (draw.usage && !background) this.#specialiser.ran(draw.usage);
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isSketch.has(draw.output);
     this.#isSketch.set(draw.output, sketch);
@@ -212,12 +226,13 @@ export class Gpu {
     const { gl } = this.#context;
     const variant: Variant = { source, state: JSON.stringify(state) };
     const run = (): void => {
-      if (this.pool.isWarm(variant)) return;
-      const draw = standInDraw(gl, source, state);
-      if (this.pool.draw(draw)) onFailure();
-      deleteStandIns(gl, draw);
+      if (!this.pool.isWarm(variant) && drawStandIn(gl, this.pool, source, state)) onFailure();
     };
     if (!this.knows(source, variant.state)) this.#queue.submit({ run, variant }, true);
+  }
+
+  buildAhead(source: string, state: DrawState): Promise<Build> {
+    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state);
   }
 
   /** For TF.js's compile-only mode. A driver has built a program only once it has drawn. */
@@ -287,6 +302,8 @@ export class Gpu {
   }
 
   #drawNow(draw: Draw): string | undefined {
+    const specialised = draw.usage?.source && this.pool.find(draw.usage.source);
+    if (specialised) return void specialised.draw(draw);
     if (draw.fallback) return this.pool.draw(draw);
     return this.allocations.withExact(draw.inputs, (inputs) => this.pool.draw({ ...draw, inputs }));
   }

@@ -37,7 +37,7 @@ export function openOffscreen(
       do await wait();
       while (!rig.mayFinishLink(program));
       if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return false;
-      for (const state of statesOf(entry, rig.driver)) {
+      for (const state of statesOf(entry, rig.enlarges)) {
         if (!drawOnce(rig, program, state)) return false;
         await wait();
       }

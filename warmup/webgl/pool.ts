@@ -61,6 +61,10 @@ export class Pool {
     return program.error;
   }
 
+  delete(source: string): void {
+    this.#programs.delete(source);
+  }
+
   clear(): void {
     this.#programs.clear();
   }

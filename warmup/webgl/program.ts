@@ -1,9 +1,15 @@
-import type { Draw } from './draw.js';
+import type { Draw, Uniform } from './draw.js';
 import { TRIANGLES, type Rig } from './rig.js';
 
 /** Those with a declaration of their own, as all of ours and TF.js's have. */
 const uniformNamesIn = (source: string): string[] =>
   Array.from(source.matchAll(/\buniform\s+(?:\w+\s+)+(\w+)\s*[;[]/g), ([, name]) => name);
+
+/** Takes numbers, and lists of them at any depth. */
+const areSame = (a: unknown, b: unknown): boolean =>
+  typeof a === 'object' && typeof b === 'object'
+    ? (a as unknown[]).every((item, index) => areSame(item, (b as unknown[])[index]))
+    : Object.is(a, b);
 
 /** One linked, or linking, WebGL program. */
 export class Program {
@@ -13,16 +19,22 @@ export class Program {
   /** Absent where TF.js linked the program before we came, and still owns it. */
   readonly #shader?: WebGLShader;
   readonly #locations = new Map<string, WebGLUniformLocation | null>();
+  readonly #samplers: Set<string>;
+  readonly #values = new Map<string, unknown[]>();
   readonly #drawnStates = new Set<string>();
   /** Whether the shader depends on where the corners of the triangles are. */
   readonly #readsUv: boolean;
   #vertexArray?: WebGLVertexArrayObject;
   #error?: string;
+  /** Those of the last draw, and the texture units among them that the shader samples. */
+  #uniforms?: Uniform[];
+  #units: number[] = [];
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
   constructor(rig: Rig, source: string, handle?: WebGLProgram) {
     this.source = source;
     this.#rig = rig;
+    this.#samplers = new Set(Array.from(source.matchAll(/sampler2D\s+(\w+)/g), ([, name]) => name));
     this.#readsUv = source.includes('in vec2 resultUV');
     const { program, shader } = handle ? { program: handle } : rig.link(source);
     this.#handle = program;
@@ -69,13 +81,10 @@ export class Program {
     const { gl } = this.#rig;
     this.#rig.target(output);
     gl.useProgram(this.#handle);
-    inputs.forEach((texture, unit) => {
+    if (uniforms !== this.#uniforms) this.#setUniforms(uniforms);
+    for (const unit of this.#units) {
       gl.activeTexture(gl.TEXTURE0 + unit);
-      gl.bindTexture(gl.TEXTURE_2D, texture);
-    });
-    for (const [name, method, ...values] of uniforms) {
-      const location = this.#locationOf(name);
-      if (location) (gl[method] as (...args: unknown[]) => void)(location, ...values);
+      gl.bindTexture(gl.TEXTURE_2D, inputs[unit]);
     }
     this.#cover(width, height);
     this.#drawnStates.add(state);
@@ -87,6 +96,21 @@ export class Program {
     if (!this.#shader) return;
     gl.deleteShader(this.#shader);
     gl.deleteProgram(this.#handle);
+  }
+
+  /** A program keeps its uniforms, so only those that have changed are sent. */
+  #setUniforms(uniforms: Uniform[]): void {
+    const { gl } = this.#rig;
+    this.#uniforms = uniforms;
+    this.#units = [];
+    for (const [name, method, ...values] of uniforms) {
+      const location = this.#locationOf(name);
+      if (!location) continue;
+      if (this.#samplers.has(name)) this.#units.push(values[0] as number);
+      if (areSame(values, this.#values.get(name))) continue;
+      this.#values.set(name, values);
+      (gl[method] as (...args: unknown[]) => void)(location, ...values);
+    }
   }
 
   /** Runs the current program on each texel of a rectangle. */

@@ -64,6 +64,16 @@ export class Queue {
     return this.#isDraining && !this.#isClosed;
   }
 
+  /** Whether a link can run without holding up any other command. */
+  get linksAside(): boolean {
+    return this.#linker.isParallel && !this.#fences.doBlock && !this.#isClosed;
+  }
+
+  /** Whether a download is about to happen. */
+  get isReading(): boolean {
+    return this.#reads.size > 0;
+  }
+
   /** How many variants are waiting to be built. */
   get backlog(): number {
     return this.#backlog.size;
@@ -85,7 +95,7 @@ export class Queue {
       this.#issued();
       return this.#context.unguarded(command.run);
     }
-    if (this.#isCold(command)) this.#backlog.add(command.variant!);
+    if (this.#isCold(command) && !command.optional) this.#backlog.add(command.variant!);
     this.#commands.append(command);
     if (!this.#isDraining) void this.#drain();
     if (this.#commands.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} commands`);
@@ -147,7 +157,7 @@ export class Queue {
 
   #runAll(): void {
     for (let command; (command = this.#commands.take());) {
-      if (!this.#isClosed || !command.variant) this.#run(command);
+      if (!command.optional && !(this.#isClosed && command.variant)) this.#run(command);
     }
     this.#backlog.clear();
     this.#linker.forget();
@@ -189,6 +199,8 @@ export class Queue {
     if (this.#reads.size && this.#isCold(this.#commands.first!)) {
       return void (await Promise.all(this.#reads));
     }
+
+    this.#commands.first!.optional?.();
 
     // A driver with link threads works on the links during the draws. Any other keeps to their order.
     const { isParallel } = this.#linker;

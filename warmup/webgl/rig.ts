@@ -1,5 +1,5 @@
 import { glsl } from '../glsl/text.js';
-import { driverOf, type Driver } from './driver.js';
+import { needsLargerSides } from './driver.js';
 import { extensionsOf, type Extensions } from './extensions.js';
 
 // The names are those that TF.js's fragment shaders and linked programs expect.
@@ -19,7 +19,7 @@ export const TRIANGLES = [0, 1, 2, 2, 1, 3];
 /** The GL objects that all our programs draw with. They share nothing with TF.js's own. */
 export class Rig {
   readonly gl: WebGL2RenderingContext;
-  readonly driver: Driver;
+  readonly enlarges: boolean;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
   /** ANGLE's cache key holds the ones that are on, so a replay's context needs them too. */
   readonly extensions: Extensions;
@@ -31,7 +31,7 @@ export class Rig {
 
   constructor(gl: WebGL2RenderingContext) {
     this.gl = gl;
-    this.driver = driverOf(gl);
+    this.enlarges = needsLargerSides(gl);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
     this.extensions = extensionsOf(gl);
     this.maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
@@ -44,7 +44,7 @@ export class Rig {
   link(source: string): { program: WebGLProgram; shader: WebGLShader } {
     const { gl } = this;
     const program = gl.createProgram();
-    const shader = this.#compile(gl.FRAGMENT_SHADER, this.driver.tune(source));
+    const shader = this.#compile(gl.FRAGMENT_SHADER, source);
     this.#vertexShader ??= this.#compile(gl.VERTEX_SHADER, VERTEX_SOURCE);
     gl.attachShader(program, this.#vertexShader);
     gl.attachShader(program, shader);

@@ -1,8 +1,7 @@
 import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../../cache/manifest.js';
 import { MARK } from '../glsl/revision.js';
-import type { Draw } from './draw.js';
-import type { Driver } from './driver.js';
 import { isPowerOfTwo } from './layout.js';
+import type { Pool } from './pool.js';
 
 /** Makes a texture with the sampling parameters that TF.js gives its own. */
 export function createTexture(
@@ -35,32 +34,36 @@ export function textureState(
 }
 
 /** The states that a manifest's program will draw with on this driver, whichever recorded it. */
-export function statesOf({ source, draws }: ProgramEntry, driver: Driver): DrawState[] {
-  if (!source.includes(MARK)) return draws;
-  const side = (recorded: number): number => standIn(driver.allocatedSide(recorded));
+export function statesOf({ source, draws }: ProgramEntry, enlarges: boolean): DrawState[] {
+  if (!enlarges || !source.includes(MARK)) return draws;
   const here = (input: TextureState): TextureState =>
-    input.format === 'RGBA8'
-      ? input
-      : { ...input, width: side(input.width), height: side(input.height) };
+    input.format === 'RGBA8' ? input : { ...input, width: 3, height: 3 };
   return draws.map(({ output, inputs }) => ({ output, inputs: inputs.map(here) }));
 }
 
-/** A one-pixel draw on tiny new textures, which makes the driver build what a real draw needs. */
-export function standInDraw(gl: WebGL2RenderingContext, source: string, state: DrawState): Draw {
+/**
+ * Draws one texel from tiny new textures, which makes the driver build what a real draw needs. Gives
+ * the driver's log if the program does not link.
+ */
+export function drawStandIn(
+  gl: WebGL2RenderingContext,
+  pool: Pool,
+  source: string,
+  state: DrawState,
+): string | undefined {
   const output = createTexture(gl, state.output, 1, 1);
   // A sampler that the manifest left out must not find the target there.
   gl.bindTexture(gl.TEXTURE_2D, null);
-  return {
+  const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
+  const log = pool.draw({
     source,
     state: JSON.stringify(state),
     output,
     width: 1,
     height: 1,
-    inputs: state.inputs.map((input) => createTexture(gl, input.format, input.width, input.height)),
+    inputs,
     uniforms: state.inputs.map(({ name }, unit) => [name, 'uniform1i', unit]),
-  };
-}
-
-export function deleteStandIns(gl: WebGL2RenderingContext, { output, inputs }: Draw): void {
+  });
   for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
+  return log;
 }

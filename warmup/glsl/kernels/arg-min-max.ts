@@ -1,8 +1,8 @@
 // One program for each pass of argMin and argMax, packed or not.
 import { as4D } from '../../util/shapes.js';
-import { byCoordinates, coordinateUniforms } from '../coordinates.js';
+import { byCoordinates } from '../inputs.js';
 import { kernel, MAX_TURNS, numbersIn, type Op, type Shader } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
@@ -50,9 +50,6 @@ function search(
     source: text(),
     samplers: { source, winners },
     uniforms: {
-      ...coordinateUniforms('source', source),
-      ...coordinateUniforms('winners', winners),
-      ...eachValueUniforms(output),
       isFirstPass,
       isMax: extreme === 'max',
       windowSize,

@@ -1,29 +1,20 @@
-import { aligns, broadcast, broadcastUniforms } from '../broadcast.js';
 import { broadcastsAt4D } from '../inputs.js';
 import { kernel, numbersIn } from '../kernel.js';
-import { CLEAR_UNUSED, laneUniforms, usesEveryLane } from '../lanes.js';
-import { outputTexel, outputUniforms } from '../output.js';
-import { glsl, shaderText } from '../text.js';
+import { pointwise } from '../pointwise.js';
+import { glsl } from '../text.js';
 
-const STATISTICS = ['mean', 'variance', 'offset', 'scale'];
+const NORMALISE = glsl`
+  uniform bool hasOffset;
+  uniform bool hasScale;
+  uniform float epsilon;
+  // These stand for a missing offset and scale.
+  uniform vec2 defaults;
 
-const text = shaderText(
-  (isAligned: boolean) => glsl`
-    ${isAligned ? '' : outputTexel() + CLEAR_UNUSED}
-    ${broadcast('source', isAligned ? 'same' : 'any')}
-    ${STATISTICS.map((name) => broadcast(name, isAligned ? 'row' : 'any')).join('')}
-    uniform bool hasOffset;
-    uniform bool hasScale;
-    uniform float epsilon;
-
-    void main() {
-      ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      vec4 gain = choose(bvec4(hasScale), scaleFor(at), vec4(1)) * inversesqrt(varianceFor(at) + epsilon);
-      vec4 result = (sourceFor(at) - meanFor(at)) * gain + choose(bvec4(hasOffset), offsetFor(at), vec4(0));
-      outputColor = ${isAligned ? 'result' : glsl`clearUnused(result, at)`};
-    }
-  `,
-);
+  vec4 compute(vec4 x, vec4 mean, vec4 variance, vec4 offset, vec4 scale) {
+    vec4 gain = (hasScale ? scale : defaults.yyyy) * inversesqrt(variance + epsilon);
+    return (x - mean) * gain + (hasOffset ? offset : defaults.xxxx);
+  }
+`;
 
 type Shape = number[];
 type Args = [
@@ -54,27 +45,13 @@ export const batchNorm = kernel<Args>({
   },
 
   shader({ inputs, output }, _x, _mean, _variance, offsetShape, scaleShape, epsilon) {
-    const [source, mean, variance] = inputs;
-    const [offset, scale] = [
-      offsetShape ? inputs[3] : undefined,
-      scaleShape ? inputs.at(-1) : undefined,
-    ];
-    const statistics = [mean, variance, offset, scale];
-    const isAligned =
-      usesEveryLane(output) &&
-      aligns('same', source, output) &&
-      statistics.every((input) => !input || aligns('row', input, output));
-    return {
-      source: text(isAligned),
-      samplers: { source, mean, variance, offset, scale },
-      uniforms: Object.assign(
-        { hasOffset: !!offset, hasScale: !!scale, epsilon },
-        isAligned ? {} : { ...outputUniforms(output), ...laneUniforms(output) },
-        broadcastUniforms('source', isAligned ? 'same' : 'any', source),
-        ...STATISTICS.map((name, index) =>
-          broadcastUniforms(name, isAligned ? 'row' : 'any', statistics[index]),
-        ),
-      ),
-    };
+    const offset = offsetShape ? inputs[3] : undefined;
+    const scale = scaleShape ? inputs.at(-1) : undefined;
+    return pointwise([...inputs.slice(0, 3), offset, scale], output, NORMALISE, {
+      hasOffset: !!offset,
+      hasScale: !!scale,
+      epsilon,
+      defaults: [0, 1],
+    });
   },
 });

@@ -1,34 +1,24 @@
 // One program for all that only moves values: reshape, pack, read back, transpose, slice and pad.
 import { as4D, padTo4, stridesOf } from '../../util/shapes.js';
-import { texelShape } from '../../webgl/layout.js';
-import { byTexel, byValue, texelUniforms, valueUniforms } from '../inputs.js';
-import {
-  chooseText,
-  kernel,
-  numbersIn,
-  type Kernel,
-  type Op,
-  type Operand,
-  type Shader,
-} from '../kernel.js';
-import { eachValue, eachValueUniforms, outputTexel, outputUniforms } from '../output.js';
+import { byValue } from '../inputs.js';
+import { kernel, numbersIn, type Kernel, type Op, type Operand, type Shader } from '../kernel.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
   () => glsl`
     ${byValue('source')}
-    // The index in the source of the first value of the box below, and a step along each axis.
+    // The index in the source for the output's first value, and a step along each axis.
     uniform int origin;
     uniform ivec4 steps;
-    // The part of the output that comes from the source. The rest is the filler.
+    // The part of the output that comes from the source, if it has a size. The rest is the filler.
     uniform ivec4 boxStart;
     uniform ivec4 boxSize;
     uniform float filler;
 
     float valueAt(ivec4 at) {
-      ivec4 inBox = at - boxStart;
-      float value = sourceValue(origin + flatten(inBox, steps));
-      return all(lessThan(uvec4(inBox), uvec4(boxSize))) ? value : filler;
+      float value = sourceValue(origin + flatten(at, steps));
+      return boxSize.x == 0 || all(lessThan(uvec4(at - boxStart), uvec4(boxSize))) ? value : filler;
     }
 
     ${eachValue()}
@@ -52,14 +42,12 @@ export function copy(
   return {
     source: text(),
     samplers: { source },
+    output,
     uniforms: {
-      ...valueUniforms('source', source),
-      ...eachValueUniforms(output),
       origin,
       steps: padTo4(steps ?? stridesOf(shape), 0),
-      boxStart: padTo4(box?.start ?? [], 0),
-      boxSize: padTo4(box?.size ?? shape, 1),
-      filler: box?.filler ?? 0,
+      boxSize: box ? padTo4(box.size, 1) : [0, 0, 0, 0],
+      ...(box && { boxStart: padTo4(box.start, 0), filler: box.filler }),
     },
   };
 }
@@ -138,37 +126,6 @@ export const slice = kernel<[size: number[]]>({
   },
 });
 
-/** Pads whole texels, where the input starts at an even row and column. */
-const padText = shaderText(
-  () => glsl`
-    ${outputTexel()}
-    ${byTexel('source')}
-    uniform ivec4 sourceStrides;
-    // In texels, and then in values.
-    uniform ivec4 boxStart;
-    uniform ivec4 boxSize;
-    uniform ivec2 outputSize;
-    uniform float filler;
-
-    // Which lanes of the texel at this row and column lie inside a matrix.
-    bvec4 lanesInside(ivec2 texel, ivec2 size) {
-      bvec4 sides = lessThan(uvec4(2 * texel.xxyy + ivec4(0, 1, 0, 1)), uvec4(size.xxyy));
-      return bvec4(sides.x && sides.z, sides.x && sides.w, sides.y && sides.z, sides.y && sides.w);
-    }
-
-    void main() {
-      ivec4 at = outputTexel();
-      ivec4 inBox = at - boxStart;
-      vec4 fillers = choose(lanesInside(at.zw, outputSize), vec4(filler), vec4(0));
-      vec4 texel = choose(lanesInside(inBox.zw, boxSize.zw), sourceTexel(flatten(inBox, sourceStrides)), fillers);
-      outputColor = all(lessThan(uvec2(inBox), uvec2(boxSize))) ? texel : fillers;
-    }
-  `,
-);
-
-/** Padding is a small part of most models, so it takes a very large draw to repay a program. */
-const SMALL_PAD_TEXELS = 100_000;
-
 export const pad = kernel<[input: number[], paddings: number[][]]>({
   name: 'Pad',
   telltale: /(rc|outC) < start|lessThan\((rc|outC), start\)/,
@@ -186,32 +143,10 @@ export const pad = kernel<[input: number[], paddings: number[][]]>({
     if (!start || input.length > 4) return;
     return [input, start.map((before, axis) => [before, outputShape[axis] - input[axis] - before])];
   },
-  shader(op, input, paddings) {
-    const {
-      inputs: [source],
-      output,
-      custom: [[filler]],
-    } = op;
-    const start = padTo4(
-      paddings.map(([before]) => before),
-      0,
-    );
-    const keepsTexels = source.packed && output.packed && start[2] % 2 === 0 && start[3] % 2 === 0;
-    if (!keepsTexels || chooseText(op, [padText(), text()], SMALL_PAD_TEXELS) > 0) {
-      return copy(source, output, { steps: stridesOf(input), box: { start, size: input, filler } });
-    }
-    return {
-      source: padText(),
-      samplers: { source },
-      uniforms: {
-        ...outputUniforms(output),
-        ...texelUniforms('source', source),
-        sourceStrides: stridesOf(texelShape(as4D(input), true)),
-        boxStart: texelShape(start, true),
-        boxSize: as4D(input),
-        outputSize: as4D(output.shape).slice(2),
-        filler,
-      },
-    };
+  shader({ inputs: [source], output, custom: [[filler]] }, input, paddings) {
+    const start = paddings.map(([before]) => before);
+    const steps = stridesOf(input);
+    const box = { start, size: input, filler };
+    return copy(source, output, { origin: -indexOf(start, steps), steps, box });
   },
 });

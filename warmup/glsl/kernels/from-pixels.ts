@@ -1,5 +1,5 @@
 import { kernel } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 /** The input holds the image as it is, with one pixel in each texel. */
@@ -23,9 +23,8 @@ export const fromPixels = kernel<[shape: number[]]>({
   example: [[5, 7, 3]],
   reads: 'values',
   argumentsOf: ({ outputShape }) => [outputShape],
-  shader: ({ inputs: [pixels], output }) => ({
+  shader: ({ inputs: [pixels] }) => ({
     source: text(),
     samplers: { pixels },
-    uniforms: eachValueUniforms(output),
   }),
 });

@@ -1,8 +1,8 @@
 // One program for the ops that look values up by a tensor of indices.
 import { padTo4, sizeOf, stridesOf } from '../../util/shapes.js';
-import { byValue, valueUniforms } from '../inputs.js';
+import { byValue } from '../inputs.js';
 import { kernel, numbersIn, type Op, type Shader } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
@@ -48,16 +48,13 @@ interface Lookup {
   rounds: boolean;
 }
 
-function lookUp({ inputs: [source, indices], output }: Op, lookup: Lookup): Shader {
+function lookUp({ inputs: [source, indices] }: Op, lookup: Lookup): Shader {
   const { sourceSteps, indexSteps, strides, sizes, rounds } = lookup;
   const fillUp = (perIndex: number[]): number[] => [...perIndex, 0, 0, 0, 0].slice(0, 4);
   return {
     source: text(),
     samplers: { source, indices },
     uniforms: {
-      ...valueUniforms('source', source),
-      ...valueUniforms('indices', indices),
-      ...eachValueUniforms(output),
       sourceSteps: padTo4(sourceSteps, 0),
       indexSteps: padTo4(indexSteps, 0),
       depth: strides.length,

@@ -1,51 +1,58 @@
+import { sizeOf } from '../../util/shapes.js';
 import { texelShape } from '../../webgl/layout.js';
-import {
-  fused,
-  FUSED_EXAMPLE,
-  fusedArgumentsOf,
-  fusedShader,
-  type Ending,
-  type FusedArgs,
-} from '../fused.js';
-import { broadcastStrides, texelUniforms } from '../inputs.js';
-import { kernel, MAX_TURNS, type Operand, type UniformValues } from '../kernel.js';
+import { fused, FUSED_EXAMPLE, fusedArgumentsOf, fusedShader, type FusedArgs } from '../fused.js';
+import { byTexel } from '../inputs.js';
+import { kernel, MAX_TURNS, type Operand } from '../kernel.js';
+import { widthOf } from '../layout.js';
 import { outputTexel } from '../output.js';
 import { glsl, shaderText } from '../text.js';
-import { Axis, byWalking, placeType, type Direction } from '../walk.js';
 
-/** Whether the left matrix is transposed is a uniform, since every convolutional model has both. */
+/** The bits of a matrix's `Way`. */
+const [ALONG_ROW, WRAPS] = [1, 2];
+
+/** All that a turn needs is worked out before the loop, in which some drivers read a uniform anew. */
+const walk = (x: string, line: string): string => glsl`
+  bool ${x}IsAlongRow = (${x}Way & ${ALONG_ROW}) != 0;
+  ivec2 ${x}Steps = ${x}IsAlongRow ? ivec2(${x}Layout.z, 1) : ivec2(1, ${x}Layout.z);
+  vec2 ${x}In = ${x}Place(at.y * ${x}Layout.y + ${line} * ${x}Steps.x);
+  vec2 ${x}Step = ${x}Place(${x}Steps.y) - 0.5;
+  vec2 ${x}Wrap = (${x}Way & ${WRAPS}) != 0 ? vec2(${widthOf(x)}, -1) : vec2(0);
+  vec2 ${x}Scale = 1.0 / vec2(textureSize(${x}, 0));
+`;
+
 const text = shaderText(
-  (left: Direction, right: Direction, transposesRight: boolean, ...ending: Ending) => glsl`
-    ${placeType(left)}
+  (activation: string) => glsl`
     ${outputTexel(3)}
-    ${byWalking('left', left)}
-    ${byWalking('right', right)}
-    ${fused(...ending)}
-    // The texels from one matrix of the batch to the next, and from one row or column to the next.
-    uniform ivec2 leftStrides;
-    uniform ivec2 rightStrides;
-    // Along the dimension that the two share.
-    uniform Place leftStep;
-    uniform Place rightStep;
+    ${byTexel('left')}
+    ${byTexel('right')}
+    ${fused(activation)}
+    // How the dimension that the two share runs through each.
+    uniform int leftWay;
+    uniform int rightWay;
     uniform int turns;
     // Whether the last turn's second term lies in unused lanes.
     uniform bool isOdd;
-    uniform bool transposesLeft;
+
+    vec2 advance(vec2 place, vec2 by, vec2 wrap) {
+      place += by;
+      return wrap.x > 0.0 && place.x > wrap.x ? place - wrap : place;
+    }
 
     void main() {
       ivec4 at = outputTexel();
-      Place inLeft = leftPlace(at.y * leftStrides.x + at.z * leftStrides.y);
-      Place inRight = rightPlace(at.y * rightStrides.x + at.w * rightStrides.y);
+      ${walk('left', 'at.z')}
+      ${walk('right', 'at.w')}
       vec4 halfway = vec4(0);
       vec4 sum = vec4(0);
       for (int turn = 0; turn < turns; turn++) {
-        vec4 a = leftAt(inLeft);
-        vec4 b = rightAt(inRight)${transposesRight ? '.xzyw' : ''};
-        a.yz = transposesLeft ? a.zy : a.yz;
+        vec4 a = textureLod(left, leftIn * leftScale, 0.0);
+        vec4 b = textureLod(right, rightIn * rightScale, 0.0);
+        a.yz = leftIsAlongRow ? a.yz : a.zy;
+        b.yz = rightIsAlongRow ? b.zy : b.yz;
         halfway = sum + a.xxzz * b.xyxy;
         sum = halfway + a.yyww * b.zwzw;
-        inLeft = leftMove(inLeft, 1, leftStep);
-        inRight = rightMove(inRight, 1, rightStep);
+        leftIn = advance(leftIn, leftStep, leftWrap);
+        rightIn = advance(rightIn, rightStep, rightWrap);
       }
       outputColor = finish(isOdd ? halfway : sum, at);
     }
@@ -89,31 +96,24 @@ export const matMul = kernel<Args>({
 
   shader(op, _left, _right, _output, transposesLeft, transposesRight, ...ending) {
     const [left, right] = op.inputs;
-    const shared = [transposesLeft ? 1 : 2, transposesRight ? 2 : 1];
-    const axes = [left, right].map(
-      (matrix, side) => new Axis(matrix, extentOf(matrix), shared[side]),
-    );
-    const straight: Direction[] = ['straight', transposesRight ? 'across' : 'down'];
-    const isStraight = axes.every((axis, side) => axis.runs(straight[side]) && axis.sumsExactly);
-    const [leftWay, rightWay]: Direction[] = isStraight ? straight : ['wrapping', 'wrapping'];
-    return fusedShader(op, ending, (...end) => text(leftWay, rightWay, transposesRight, ...end), {
+    const terms = left.shape[transposesLeft ? 1 : 2];
+    return fusedShader(op, ending, text, {
       samplers: { left, right },
       uniforms: {
-        ...matrixUniforms('left', left, shared[0]),
-        ...matrixUniforms('right', right, shared[1]),
-        leftStep: axes[0].step(leftWay),
-        rightStep: axes[1].step(rightWay),
-        turns: axes[0].length,
-        isOdd: left.shape[shared[0]] % 2,
-        transposesLeft,
+        leftWay: wayThrough(left, !transposesLeft),
+        rightWay: wayThrough(right, transposesRight),
+        turns: Math.ceil(terms / 2),
+        isOdd: terms % 2,
       },
     });
   },
 });
 
-const extentOf = ({ shape }: Operand): number[] => texelShape(shape, true);
-
-function matrixUniforms(x: string, matrix: Operand, sharedAxis: number): UniformValues {
-  const strides = broadcastStrides(extentOf(matrix));
-  return { ...texelUniforms(x, matrix), [`${x}Strides`]: [strides[1], strides[4 - sharedAxis]] };
+function wayThrough({ shape, width }: Operand, isAlongRow: boolean): number {
+  const extent = texelShape(shape, true);
+  const [, rows, columns] = extent;
+  const isStraight = isAlongRow
+    ? width % columns === 0
+    : columns % width === 0 || width % (rows * columns) === 0;
+  return (isAlongRow ? ALONG_ROW : 0) | (isStraight || sizeOf(extent) <= width ? 0 : WRAPS);
 }

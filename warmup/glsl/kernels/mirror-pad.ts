@@ -1,7 +1,7 @@
 import { as4D, padTo4 } from '../../util/shapes.js';
-import { byCoordinates, coordinateUniforms } from '../coordinates.js';
+import { byCoordinates } from '../inputs.js';
 import { kernel, numbersIn } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
@@ -40,12 +40,10 @@ export const mirrorPad = kernel<[input: number[], paddings: number[][], mode: st
     const paddings = start.map((before, i) => [before, outputShape[i] - input[i] - before]);
     return [input, paddings, /\* 2 - \S+ - 0/.test(userCode) ? 'reflect' : 'symmetric'];
   },
-  shader: ({ inputs: [source], output }, input, paddings, mode) => ({
+  shader: ({ inputs: [source] }, input, paddings, mode) => ({
     source: text(),
     samplers: { source },
     uniforms: {
-      ...coordinateUniforms('source', source),
-      ...eachValueUniforms(output),
       start: padTo4(
         paddings.map(([before]) => before),
         0,

@@ -1,6 +1,6 @@
-import { byValue, valueUniforms } from '../inputs.js';
+import { byValue } from '../inputs.js';
 import { kernel } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
@@ -27,9 +27,9 @@ export const oneHot = kernel<[count: number, depth: number, on: number, off: num
     const match = /mix\(float\((-?\d{1,6})\), float\((-?\d{1,6})\)/.exec(userCode);
     return match ? [count, depth, +match[2], +match[1]] : undefined;
   },
-  shader: ({ inputs: [indices], output }, _count, _depth, on, off) => ({
+  shader: ({ inputs: [indices] }, _count, _depth, on, off) => ({
     source: text(),
     samplers: { indices },
-    uniforms: { ...valueUniforms('indices', indices), ...eachValueUniforms(output), on, off },
+    uniforms: { on, off },
   }),
 });

@@ -1,7 +1,7 @@
 // Resizing and cropping, by the nearest pixel or by the four around a position.
-import { byCoordinates, coordinateUniforms } from '../coordinates.js';
+import { byCoordinates } from '../inputs.js';
 import { kernel, numbersIn, type Kernel } from '../kernel.js';
-import { eachValue, eachValueUniforms } from '../output.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 /** Gives `imageAt`. A position is a row and a column, and the nearest pixel is found by rounding down. */
@@ -70,15 +70,13 @@ const resize = (name: string, telltale: RegExp, isNearest: boolean): Kernel =>
         ratiosOf(input, [height, width], false).some((ratio, axis) => ratio !== written[axis]);
       return [input, height, width, alignCorners, /yRC\) \+ vec/.test(userCode)];
     },
-    shader({ inputs: [image], output }, input, height, width, alignCorners, halfPixelCenters) {
+    shader({ inputs: [image] }, input, height, width, alignCorners, halfPixelCenters) {
       const centre = halfPixelCenters ? 0.5 : 0;
       const rounding = alignCorners ? 0.5 : 0;
       return {
         source: resizeText(),
         samplers: { image },
         uniforms: {
-          ...coordinateUniforms('image', image),
-          ...eachValueUniforms(output),
           imageShape: input,
           isNearest,
           ratios: ratiosOf(input, [height, width], alignCorners),
@@ -137,14 +135,10 @@ export const cropAndResize = kernel<CropArgs>({
     const method = userCode.includes('if(1 == 1)') ? 'bilinear' : 'nearest';
     return [image, boxes, outputShape.slice(1, 3), method, filler];
   },
-  shader: ({ inputs: [image, boxes, owners], output }, shape, _boxes, size, method, filler) => ({
+  shader: ({ inputs: [image, boxes, owners] }, shape, _boxes, size, method, filler) => ({
     source: cropText(),
     samplers: { image, boxes, owners },
     uniforms: {
-      ...coordinateUniforms('image', image),
-      ...coordinateUniforms('boxes', boxes),
-      ...coordinateUniforms('owners', owners),
-      ...eachValueUniforms(output),
       imageShape: shape,
       isNearest: method === 'nearest',
       ratios: ratiosOf(shape, size, true),

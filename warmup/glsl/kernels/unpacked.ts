@@ -1,66 +1,12 @@
 // The element-wise ops that TF.js computes one value at a time. Their outputs are never packed.
-import { sizeOf } from '../../util/shapes.js';
-import { byCoordinates, coordinateUniforms } from '../coordinates.js';
 import { broadcastsAt4D } from '../inputs.js';
-import { kernel, wantsTight, type Op, type Operand, type Shader } from '../kernel.js';
-import { outputTexel, outputUniforms } from '../output.js';
+import { kernel, type Op, type Shader, type UniformValues } from '../kernel.js';
+import { pointwise } from '../pointwise.js';
 import { asFunction, snippetIn } from '../snippets.js';
-import { glsl, shaderText } from '../text.js';
+import { glsl } from '../text.js';
 
-const NAMES = ['first', 'second', 'third'];
-
-/** Gives `xFrom(at)` for an input that lies as the output does. A scale of 0 repeats one value. */
-const inPlace = (x: string): string => glsl`
-  uniform sampler2D ${x};
-  uniform vec2 ${x}Scale;
-
-  vec4 ${x}From(ivec4 at) {
-    return textureLod(${x}, gl_FragCoord.xy * ${x}Scale, 0.0);
-  }
-`;
-
-const isSingle = ({ shape }: Operand): boolean => sizeOf(shape) === 1;
-
-const liesAs = (input: Operand, output: Operand): boolean =>
-  !input.packed && input.width === output.width && sizeOf(input.shape) === sizeOf(output.shape);
-
-/** `definition` gives `compute`, which takes a value of each input. */
-const text = shaderText((isAligned: boolean, inputs: number, definition: string) => {
-  const names = NAMES.slice(0, inputs);
-  return glsl`
-    ${isAligned ? '' : outputTexel()}
-    ${names.map(isAligned ? inPlace : byCoordinates).join('')}
-    ${definition}
-
-    void main() {
-      ivec4 at = ${isAligned ? 'ivec4(0)' : 'outputTexel()'};
-      outputColor = vec4(compute(${names.map((name) => `${name}From(at).x`).join()}), 0, 0, 0);
-    }
-  `;
-});
-
-function valueByValue(op: Op, definition: string): Shader {
-  const { inputs, output } = op;
-  const [tight, general] = [true, false].map((aligned) => text(aligned, inputs.length, definition));
-  const isAligned =
-    inputs.every((input) => !input.offset && (isSingle(input) || liesAs(input, output))) &&
-    wantsTight(op, tight, general);
-  const shader: Shader = {
-    source: isAligned ? tight : general,
-    samplers: {},
-    uniforms: outputUniforms(output),
-  };
-  for (const [index, input] of inputs.entries()) {
-    const name = NAMES[index];
-    const scale = input.allocated.map((side) => (isSingle(input) ? 0 : 1 / side));
-    shader.samplers[name] = input;
-    Object.assign(
-      shader.uniforms,
-      isAligned ? { [`${name}Scale`]: scale } : coordinateUniforms(name, input),
-    );
-  }
-  return shader;
-}
+const valueByValue = ({ inputs, output }: Op, definition: string, own?: UniformValues): Shader =>
+  pointwise(inputs, output, definition, own);
 
 export const unary = kernel<[shape: number[], snippet: string]>({
   name: 'UnaryOp',
@@ -101,11 +47,7 @@ export const clip = kernel<[shape: number[]]>({
   example: [[2, 5, 7]],
   reads: 'values',
   argumentsOf: ({ outputShape }) => [outputShape],
-  shader(op) {
-    const shader = valueByValue(op, CLIP);
-    shader.uniforms.range = op.custom.flat();
-    return shader;
-  },
+  shader: (op) => valueByValue(op, CLIP, { range: op.custom.flat() }),
 });
 
 const SELECT = glsl`

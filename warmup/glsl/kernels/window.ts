@@ -1,17 +1,8 @@
 // One program for all that folds a window of values into one: pooling, reductions and means.
 import { as4D } from '../../util/shapes.js';
-import { byCoordinates, coordinateUniforms } from '../coordinates.js';
-import {
-  kernel,
-  MAX_TURNS,
-  numbersIn,
-  wantsTight,
-  type Op,
-  type ProgramInfo,
-  type Shader,
-} from '../kernel.js';
-import { CLEAR_UNUSED, laneUniforms } from '../lanes.js';
-import { eachValue, eachValueUniforms, outputTexel } from '../output.js';
+import { byCoordinates } from '../inputs.js';
+import { kernel, MAX_TURNS, numbersIn, type Op, type ProgramInfo, type Shader } from '../kernel.js';
+import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const FOLDS = ['sum', 'avg', 'prod', 'min', 'max', 'all', 'any'] as const;
@@ -28,104 +19,59 @@ const NEUTRAL: Record<Fold, number> = {
   any: 0,
 };
 
-const WINDOW = glsl`
-  ${byCoordinates('source')}
-  uniform ivec4 sourceShape;
-  // These two place the window of a value of the output.
-  uniform ivec4 strides;
-  uniform ivec4 pads;
-  uniform int rows;
-  uniform int columns;
-  uniform float neutral;
-`;
-
 /** The values of a row are folded in groups of four, since that is part of TF.js's rounding. */
-const general = shaderText(() => {
+const text = shaderText(() => {
   const is = (fold: Fold): string => `fold == ${FOLDS.indexOf(fold)}`;
   return glsl`
-    ${WINDOW}
+    ${byCoordinates('source')}
+    uniform ivec4 sourceShape;
+    // These two place the window of a value of the output.
+    uniform ivec4 strides;
+    uniform ivec4 pads;
+    uniform int rows;
+    uniform int columns;
     // A step along a row of the window.
-    uniform ivec4 across;
-    uniform int groups;
+    uniform ivec2 across;
     uniform int fold;
+    uniform float neutral;
     uniform float scale;
     uniform float leastCount;
     uniform bool spreadsNan;
 
-    float read(ivec4 rowStart, int column) {
-      ivec4 at = rowStart + column * across;
-      if (column >= columns || any(greaterThanEqual(uvec4(at), uvec4(sourceShape)))) return neutral;
-      return sourceFrom(at).x;
-    }
-
     float valueAt(ivec4 at) {
-      ivec4 rowStart = at * strides - pads;
+      ivec4 corner = at * strides - pads;
       float total = neutral;
+      float count = 0.0;
       vec4 extremes = vec4(neutral);
-      ivec2 inside = min(rowStart.yz + ivec2(rows, columns), sourceShape.yz) - max(rowStart.yz, 0);
-      float count = float(max(inside.x, 0) * max(inside.y, 0));
+      vec4 group = vec4(neutral);
       for (int row = 0; row < rows; row++) {
-        for (int group = 0; group < groups; group++) {
-          vec4 values = vec4(
-            read(rowStart, 4 * group),
-            read(rowStart, 4 * group + 1),
-            read(rowStart, 4 * group + 2),
-            read(rowStart, 4 * group + 3)
-          );
-          if (${is('sum')} || ${is('avg')}) {
-            total += dot(values * scale, vec4(1));
-          } else if (${is('prod')}) {
-            vec2 pairs = values.xy * values.zw;
-            total *= pairs.x * pairs.y;
-          } else if (${is('all')}) {
-            total = all(bvec4(values)) ? total : 0.0;
-          } else if (${is('any')}) {
-            total = any(bvec4(values)) ? 1.0 : total;
-          } else {
-            extremes = ${is('min')} ? min(values, extremes) : max(values, extremes);
-            if (spreadsNan && any(hasNanBits(values))) extremes = vec4(NAN);
-          }
+        for (int column = 0; column < columns; column++) {
+          ivec4 from = corner + ivec4(0, row, column * across);
+          bool isInside = all(lessThan(uvec3(from.yzw), uvec3(sourceShape.yzw)));
+          float value = sourceFrom(from).x;
+          count += float(isInside);
+          group = choose(equal(ivec4(column & 3), ivec4(0, 1, 2, 3)), vec4(isInside ? value : neutral), group);
+          bool isWhole = (column & 3) == 3 || column == columns - 1;
+          vec2 pairs = group.xy * group.zw;
+          float folded = total + dot(group * scale, vec4(1));
+          folded = ${is('prod')} ? total * (pairs.x * pairs.y) : folded;
+          folded = ${is('all')} ? (all(bvec4(group)) ? total : 0.0) : folded;
+          folded = ${is('any')} ? (any(bvec4(group)) ? 1.0 : total) : folded;
+          vec4 extreme = ${is('min')} ? min(group, extremes) : max(group, extremes);
+          extreme = spreadsNan && any(hasNanBits(group)) ? vec4(NAN) : extreme;
+          total = isWhole ? folded : total;
+          extremes = isWhole ? extreme : extremes;
+          group = isWhole ? vec4(neutral) : group;
         }
-        rowStart.y++;
       }
-      if (${is('min')}) return min(min(min(extremes.x, extremes.y), extremes.z), extremes.w);
-      if (${is('max')}) return max(max(max(extremes.x, extremes.y), extremes.z), extremes.w);
+      total = ${is('min')} ? min(min(min(extremes.x, extremes.y), extremes.z), extremes.w) : total;
+      total = ${is('max')} ? max(max(max(extremes.x, extremes.y), extremes.z), extremes.w) : total;
       return ${is('avg')} ? total / max(count, leastCount) : total;
     }
 
     ${eachValue()}
   `;
 });
-
-/** Max pooling from packed to packed, a texel at a time: two channels of two columns. */
-const packedMax = shaderText(
-  () => glsl`
-    ${WINDOW}
-    ${outputTexel()}
-    ${CLEAR_UNUSED}
-
-    vec2 channelsAt(ivec4 at) {
-      vec2 pair = sourceFrom(at).xy;
-      return all(lessThan(uvec2(at.yz), uvec2(sourceShape.yz))) ? pair : vec2(neutral);
-    }
-
-    void main() {
-      ivec4 at = outputTexel();
-      ivec4 corner = ivec4(at.xy, 2 * at.zw) * strides - pads;
-      vec4 result = vec4(neutral);
-      for (int column = 0; column < columns; column++) {
-        vec4 ofColumn = vec4(neutral);
-        for (int row = 0; row < rows; row++) {
-          ivec4 left = corner + ivec4(0, row, column, 0);
-          ivec4 right = left + ivec4(0, 0, strides.z, 0);
-          ofColumn = max(vec4(channelsAt(left), channelsAt(right)), ofColumn);
-        }
-        result = max(result, ofColumn);
-      }
-      outputColor = clearUnused(result, at);
-    }
-  `,
-);
 
 interface Window {
   fold: Fold;
@@ -141,24 +87,19 @@ interface Window {
   spreadsNan?: boolean;
 }
 
-/** The general text folds four windows in a fragment, which is more turns than the other takes. */
-const fitsTurns = (rows: number, columns: number): boolean =>
-  4 * (rows + 1) * (Math.ceil(columns / 4) + 1) <= MAX_TURNS;
+/** A packed fragment folds four windows. */
+const fitsTurns = (rows: number, columns: number): boolean => 4 * rows * (columns + 2) <= MAX_TURNS;
 
-function foldWindows({ inputs: [source], output }: Op, window: Window, text = general()): Shader {
+function foldWindows({ inputs: [source] }: Op, window: Window): Shader {
   return {
-    source: text,
+    source: text(),
     samplers: { source },
     uniforms: {
-      ...coordinateUniforms('source', source),
-      ...eachValueUniforms(output),
-      ...laneUniforms(output),
       sourceShape: as4D(source.shape),
       scale: 1,
       leastCount: 0,
       spreadsNan: false,
       ...window,
-      groups: Math.ceil(window.columns / 4),
       fold: FOLDS.indexOf(window.fold),
       neutral: NEUTRAL[window.fold],
     },
@@ -220,23 +161,16 @@ export const pool = kernel<[PoolInfo, 'max' | 'avg']>({
     return [poolInfo(input, [rows, columns], strides, pads, leastCount), fold];
   },
 
-  shader(op, info, fold) {
-    // Many models fold nothing else, and for them the tight program is no extra one.
-    const isTight =
-      fold === 'max' &&
-      op.output.packed &&
-      (!op.hasProgram(general()) || wantsTight(op, packedMax(), general()));
-    const window = {
+  shader: (op, info, fold) =>
+    foldWindows(op, {
       fold,
       rows: info.effectiveFilterHeight,
       columns: info.filterWidth,
       strides: [1, info.strideHeight, info.strideWidth, 1],
       pads: [0, info.padInfo.top, info.padInfo.left, 0],
-      across: [0, 0, 1, 0],
+      across: [1, 0],
       leastCount: info.leastCount,
-    };
-    return foldWindows(op, window, isTight ? packedMax() : general());
-  },
+    }),
 });
 
 /** TF.js reduces the rows of a matrix, in passes. */
@@ -258,7 +192,7 @@ const alongRows = (fold: Fold, { windowSize }: ReduceInfo): Window => ({
   columns: windowSize,
   strides: [1, 1, 1, windowSize],
   pads: [0, 0, 0, 0],
-  across: [0, 0, 0, 1],
+  across: [0, 1],
   spreadsNan: true,
 });
 

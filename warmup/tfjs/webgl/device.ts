@@ -11,7 +11,6 @@ import { hook, type Undo } from '../../util/hook.js';
 import { Listeners } from '../../util/listeners.js';
 import { hasMethods } from '../../util/values.js';
 import type { Draw, Variant } from '../../webgl/draw.js';
-import { ANY_DRIVER } from '../../webgl/driver.js';
 import { Gpu } from '../../webgl/gpu.js';
 import { statesOf } from '../../webgl/stand-ins.js';
 import { isRegistered, type Env } from '../engine.js';
@@ -148,7 +147,7 @@ class WebglDevice implements Device {
 
   replay(entry: ProgramEntry, onFailure: () => void): void {
     if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
-    for (const state of statesOf(entry, this.#genericShaders ? this.#gpu.driver : ANY_DRIVER)) {
+    for (const state of statesOf(entry, this.#genericShaders && this.#gpu.enlarges)) {
       // A draw to a format that this device lacks would only be a GL error.
       const output = this.#drawsFloat32 ? state.output : state.output.replace('32', '16');
       this.#gpu.build(entry.source, { ...state, output: output as TextureFormat }, onFailure);

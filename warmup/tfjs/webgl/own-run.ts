@@ -18,6 +18,8 @@ const DENSE = 0;
 
 export interface TexturedOperand extends Operand {
   texture: WebGLTexture;
+  /** The texture's real width and height, which on some drivers are larger. */
+  allocated: [number, number];
   dtype: string;
   /** Whether it is an image's bytes. */
   isPixels: boolean;

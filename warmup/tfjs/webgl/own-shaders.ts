@@ -1,12 +1,12 @@
-import type { TextureFormat } from '../../../cache/manifest.js';
+import type { DrawState, TextureFormat } from '../../../cache/manifest.js';
 import type { ProgramInfo } from '../../glsl/kernel.js';
 import { recognise, type ProgramClass, type Recognised } from '../../glsl/recognise.js';
 import { ShaderSource } from '../../glsl/source.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Uniform, Variant } from '../../webgl/draw.js';
-import { ANY_DRIVER } from '../../webgl/driver.js';
 import type { Gpu } from '../../webgl/gpu.js';
+import { Usage } from '../../webgl/specialiser.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
@@ -16,13 +16,15 @@ import type { DrawSink } from './programs.js';
 
 /** An op that has been dropped from here is only recognised again, which is quick. */
 const MAX_OPS = 4096;
+const MAX_PLANS = 4096;
 const MAX_SOURCES = 2048;
+/** What a draw costs besides its texels, in turns of a fragment's loop. */
+const DRAW_COST = 2000;
 
 /** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
 interface Choice {
+  id: number;
   recognised?: Recognised;
-  /** The last one, with what it was made for. */
-  plan?: Plan & { key: string; mayLink: boolean };
 }
 
 /** All of a draw but its textures. */
@@ -31,6 +33,7 @@ interface Plan extends Variant {
   uniforms: Uniform[];
   /** For each texture unit, which input it gets. */
   units: number[];
+  usage: Usage;
 }
 
 /** Draws the programs that we recognise with our own shaders, and leaves the rest to TF.js. */
@@ -41,12 +44,12 @@ export class OwnShaders {
   readonly #sink: DrawSink;
   readonly #run: OwnRun;
   readonly #choices = new Lru<Choice>(MAX_OPS);
+  readonly #plans = new Lru<Plan>(MAX_PLANS);
   /** By a kernel's text. */
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
-  /** The texts that a draw has been given, and so are linked or on their way. */
-  readonly #chosen = new Set<string>();
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
   readonly #adopted: Set<string>;
+  #choiceCount = 0;
   #isFallingBack = false;
 
   constructor(backend: WebglBackend, env: Env, gpu: Gpu, sink: DrawSink) {
@@ -78,11 +81,11 @@ export class OwnShaders {
 
   #choose({ program, inputs, custom }: Call): Choice {
     const inputShapes = inputs.map(({ shape }) => shape);
-    const code = shapedCode(program, inputShapes);
-    const key = `${custom.map((values) => values.join()).join(';')}|${code}`;
+    const key = shapedCode(program, inputShapes);
     const known = this.#choices.get(key);
     if (known) return known;
-    if (!this.#sink.genericShaders || this.#adopted.has(code)) return this.#choices.set(key, {});
+    const choice = this.#choices.set(key, { id: this.#choiceCount++ });
+    if (!this.#sink.genericShaders || this.#adopted.has(key)) return choice;
 
     const { userCode, variableNames, outputShape } = program;
     const info: ProgramInfo = structuredClone({
@@ -92,10 +95,10 @@ export class OwnShaders {
       outputShape,
       custom,
     });
-    const recognised = recognise(program.constructor as ProgramClass, info, (work) =>
+    choice.recognised = recognise(program.constructor as ProgramClass, info, (work) =>
       withFlags(this.#env, { WEBGL_USE_SHAPES_UNIFORMS: false }, work),
     );
-    return this.#choices.set(key, { recognised });
+    return choice;
   }
 
   /** TF.js reports a complex input. And a uniform is exact where a half-float texture would round. */
@@ -107,19 +110,18 @@ export class OwnShaders {
   }
 
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
-    // Which text is best also depends on which are there, and on whether a warm-up is going on.
-    const mayLink = this.#gpu.isWarming;
-    const key = `${this.#chosen.size}|${[...inputs, output].map(layoutOf).join('|')}`;
-    if (choice.plan?.key !== key || (mayLink && !choice.plan.mayLink)) {
-      choice.plan = { key, mayLink, ...this.#plan(call, choice.recognised!, inputs, output) };
-    }
-    const { source, state, hasNewSides, uniforms, units } = choice.plan;
+    const custom = call.custom.map((values) => values.map(exactly)).join();
+    const key = `${choice.id}|${custom}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
+    const { source, state, hasNewSides, uniforms, units, usage } =
+      this.#plans.get(key) ??
+      this.#plans.set(key, this.#plan(call, choice.recognised!, inputs, output));
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
     const draw = {
       source,
       state,
       hasNewSides,
       uniforms,
+      usage,
       output: output.texture,
       width: output.width,
       height: output.height,
@@ -138,39 +140,33 @@ export class OwnShaders {
     inputs: TexturedOperand[],
     output: TexturedOperand,
   ): Plan {
-    const { pool, driver, isWarming } = this.#gpu;
-    const hasProgram = (body: string): boolean => {
-      const { text } = this.#sourceOf(body);
-      return this.#chosen.has(text) || pool.has(text);
-    };
-    const shader = kernel.shader(
-      { inputs, output, custom: call.custom, isWarming, hasProgram },
-      ...args,
-    );
+    const shader = kernel.shader({ inputs, output, custom: call.custom }, ...args);
     const source = this.#sourceOf(shader.source);
-    this.#chosen.add(source.text);
 
     // A sampler with no input still needs a texture, and one like the others needs no new variant.
     const units = source.samplers.map((name) =>
       Math.max(0, inputs.indexOf(shader.samplers[name] as TexturedOperand)),
     );
-    const stateWith = (sidesOf: (input: TexturedOperand) => [number, number]): string => {
-      const textures = units.map((index, unit) =>
+    const stateWith = (sidesOf: (input: TexturedOperand) => [number, number]): DrawState => ({
+      output: this.#formatOf(output),
+      inputs: units.map((index, unit) =>
         textureState(
           source.samplers[unit],
           this.#formatOf(inputs[index]),
           ...sidesOf(inputs[index]),
         ),
-      );
-      return JSON.stringify({ output: this.#formatOf(output), inputs: textures });
-    };
+      ),
+    });
     const exact = stateWith((input) => input.allocated);
-    const hasNewSides = !source.states.has(exact);
-    source.states.add(exact);
+    const exactText = JSON.stringify(exact);
+    const hasNewSides = !source.states.has(exactText);
+    source.states.add(exactText);
     // A driver that has no favourite sides builds the same code for all.
-    const state = driver === ANY_DRIVER ? stateWith(() => [3, 3]) : exact;
-    const uniforms = source.uniforms(shader.uniforms);
-    return { source: source.text, state, hasNewSides, uniforms, units };
+    const state = this.#gpu.enlarges ? exactText : JSON.stringify(stateWith(() => [3, 3]));
+    const uniforms = source.uniforms(shader, output);
+    const cost = DRAW_COST + output.width * output.height * source.turns(uniforms);
+    const usage = usageOf(cost, source, uniforms, exact);
+    return { source: source.text, state, hasNewSides, uniforms, units, usage };
   }
 
   #fallBack(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
@@ -197,8 +193,26 @@ export class OwnShaders {
   }
 }
 
-const layoutOf = ({ packed, width, height, allocated, offset }: TexturedOperand): string =>
-  `${packed},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
+/** Apart from the plan's making, so that it holds no texture. */
+const usageOf = (
+  cost: number,
+  source: ShaderSource,
+  uniforms: Uniform[],
+  state: DrawState,
+): Usage => new Usage(cost, () => [source.specialised(uniforms), state]);
+
+/** As text, both zeros are the same. */
+const exactly = (value: number): number | string => (Object.is(value, -0) ? '-0' : value);
+
+const layoutOf = ({
+  packed,
+  isPixels,
+  width,
+  height,
+  allocated,
+  offset,
+}: TexturedOperand): string =>
+  `${packed},${isPixels},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
 
 const shapedCode = ({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string =>
   `${inputShapes.join('|')}|${outputShape}|${userCode}`;

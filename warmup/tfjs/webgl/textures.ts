@@ -1,5 +1,6 @@
 import type { TextureFormat } from '../../../cache/manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
+import { largerSide } from '../../webgl/driver.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { keepingBindings } from '../../webgl/state.js';
 import type { Env } from '../engine.js';
@@ -21,6 +22,7 @@ export function enlargeTextures(
   isOn: () => boolean,
 ): Undo[] {
   const { gpgpu } = backend;
+  if (!gpu.enlarges) return [];
 
   const create = (
     format: TextureFormat,
@@ -30,7 +32,7 @@ export function enlargeTextures(
   ): ReturnType<Creator> => {
     const valuesPerSide = format.startsWith('RGBA') ? 2 : 1;
     const used = [columns, rows].map((n) => Math.ceil(n / valuesPerSide)) as [number, number];
-    const [width, height] = used.map(gpu.driver.allocatedSide);
+    const [width, height] = used.map(largerSide);
     const isSame = width === used[0] && height === used[1];
     if (isSame || !isOn() || Math.max(width, height) > +env.get('WEBGL_MAX_TEXTURE_SIZE')) {
       return original(rows, columns);
@@ -65,7 +67,7 @@ export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): 
   const [stored, texture] = [data.texture!, textureOf(data)!];
   const allocation = gpu.allocations.of(texture);
   if (!allocation) return texture;
-  // The draws that are waiting have been told its larger size.
+  // The draws that are waiting hold the larger texture.
   gpu.flush('getTexture()');
   const { gl } = backend.gpgpu;
   const { format, used } = allocation;
