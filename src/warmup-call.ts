@@ -1,3 +1,4 @@
+import { delay } from '../cache/clock.js';
 import type { Environment, Manifest, ProgramEntry } from '../cache/manifest.js';
 import { messageOf } from '../warmup/error.js';
 import { applyFlags, environmentOf, type FlagChanges } from '../warmup/run/flags.js';
@@ -21,6 +22,9 @@ import { addingJournal, type Destination } from './records/save.js';
 import { reviewShipped, type ManifestUse } from './records/shipped.js';
 import type { Report } from './report.js';
 
+/** A target that has neither arrived nor drawn after this long is taken to be downloading. */
+const LOAD_GRACE_MS = 30;
+
 /** What the steps in `warmup.ts` do, and what they hand on to each other. */
 export class WarmupCall {
   readonly #session: Session;
@@ -38,6 +42,8 @@ export class WarmupCall {
   #isLoading: boolean;
   /** The stored programs that the call does not wait for. */
   #spare: ProgramEntry[] = [];
+  #hasReplayed = false;
+  #hasRun = false;
   #shipped?: Manifest;
   /** The early save, and how much the call had found by then. */
   #saving?: { done: Promise<void>; findings: number };
@@ -78,6 +84,7 @@ export class WarmupCall {
   startReplays(): void {
     this.#startReplay(this.#shippedPrograms());
     this.#replayRecord();
+    if (this.#target.kind !== 'models') void awaitedLater(this.#buildCommon());
   }
 
   async finishReplays(): Promise<void> {
@@ -105,8 +112,12 @@ export class WarmupCall {
   /** The app's own part: its function, or its download. */
   async runOrLoad(): Promise<unknown> {
     const target = this.#target;
-    if (target.kind === 'function') return this.#runFunction(target.run);
-    if (target.kind === 'promise') return this.#load(target.loading);
+    try {
+      if (target.kind === 'function') return await this.#runFunction(target.run);
+      if (target.kind === 'promise') return await this.#load(target.loading);
+    } finally {
+      this.#hasRun = true;
+    }
   }
 
   async runModels(): Promise<void> {
@@ -137,6 +148,19 @@ export class WarmupCall {
 
   replayRestLater(): void {
     void new LateReplay(this.#session.device, this.#spare).run();
+  }
+
+  /** While the app downloads its model, and no manifest tells what that will need. */
+  async #buildCommon(): Promise<void> {
+    const { device, lifetime, tally } = this.#session;
+    const { drawCount } = device;
+    await lifetime.race(Promise.all([delay(LOAD_GRACE_MS), ...this.#replays]));
+    let isWanted = !this.#hasReplayed && device.drawCount === drawCount;
+    lifetime.atEnd(() => (isWanted = false));
+    device.buildCommon(
+      () => isWanted && !this.#hasRun,
+      (source) => tally.spare(source),
+    );
   }
 
   /** It grows when the driver refuses a program, or when another one is used. */
@@ -246,6 +270,7 @@ export class WarmupCall {
     };
     const replaying = session.lifetime.race(programs).then(async (entries) => {
       if (!entries.length) return;
+      this.#hasReplayed = true;
       await session.stopwatch.time('replay', () =>
         replay(session, entries, showProgress, isWanted),
       );

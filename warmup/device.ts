@@ -70,6 +70,11 @@ export interface Device {
   drained(): Promise<unknown>;
   /** Starts compiling a manifest's entry. */
   replay(entry: ProgramEntry, onFailure: () => void): void;
+  /**
+   * Builds the programs that most models need, until an op draws or they are no longer wanted. Nothing
+   * waits for them.
+   */
+  buildCommon(isWanted: () => boolean, onStart?: (source: string) => void): void;
   has(source: string): boolean;
   /** Whether the driver refused this text of ours, so that TF.js's draws in its place. */
   wasRefused(source: string): boolean;
@@ -102,6 +107,7 @@ export function plainDevice(onJoin?: (client: Client) => void): Device {
     sketch: (work) => work(),
     drained: async () => {},
     replay: nothing,
+    buildCommon: nothing,
     has: () => true,
     wasRefused: () => false,
     onGpu: () => false,

@@ -46,10 +46,6 @@ function isOfAnotherModel(shipped: Manifest, ops: Op[], weights: Tensor[]): bool
   return shapes.some((shape) => ran.has(shape) && !recorded.has(shape));
 }
 
-/** An op's text depends on which programs are there when it runs, and so on the ops before it. */
-const ranAsRecorded = ({ ops: recorded }: Manifest, ops: Op[]): boolean =>
-  ops.every((op, index) => index < recorded.length && keyOfOp(op) === keyOfOp(recorded[index]));
-
 /** Counts what the session's target needed of a manifest, and warns if it no longer fits. */
 export function reviewShipped(
   { device, recorder, tally, warnings }: Session,
@@ -76,11 +72,8 @@ export function reviewShipped(
   } else if (lacking.length && newOps.length) {
     const example = `${newOps[0].kernel} on ${JSON.stringify(newOps[0].inputShapes)}`;
     warnStale(warnings, `${lacks}. It is of another model or other shapes: it has no ${example}`);
-  } else if (ranAsRecorded(shipped, ops)) {
-    // Even so, the right manifest may lack a program that was linked already, or one that took the
-    // place of an unused one, but no more.
-    const compiled = lacking.filter((source) => tally.wasCompiled(source));
-    if (compiled.length > use.unused) warnStale(warnings, lacks);
+  } else if (lacking.some((source) => tally.wasCompiled(source))) {
+    warnStale(warnings, lacks);
   }
   return use;
 }

@@ -22,7 +22,7 @@ export const byTexel = (x: string): string => glsl`
 
   // Sampling is twice as quick as a fetch on llvmpipe, and as quick on SwiftShader.
   vec4 ${x}At(vec2 place) {
-    return textureLod(${x}, place / vec2(textureSize(${x}, 0)), 0.0);
+    return textureLod(${x}, place * (1.0 / vec2(textureSize(${x}, 0))), 0.0);
   }
 
   vec4 ${x}Texel(int index) {

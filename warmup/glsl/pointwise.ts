@@ -6,7 +6,7 @@ import { is } from './layout.js';
 import { outputTexel } from './output.js';
 import { glsl, shaderText } from './text.js';
 
-const text = shaderText((packed: boolean, count: number, definition: string) => {
+export const pointwiseText = shaderText((packed: boolean, count: number, definition: string) => {
   const names = Array.from({ length: count }, (_, index) => inputName(index));
   // A clip looks at the whole of its input's texel.
   const texels = names.map((x, index) => (index ? `${x}For(at)` : `clearUnused(${x}For(at))`));
@@ -30,7 +30,7 @@ export const pointwise = (
   definition: string,
   uniforms?: UniformValues,
 ): Shader => ({
-  source: text(output.packed, inputs.length, definition),
+  source: pointwiseText(output.packed, inputs.length, definition),
   samplers: Object.fromEntries(inputs.map((input, index) => [inputName(index), input])),
   uniforms,
 });

@@ -3,9 +3,8 @@ import { inputUniforms } from './inputs.js';
 import type { Operand, Shader, UniformValues } from './kernel.js';
 import { outputLayout } from './layout.js';
 import { withPrelude } from './prelude.js';
-import { MARK, SPECIALISED_MARK } from './revision.js';
 
-const DECLARATION = /\buniform (\w+) (\w+);/g;
+export const DECLARATION = /\buniform (\w+) (\w+);/g;
 const LOOP_BOUND = /\bfor ?\([^;]*;[^;<]*< ?(\w+);/g;
 
 /** A kernel's text as a whole shader, with what it declares. */
@@ -53,17 +52,5 @@ export class ShaderSource {
   turns(uniforms: Uniform[]): number {
     const bounds = uniforms.filter(([name]) => this.#loopBounds.includes(name));
     return bounds.reduce((product, [, , bound]) => product * (bound as number), 1);
-  }
-
-  /**
-   * The same text with its integers and booleans as constants, so that the compiler folds the
-   * branches and the addressing. Floats stay uniforms: as constants they would let it regroup the
-   * arithmetic, and so change the bits.
-   */
-  specialised(uniforms: Uniform[]): string {
-    const values = new Map(uniforms.map(([name, , value]) => [name, value]));
-    const asConstant = (declaration: string, type: string, name: string): string =>
-      /^[ib]/.test(type) ? `const ${type} ${name}=${type}(${values.get(name) ?? 1});` : declaration;
-    return this.text.replace(MARK, SPECIALISED_MARK).replace(DECLARATION, asConstant);
   }
 }

@@ -19,6 +19,7 @@ export async function buildAhead(
   queue: Queue,
   source: string,
   state: DrawState,
+  isWanted = (): boolean => true,
 ): Promise<Build> {
   const variant: Variant = { source, state: JSON.stringify(state) };
   if (pool.isWarm(variant)) return { outcome: 'built', ms: 0 };
@@ -29,7 +30,7 @@ export async function buildAhead(
     gl.flush();
     do await pause(now() - linkStart);
     while (pool.has(source) && !program.isSettled && !program.mayFinishLink() && !isOverdue());
-    if (!pool.has(source)) return { outcome: 'dropped', ms: 0 };
+    if (!pool.has(source) || !isWanted()) return { outcome: 'dropped', ms: 0 };
     if (isOverdue()) return { outcome: 'refused', ms: LINK_PATIENCE_MS };
   }
   const linkMs = now() - linkStart;

@@ -231,8 +231,8 @@ export class Gpu {
     if (!this.knows(source, variant.state)) this.#queue.submit({ run, variant }, true);
   }
 
-  buildAhead(source: string, state: DrawState): Promise<Build> {
-    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state);
+  buildAhead(source: string, state: DrawState, isWanted?: () => boolean): Promise<Build> {
+    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state, isWanted);
   }
 
   /** For TF.js's compile-only mode. A driver has built a program only once it has drawn. */

@@ -40,6 +40,22 @@ export default {
   depthwise: (draw) => plain(tf.depthwiseConv2d, depthwise(draw)),
   'depthwise with dilated rows': (draw) =>
     plain(tf.depthwiseConv2d, { ...depthwise(draw, [3, 3]), strides: 1, dilations: [2, 1] }),
+  'depthwise with dilated columns': (draw) =>
+    plain(tf.depthwiseConv2d, {
+      ...depthwise(draw, [draw.int(1, 3), draw.int(2, 3)]),
+      strides: 1,
+      dilations: [draw.int(1, 2), draw.int(2, 3)],
+    }),
+  conv2dTranspose(draw) {
+    const { x, filter, strides, pad } = convolution(draw);
+    const { shape } = tf.conv2d(x, filter, strides, pad);
+    return tf.conv2dTranspose(draw.onGpu(shape), filter, x.shape, strides, pad);
+  },
+  'gradient of conv2d with the channels first'(draw) {
+    const { x, filter, strides } = convolution(draw);
+    const convolve = (image) => tf.conv2d(image, filter, strides, 'same', 'NCHW').square();
+    return tf.grad(convolve)(x.transpose([0, 3, 1, 2]));
+  },
   'fused depthwise'(draw) {
     const args = depthwise(
       draw,

@@ -3,7 +3,7 @@ import { kernel, numbersIn } from '../kernel.js';
 import { pointwise } from '../pointwise.js';
 import { glsl } from '../text.js';
 
-const NORMALISE = glsl`
+export const NORMALISE = glsl`
   uniform bool hasOffset;
   uniform bool hasScale;
   uniform float epsilon;

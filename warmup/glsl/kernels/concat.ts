@@ -7,7 +7,7 @@ import { glsl, repeat, shaderText } from '../text.js';
 /** The numbers of inputs that have a program. TF.js splits a longer list. */
 const CAPACITIES = [4, 8, 16];
 
-const text = shaderText(
+export const concatText = shaderText(
   (capacity: number) => glsl`
     ${repeat(capacity, (i) => glsl`${byCoordinates(inputName(i))} uniform int ${inputName(i)}Length;`)}
     ${outputTexel()}
@@ -69,7 +69,7 @@ export const concat = kernel<[shapes: number[][], axis: number]>({
     const reads = output.packed && (splitsTexels || inputs.some(({ packed }) => !packed)) ? 4 : 1;
 
     return {
-      source: text(CAPACITIES.find((capacity) => capacity >= inputs.length)!),
+      source: concatText(CAPACITIES.find((capacity) => capacity >= inputs.length)!),
       samplers: Object.fromEntries(inputs.map((input, index) => [inputName(index), input])),
       uniforms: {
         ...Object.fromEntries(sizes.map((size, index) => [`${inputName(index)}Length`, size])),

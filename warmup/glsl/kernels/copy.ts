@@ -5,7 +5,7 @@ import { kernel, numbersIn, type Kernel, type Op, type Operand, type Shader } fr
 import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
-const text = shaderText(
+export const copyText = shaderText(
   () => glsl`
     ${byValue('source')}
     // The index in the source for the output's first value, and a step along each axis.
@@ -40,7 +40,7 @@ export function copy(
 ): Shader {
   const shape = as4D(output.shape);
   return {
-    source: text(),
+    source: copyText(),
     samplers: { source },
     output,
     uniforms: {

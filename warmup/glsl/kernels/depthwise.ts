@@ -8,7 +8,7 @@ import { glsl, repeat, shaderText } from '../text.js';
  * A texel holds two channels of two neighbouring columns. Three texels have all the columns that
  * three neighbouring taps need at either stride, so a turn takes that many taps, unless they are dilated.
  */
-const text = shaderText(
+export const depthwiseText = shaderText(
   (activation: string) => glsl`
     ${outputTexel()}
     ${byTexel('image')}
@@ -94,7 +94,7 @@ export const depthwise = kernel<[ConvInfo, ...FusedArgs]>({
     const [image, taps] = op.inputs;
     const [pads, strides, dilations, imageSize] = op.custom;
     const tapsPerTurn = dilations[1] > 1 ? 1 : 3;
-    return fusedShader(op, ending, text, {
+    return fusedShader(op, ending, depthwiseText, {
       samplers: { image, taps },
       uniforms: {
         imageSize,

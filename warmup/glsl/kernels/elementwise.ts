@@ -32,7 +32,7 @@ const COMMON: Partial<Record<Name, string>> = {
 };
 const CODES = Object.keys(COMMON);
 
-const COMPUTE_COMMON = glsl`
+export const COMPUTE_COMMON = glsl`
   ${RECTIFY}
   uniform int op;
   uniform vec2 clipRange;
@@ -93,4 +93,18 @@ export const clipPacked = kernel<[shape: number[]]>({
   reads: 'texels',
   argumentsOf: ({ outputShape }) => [outputShape],
   shader: (op) => common(op, 'clip'),
+});
+
+export const addN = kernel<[output: number[], inputs: number[][]]>({
+  name: 'AddN',
+  telltale: /result = vT0/,
+  example: [[5, 7], Array(3).fill([5, 7])],
+  reads: 'texels',
+  argumentsOf: ({ outputShape, inputShapes }) => [outputShape, inputShapes],
+  shader({ inputs, output }) {
+    const type = output.packed ? 'vec4' : 'float';
+    const terms = inputs.map((_, index) => `x${index}`);
+    const signature = `${type} compute(${terms.map((term) => `${type} ${term}`)})`;
+    return pointwise(inputs, output, asFunction(signature, `return ${terms.join('+')};`));
+  },
 });

@@ -4,7 +4,7 @@ import { outputTexel } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 /** Unrolls a convolution's patches: a row for each tap of the filter, a column for each pixel. */
-const text = shaderText(
+export const im2ColText = shaderText(
   () => glsl`
     ${outputTexel(3)}
     ${byTexel('image')}
@@ -63,7 +63,7 @@ export const im2Col = kernel<[output: number[], info: typeof CHANNELS_LAST]>({
     const [, pads, strides, dilations, [channels], [tapsPerRow], [pixelsPerRow]] = custom;
     const counts = [pixelsPerRow, tapsPerRow, channels];
     return {
-      source: text(),
+      source: im2ColText(),
       samplers: { image },
       uniforms: {
         imageSize: image.shape.slice(-3, -1),

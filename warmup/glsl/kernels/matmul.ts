@@ -20,7 +20,7 @@ const walk = (x: string, line: string): string => glsl`
   vec2 ${x}Scale = 1.0 / vec2(textureSize(${x}, 0));
 `;
 
-const text = shaderText(
+export const matMulText = shaderText(
   (activation: string) => glsl`
     ${outputTexel(3)}
     ${byTexel('left')}
@@ -97,7 +97,7 @@ export const matMul = kernel<Args>({
   shader(op, _left, _right, _output, transposesLeft, transposesRight, ...ending) {
     const [left, right] = op.inputs;
     const terms = left.shape[transposesLeft ? 1 : 2];
-    return fusedShader(op, ending, text, {
+    return fusedShader(op, ending, matMulText, {
       samplers: { left, right },
       uniforms: {
         leftWay: wayThrough(left, !transposesLeft),

@@ -99,3 +99,21 @@ export const tile = kernel<[input: number[], repeats: number[]]>({
     return copy(source, { ...output, shape }, { steps });
   },
 });
+
+export const depthToSpace = kernel<[output: number[], blockSize: number, format: 'NHWC']>({
+  name: 'DepthToSpace',
+  telltale: /int offset_d/,
+  example: [[2, 6, 9, 5], 3, 'NHWC'],
+  reads: 'values',
+  argumentsOf: ({ inputShapes: [[images, height, width]], outputShape }) =>
+    Math.max(images * height, width) <= MAX_QUOTIENT
+      ? [outputShape, outputShape[1] / height, 'NHWC']
+      : undefined,
+  shader({ inputs: [source], output }, _, blockSize) {
+    const [images, height, width, depth] = source.shape;
+    // A pixel of the input holds `blockSize` runs, each for another row of the output.
+    const run = depth / blockSize;
+    const shape = [images * height, blockSize, width, run];
+    return copy(source, { ...output, shape }, { steps: [width * depth, run, depth, 1] });
+  },
+});

@@ -26,7 +26,7 @@ const SAMPLING = glsl`
   }
 `;
 
-const resizeText = shaderText(
+export const resizeText = shaderText(
   () => glsl`
     ${SAMPLING}
     uniform vec2 ratios;

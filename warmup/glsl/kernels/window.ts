@@ -20,7 +20,7 @@ const NEUTRAL: Record<Fold, number> = {
 };
 
 /** The values of a row are folded in groups of four, since that is part of TF.js's rounding. */
-const text = shaderText(() => {
+export const windowText = shaderText(() => {
   const is = (fold: Fold): string => `fold == ${FOLDS.indexOf(fold)}`;
   return glsl`
     ${byCoordinates('source')}
@@ -92,7 +92,7 @@ const fitsTurns = (rows: number, columns: number): boolean => 4 * rows * (column
 
 function foldWindows({ inputs: [source] }: Op, window: Window): Shader {
   return {
-    source: text(),
+    source: windowText(),
     samplers: { source },
     uniforms: {
       sourceShape: as4D(source.shape),

@@ -49,6 +49,7 @@ class WebglDevice implements Device {
   readonly language = 'glsl';
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
+  readonly #ownShaders: OwnShaders;
   readonly #missListeners = new Listeners<(use: LateUse) => void>();
   /** The programs that a replay has built, and no op has drawn with yet. */
   readonly #unused = new Set<string>();
@@ -70,9 +71,10 @@ class WebglDevice implements Device {
       gpu.pool.adopt(source, webGLProgram);
     }
 
+    this.#ownShaders = new OwnShaders(backend, env, gpu, this);
     gpu.atClose(
       ...captureDraws(backend, env, this),
-      new OwnShaders(backend, env, gpu, this).hook(),
+      this.#ownShaders.hook(),
       ...enlargeTextures(backend, env, gpu, () => this.#genericShaders),
       ...captureUploads(backend, env, gpu),
       ...captureReads(backend, gpu),
@@ -152,6 +154,25 @@ class WebglDevice implements Device {
       const output = this.#drawsFloat32 ? state.output : state.output.replace('32', '16');
       this.#gpu.build(entry.source, { ...state, output: output as TextureFormat }, onFailure);
     }
+  }
+
+  buildCommon(isWanted: () => boolean, onStart?: (source: string) => void): void {
+    const draws = this.#drawCount;
+    const goesOn = (): boolean => isWanted() && this.#drawCount === draws && !this.isClosed;
+    const left = this.#genericShaders ? this.#ownShaders.common() : [];
+    const work = async (): Promise<void> => {
+      for (let next; goesOn() && (next = left.shift());) {
+        const [source, state] = next;
+        if (!this.#gpu.knows(source)) {
+          onStart?.(source);
+          this.#unused.add(source);
+        }
+        await this.#gpu.buildAhead(source, state, goesOn);
+      }
+    };
+    // Half the cores are left for the app, and for the download.
+    const cores = globalThis.navigator?.hardwareConcurrency ?? 2;
+    for (let lane = 0; lane < (this.#gpu.pool.linksInParallel ? cores / 2 : 1); lane++) void work();
   }
 
   has(source: string): boolean {

@@ -1,7 +1,9 @@
 import type { DrawState, TextureFormat } from '../../../cache/manifest.js';
+import { commonDraws } from '../../glsl/common.js';
 import type { ProgramInfo } from '../../glsl/kernel.js';
 import { recognise, type ProgramClass, type Recognised } from '../../glsl/recognise.js';
 import { ShaderSource } from '../../glsl/source.js';
+import { specialise } from '../../glsl/specialise.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Uniform, Variant } from '../../webgl/draw.js';
@@ -18,8 +20,9 @@ import type { DrawSink } from './programs.js';
 const MAX_OPS = 4096;
 const MAX_PLANS = 4096;
 const MAX_SOURCES = 2048;
-/** What a draw costs besides its texels, in turns of a fragment's loop. */
-const DRAW_COST = 2000;
+/** What a draw and a texel cost besides the turns of a fragment's loop, in such turns. */
+const DRAW_COST = 4000;
+const TEXEL_COST = 8;
 
 /** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
 interface Choice {
@@ -76,6 +79,16 @@ export class OwnShaders {
       return this.#run.run(call, choice.recognised, (inputs, output) =>
         this.#draw(call, choice, inputs, output),
       );
+    });
+  }
+
+  /** The commonest general programs, with the textures that they mostly draw with. */
+  common(): [source: string, state: DrawState][] {
+    if (!peekFlag(this.#env, 'WEBGL_PACK')) return [];
+    return commonDraws().map(([body, packed = true]) => {
+      const { text, samplers } = this.#sourceOf(body);
+      const inputs = samplers.map((name) => textureState(name, this.#formatOf({ packed }), 3, 3));
+      return [text, { output: this.#formatOf({ packed: true }), inputs }];
     });
   }
 
@@ -164,8 +177,9 @@ export class OwnShaders {
     // A driver that has no favourite sides builds the same code for all.
     const state = this.#gpu.enlarges ? exactText : JSON.stringify(stateWith(() => [3, 3]));
     const uniforms = source.uniforms(shader, output);
-    const cost = DRAW_COST + output.width * output.height * source.turns(uniforms);
-    const usage = usageOf(cost, source, uniforms, exact);
+    const cost = DRAW_COST + output.width * output.height * (TEXEL_COST + source.turns(uniforms));
+    const sides = units.map((index) => inputs[index].allocated);
+    const usage = usageOf(cost, exact, source.text, uniforms, sides);
     return { source: source.text, state, hasNewSides, uniforms, units, usage };
   }
 
@@ -187,19 +201,15 @@ export class OwnShaders {
     return this.#sources.set(body, new ShaderSource(body, distrustsIsNan));
   }
 
-  #formatOf({ packed, isPixels }: TexturedOperand): TextureFormat {
+  #formatOf({ packed, isPixels }: Partial<TexturedOperand>): TextureFormat {
     if (isPixels) return 'RGBA8';
-    return `${packed ? 'RGBA' : 'R'}${this.#env.get('WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
+    return `${packed ? 'RGBA' : 'R'}${peekFlag(this.#env, 'WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
   }
 }
 
 /** Apart from the plan's making, so that it holds no texture. */
-const usageOf = (
-  cost: number,
-  source: ShaderSource,
-  uniforms: Uniform[],
-  state: DrawState,
-): Usage => new Usage(cost, () => [source.specialised(uniforms), state]);
+const usageOf = (cost: number, state: DrawState, ...op: Parameters<typeof specialise>): Usage =>
+  new Usage(cost, () => [specialise(...op), state]);
 
 /** As text, both zeros are the same. */
 const exactly = (value: number): number | string => (Object.is(value, -0) ? '-0' : value);

@@ -84,6 +84,8 @@ export class WebgpuDevice implements Device {
 
   warnLater(): void {}
 
+  buildCommon(): void {}
+
   deferMisses(on: boolean): void {
     this.#defersMisses = on;
   }

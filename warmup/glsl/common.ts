@@ -1,0 +1,27 @@
+import { NORMALISE } from './kernels/batch-norm.js';
+import { concatText } from './kernels/concat.js';
+import { copyText } from './kernels/copy.js';
+import { depthwiseText } from './kernels/depthwise.js';
+import { COMPUTE_COMMON } from './kernels/elementwise.js';
+import { im2ColText } from './kernels/im2col.js';
+import { matMulText } from './kernels/matmul.js';
+import { resizeText } from './kernels/resize.js';
+import { windowText } from './kernels/window.js';
+import { pointwiseText } from './pointwise.js';
+
+/**
+ * What most models draw with, commonest first, which can be built before any model is known. Each
+ * output is packed, and so are the inputs unless it says otherwise.
+ */
+export const commonDraws = (): [text: string, readsPacked?: boolean][] => [
+  [copyText()],
+  [matMulText('')],
+  [pointwiseText(true, 2, COMPUTE_COMMON)],
+  [im2ColText()],
+  [depthwiseText('')],
+  [copyText(), false],
+  [windowText()],
+  [concatText(4)],
+  [resizeText()],
+  [pointwiseText(true, 5, NORMALISE)],
+];
