@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { root } from './setup.js';
 
 const TYPES = {
@@ -43,10 +44,12 @@ export async function fileFor(path) {
 
 /**
  * A request handler. `site.files` adds files by path, each as its content or as a function that
- * answers. `site.requests` lists what was asked for, `site.bytesPerSecond` throttles the models,
- * and `site.headers` go with every file.
+ * answers. `site.requests` lists what was asked for, and `site.headers` go with every file. With
+ * `site.bytesPerSecond`, the models share one slow line, as do the files that `site.alsoSlow` matches,
+ * which count as gzipped.
  */
 export function handler(site = {}) {
+  let lineFreeAt = 0;
   return async (request, response, next = () => response.writeHead(404).end()) => {
     const path = new URL(request.url, 'http://localhost').pathname.replace(/\/$/, '/index.html');
     site.requests?.push(path);
@@ -60,8 +63,12 @@ export function handler(site = {}) {
       'cache-control': 'no-store',
       ...site.headers,
     });
-    if (site.bytesPerSecond && path.startsWith('/models/')) {
-      await sleep((1000 * body.length) / site.bytesPerSecond);
+    const isModel = path.startsWith('/models/');
+    if (site.bytesPerSecond && (isModel || site.alsoSlow?.test(path))) {
+      const start = Math.max(performance.now(), lineFreeAt);
+      const { length } = isModel ? body : gzipSync(body);
+      lineFreeAt = start + (1000 * length) / site.bytesPerSecond;
+      await sleep(lineFreeAt - performance.now());
     }
     response.end(body);
   };

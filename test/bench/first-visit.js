@@ -9,18 +9,16 @@ export const cells = (choice) => everyCell(choice, ['plain', 'recipe', 'warmup']
 export const isSlow = ({ method }) => METHODS[method].slow;
 
 export function measure(cell, _, { visitors }) {
-  const { method } = cell;
-  return visitors.arrive(cell, { steady: !METHODS[method].baseline, turns: method === 'plain' });
+  return visitors.arrive(cell, { steady: !METHODS[cell.method].baseline });
 }
 
 export const report = (rows) => [
   ratioTable(rows, [
-    ['after warmup: first / steady', (of) => of('warmup')?.firstMs / of('warmup')?.steadyMs],
-    ['steady, taking turns: warmup / plain', (of) => of('plain')?.steadyRatio],
+    ['after warmup: first / next', (of) => of('warmup')?.firstMs / of('warmup')?.steadyMs],
     ['GPU bytes: warmup / plain', (of) => of('warmup')?.gpuMB / of('plain')?.gpuMB],
   ]),
   cellTable(rows, {
-    steadyMs: 'Steady',
+    steadyMs: 'Next',
     frameGapMs: 'Frame gap',
     programs: 'Programs',
     firstPrograms: 'In first',

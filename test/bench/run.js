@@ -2,7 +2,15 @@ import { parseArgs } from 'node:util';
 import { NO_WEBKIT, setUp } from '../../scripts/setup.js';
 import { METHODS } from './methods.js';
 
-const USUAL_SUITES = ['first-visit', 'return-visit', 'fast-driver', 'webgpu', 'bridge'];
+const USUAL_SUITES = [
+  'download',
+  'first-visit',
+  'steady',
+  'return-visit',
+  'fast-driver',
+  'webgpu',
+  'bridge',
+];
 const OTHER_SUITES = ['profile', 'wrappers', 'replay', 'backends', 'measure'];
 const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...
@@ -45,7 +53,7 @@ if (values.help || !isValid) {
   process.exit(values.help ? 0 : 2);
 }
 
-const asked = values.browser ?? ['chromium', 'firefox', 'webkit'];
+const asked = values.browser ?? ['chromium', 'firefox', 'swiftshader', 'webkit'];
 const webkit = asked.includes('webkit');
 const { browsers } = await setUp({
   build: !values['no-build'],

@@ -4,32 +4,12 @@ import { sleep } from '../support/spy.js';
 import { METHODS } from './methods.js';
 import { median, settle, time, watch } from './stopwatch.js';
 
-const STEADY_RUNS = 3;
-const STEADY_PAIRS = 11;
+const STEADY_RUNS = 2;
 const LINGER_MS = 300;
 
 async function timeInference(run, spec) {
   const input = sample(spec);
   return (await time(() => run(input))).ms;
-}
-
-/** Warms the model in this page, and gives a function that times one inference. */
-export async function contender(name) {
-  const spec = CORPUS[name];
-  const model = await load(spec);
-  await tfWarmup.warmup(model, { shapes: [spec.shape], cache: false });
-  return () => timeInference((input) => infer(model, input), spec);
-}
-
-/** Our steady time over stock's. They take turns, so that the machine's drift falls on both. */
-async function steadyRatio(name, stock) {
-  const frame = Object.assign(document.createElement('iframe'), { src: location.href });
-  await new Promise((onload) => document.body.append(Object.assign(frame, { onload })));
-  const module = await frame.contentWindow.eval(`import(${JSON.stringify(import.meta.url)})`);
-  const warmed = await module.contender(name);
-  const ratios = [];
-  for (let i = 0; i < STEADY_PAIRS; i++) ratios.push((await warmed()) / (await stock()));
-  return median(ratios);
 }
 
 async function digest(outputs) {
@@ -38,10 +18,10 @@ async function digest(outputs) {
 }
 
 /**
- * One visit, timed from model loaded to first result. Afterwards `steady` times later inferences,
- * `turns` compares them with a warmed copy's, and `linger` leaves time to write caches to disk.
+ * One visit, timed from model loaded to first result. Afterwards `steady` times the next inferences,
+ * and `linger` leaves time to write caches to disk.
  */
-export async function run(name, methodName, { backend = 'webgl', steady, turns, linger } = {}) {
+export async function run(name, methodName, { backend = 'webgl', steady, linger } = {}) {
   const [spec, method] = [CORPUS[name], METHODS[methodName]];
   for (const [flag, value] of Object.entries(method.flags ?? {})) tf.env().set(flag, value);
   await useBackend(backend);
@@ -77,7 +57,6 @@ export async function run(name, methodName, { backend = 'webgl', steady, turns, 
     for (let i = 0; i < STEADY_RUNS; i++) times.push(await again());
     figures.steadyMs = median(times);
   }
-  if (turns) figures.steadyRatio = await steadyRatio(name, again);
   if (linger) await sleep(LINGER_MS);
   return figures;
 }

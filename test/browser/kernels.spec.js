@@ -5,6 +5,7 @@ import { readAll, sample } from '../support/corpus.js';
 import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
 import { differs, expectSame } from '../support/expect.js';
 import { stockResult } from '../support/references.js';
+import { untilSpecialised, watchSpecialised } from '../support/tiers.js';
 import { OLD_VERSIONS, useVersion } from '../support/versions.js';
 
 const { warmup } = tfWarmup;
@@ -103,6 +104,21 @@ describe('our shaders', () => {
   });
 });
 
+/** Specialising costs as many programs as stock needs, so unless more seeds are asked for, a share is. */
+async function compareTiers(rounds, general) {
+  const { seeds: wanted, browser } = __karma__.config;
+  const share = ['chromium', 'firefox', 'webkit', 'swiftshader'].indexOf(browser);
+  const seen = watchSpecialised();
+  for (const [index, { subject, round }] of rounds.entries()) {
+    if (!wanted && index % 8 !== (2 * share + rounds.length) % 8) continue;
+    const { isOurs } = general[index];
+    const result = await untilSpecialised(() => runCase(subject, round), seen, false);
+    const difference = caseDiffers(result, general[index], 0);
+    if (difference) fail(`${subject.name}, round ${round}, specialised: ${difference}`);
+    if (isOurs) expect(seen.specialised).toBeGreaterThan(0);
+  }
+}
+
 /** The same rounds on our shaders and on stock's. Gives ours, with the case of each. */
 async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
   const flags = { WEBGL_CPU_FORWARD: false, ...settings };
@@ -115,13 +131,9 @@ async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
   await freshBackend(flags);
   await warmup(() => tf.scalar(0).dispose(), { cache: false });
   const counts = countDraws();
-  // A kernel may choose another program once the warm-up is over, so the last rounds come then.
-  const cut = Math.ceil(0.75 * rounds.length);
-  const { value, warnings } = await warmup(() => runAll(rounds.slice(0, cut), counts), {
-    cache: false,
-  });
+  const { value: actual, warnings } = await warmup(() => runAll(rounds, counts), { cache: false });
   expect(warnings).toEqual([]);
-  const actual = [...value, ...(await runAll(rounds.slice(cut), counts))];
+  await compareTiers(rounds, actual);
 
   const differences = (expected) =>
     rounds.flatMap(({ subject: { name, tolerance = 0 }, round }, i) => {

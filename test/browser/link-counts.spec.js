@@ -132,6 +132,39 @@ describe('after a warm-up', () => {
     expect(programs).toBe(0);
   });
 
+  const ints = (length, bound) =>
+    tf.tensor2d(
+      upTo(length).map((i) => (5 * i) % bound),
+      [length, 1],
+      'int32',
+    );
+  for (const [name, run] of Object.entries({
+    scatterND: (n) => tf.scatterND(ints(n, 7), of([n, 3]), [7 + n, 3]),
+    sparseToDense: (n) => tf.sparseToDense(ints(n, 7), of([n]), [7 + n]),
+    transform: (n) =>
+      tf.image.transform(of([1, n, 9, 3]), [[1, 0.5, 0, 0, 1, 1, 0, 0]], 'bilinear'),
+    addN: (n) => tf.addN([1, 2, 3].map((seed) => of([n, 50], seed))),
+    cumsum: (n) => of([50, n]).cumsum(1, true),
+    depthToSpace: (n) => tf.depthToSpace(of([1, n, 5, 8]), 2),
+    conv2dTranspose: (n) =>
+      tf.conv2dTranspose(of([1, n, 5, 3]), of([3, 3, 2, 3]), [1, 2 * n, 10, 2], 2, 'same'),
+    'a dilated depthwise': (n) =>
+      tf.depthwiseConv2d(of([1, n, 9, 3]), of([3, n, 3, 1]), 1, 'same', 'NHWC', 2),
+  })) {
+    it(`${name} links nothing at a new size`, async () => {
+      expect(await linksAfter(() => run, [3, 4, 7])).toBe(0);
+    });
+  }
+
+  it('topk on the GPU needs one program besides those of a gather', async () => {
+    const best = (count) => {
+      tf.env().set('TOPK_LAST_DIM_CPU_HANDOFF_SIZE_THRESHOLD', 0);
+      const x = of([2, count]);
+      return count < 100 ? x.gather([1, 0]).gather([1], 1) : Object.values(tf.topk(x, 10));
+    };
+    expect(await linksAfter(() => best, [99, 300, 1917], [300])).toBe(1);
+  });
+
   it('50 photos of different sizes link nothing after the first', async () => {
     const resizer = () => (number) =>
       tf.image.resizeBilinear(tf.browser.fromPixels(photo(number)), [24, 24]);

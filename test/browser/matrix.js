@@ -11,7 +11,7 @@ export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
   ['kernels arithmetic chains', [...ENGINES, 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
-  ['models queue misses replay faults waits shared-context functions', ENGINES],
+  ['models queue misses replay faults waits shared-context functions tiers', ENGINES],
   ['backends store storage-faults bridge', ENGINES],
   // These depend on whether textures are enlarged, or on the kind of canvas.
   ['own-shaders memory photos measure', ['chromium', 'webkit']],

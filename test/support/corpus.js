@@ -7,6 +7,9 @@ export const CORPUS = {
   mobilenet: { url: '/models/mobilenet/model.json', shape: [1, 224, 224, 3], layers: true },
 };
 
+/** For the benchmark of a download, which needs more than one model of 4 MB. */
+export const FACERES = { url: '/models/human/faceres.json', shape: [1, 224, 224, 3] };
+
 export const HANDTRACK = {
   url: '/models/human/handtrack.json',
   shape: [1, 320, 320, 3],

@@ -36,3 +36,20 @@ export function loadScript(src) {
     document.head.append(Object.assign(document.createElement('script'), { src, onload, onerror }));
   });
 }
+
+/** Counts the calls on any WebGL 2 context while `work` runs, but for those that poll a fence. */
+export async function countGlCalls(work) {
+  const { prototype } = WebGL2RenderingContext;
+  let calls = 0;
+  const undo = Object.entries(Object.getOwnPropertyDescriptors(prototype))
+    .filter(
+      ([name, { value }]) => value?.call && !/^(constructor|clientWait|isContextLost)/.test(name),
+    )
+    .map(([name]) => spy(prototype, name, () => calls++));
+  try {
+    await work();
+    return calls;
+  } finally {
+    for (const restore of undo) restore();
+  }
+}

@@ -1,7 +1,7 @@
-// Emulates the float32 arithmetic of GLSL's `divide`. WebGL leaves the rounding mode to the GPU.
+// Emulates the float32 arithmetic of GLSL's `divide`. A GPU rounds to nearest, or towards zero.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { DIVIDE, MAX_INDEX, MAX_QUOTIENT, reciprocalOf } from '../../warmup/glsl/divide.ts';
+import { DIVIDE, MAX_INDEX, MAX_QUOTIENT, NEARLY_ONE } from '../../warmup/glsl/divide.ts';
 
 const float = new Float32Array(1);
 const bits = new Uint32Array(float.buffer);
@@ -20,25 +20,32 @@ function* divisors() {
 }
 
 test('the emulation is of the estimate that the shader makes', () => {
-  assert.match(DIVIDE, /int quotient = int\(float\(dividend\) \* reciprocal\);/);
+  assert.ok(DIVIDE.includes(`int(float(dividend) * (${NEARLY_ONE} / float(divisor)))`));
 });
 
 for (const [mode, round] of Object.entries({
   'to nearest': Math.fround,
   down: towards(-1),
-  up: towards(1),
 })) {
   test(`rounding ${mode}, the estimate is never too high, and at most one too low`, () => {
     for (const divisor of divisors()) {
-      const reciprocal = round(reciprocalOf(divisor));
+      // GLSL allows a division to be 2.5 units in the last place off.
+      const exact = NEARLY_ONE / round(divisor);
+      const ulp = 2 ** (Math.floor(Math.log2(exact)) - 23);
+      const reciprocals = [towards(1)(exact - 2.5 * ulp), towards(-1)(exact + 2.5 * ulp)];
       const most = Math.min(MAX_QUOTIENT, Math.floor(MAX_INDEX / divisor));
       for (const quotient of [0, 1, most >> 1, Math.max(0, most - 1), most]) {
         for (const remainder of [0, divisor >> 1, divisor - 1]) {
           const dividend = quotient * divisor + remainder;
           if (dividend > MAX_INDEX) continue;
           // The product of two float32 values is exact in a double.
-          const estimate = Math.trunc(round(round(dividend) * reciprocal));
-          assert.ok([0, 1].includes(quotient - estimate), `${dividend} / ${divisor}: ${estimate}`);
+          for (const reciprocal of reciprocals) {
+            const estimate = Math.trunc(round(round(dividend) * reciprocal));
+            assert.ok(
+              [0, 1].includes(quotient - estimate),
+              `${dividend} / ${divisor}: ${estimate}`,
+            );
+          }
         }
       }
     }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { driverOf } from '../../warmup/webgl/driver.ts';
+import { largerSide, needsLargerSides } from '../../warmup/webgl/driver.ts';
 import { isPowerOfTwo, pack, texelShape } from '../../warmup/webgl/layout.ts';
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
@@ -49,12 +49,10 @@ test('for any shape, reading the texels in order gives the blocks in order', () 
 });
 
 test('only llvmpipe gets larger sides, and none of those is a power of two', () => {
-  const [llvmpipe, other] = ['llvmpipe (LLVM 15)', 'Apple M1'].map((name) =>
-    driverOf({ getParameter: () => name }),
-  );
+  const needs = (name) => needsLargerSides({ getParameter: () => name });
+  assert.deepEqual(['llvmpipe (LLVM 15)', 'Apple M1'].map(needs), [true, false]);
   for (let side = 1; side <= 4100; side++) {
-    const allocated = llvmpipe.allocatedSide(side);
+    const allocated = largerSide(side);
     assert.ok(allocated >= side && allocated <= side + 2 && !isPowerOfTwo(allocated), `${side}`);
-    assert.equal(other.allocatedSide(side), side);
   }
 });

@@ -1,0 +1,39 @@
+import { CORPUS } from '../support/corpus.js';
+import { geomean, table } from './table.js';
+
+export const ABOUT =
+  'A warmed model in a loop with no pause, until nothing more is specialised or a minute is over. ' +
+  'Then it takes turns with a stock copy. The last two rows of each browser are not models.';
+
+const OPS = ['crops and one-hots', 'changing arguments'];
+
+export const cells = ({ browsers, models = [...Object.keys(CORPUS), ...OPS] }) =>
+  browsers.flatMap((browser) => models.map((model) => ({ browser, model })));
+
+export const measure = ({ model }, visit) => visit('steady', 'run', model);
+
+export function report(rows) {
+  const means = [...new Set(rows.map(({ browser }) => browser))].map((browser) => {
+    const models = rows.filter((row) => row.browser === browser && row.model in CORPUS);
+    const meanOf = (field) => [field, geomean(models.map((row) => row[field]))];
+    return {
+      browser,
+      model: 'Geometric mean',
+      ...Object.fromEntries(['general', 'settled', 'calls'].map(meanOf)),
+    };
+  });
+  return [
+    table([...rows, ...means], {
+      browser: 'Browser',
+      model: 'Model',
+      general: 'General / stock',
+      settled: 'Settled / stock',
+      script: 'Script / stock',
+      calls: 'GL calls / stock',
+      specialised: 'Specialised',
+      settleS: 'Settled after, s',
+      lateMs: 'Latest frame, over the general one',
+      same: 'Same bits',
+    }),
+  ];
+}
