@@ -2,8 +2,6 @@ import { promisifyRequest, type UseStore } from 'idb-keyval';
 
 const DATABASE = 'tfjs-warmup';
 const STORE = 'records';
-/** It lets the store be pruned without reading a record. */
-export const INDEX = 'usedAt';
 
 /**
  * Opens the database. Other code that opens it by name before us leaves it with no object store,
@@ -12,9 +10,7 @@ export const INDEX = 'usedAt';
 async function open(version?: number): Promise<IDBDatabase> {
   const request = indexedDB.open(DATABASE, version);
   const hasStore = (): boolean => request.result.objectStoreNames.contains(STORE);
-  request.onupgradeneeded = () =>
-    hasStore() ||
-    request.result.createObjectStore(STORE).createIndex(INDEX, ['usedAt', 'bytes', 'version']);
+  request.onupgradeneeded = () => hasStore() || request.result.createObjectStore(STORE);
   const database = await promisifyRequest(request);
   if (hasStore()) return database;
   database.close();

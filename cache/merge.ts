@@ -30,17 +30,6 @@ function latest<T>(items: T[], keyOf: (item: T) => string): T[] {
 export const keyOfOp = (op: Op): string =>
   JSON.stringify([op.kernel, op.inputShapes, op.outputShapes]);
 
-/** Whether `older` already holds every op, program and draw of `newer`. */
-export function covers(older: Manifest, newer: Manifest): boolean {
-  const ops = new Set(older.ops.map(keyOfOp));
-  const known = new Map(older.programs.map(({ source, draws }) => [source, draws]));
-  const isKnown = ({ source, draws }: ProgramEntry): boolean => {
-    const old = known.get(source);
-    return !!old && latest([...old, ...draws], JSON.stringify).length === old.length;
-  };
-  return newer.ops.every((op) => ops.has(keyOfOp(op))) && newer.programs.every(isKnown);
-}
-
 /** The union by content. Past the limits, what has gone longest without use is dropped. */
 export function mergeManifests(older: Manifest | undefined, newer: Manifest): Manifest {
   const base = older && sameEnvironment(older.environment, newer.environment) ? older : undefined;

@@ -4,11 +4,12 @@ import { transact } from './database.js';
 import type { Flags, Manifest } from './manifest.js';
 import { parseManifest } from './parse.js';
 import { prune } from './prune.js';
-import type { Usage } from './usage.js';
 
 /** A blocked database never answers. */
 const TIMEOUT_MS = 3000;
 const VERSION = 1;
+/** Pruning reads every record, so it waits until one is new, or has grown past a multiple of this. */
+const PRUNE_BYTES = 2 ** 16;
 
 /** A way to set a backend up. */
 export interface Tuning {
@@ -21,7 +22,8 @@ export interface Contents {
   manifest?: Manifest;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
-  usage?: Usage;
+  /** What the probes of our shaders showed on one device. Only one record has this. */
+  verdicts?: { device: string; passed: string[]; failed?: string };
 }
 
 /** Gives the fields of a record that are to be replaced. */
@@ -95,33 +97,22 @@ export async function recentManifests(count: number): Promise<Manifest[]> {
 
 /**
  * Reads and writes in one transaction, so that two tabs lose nothing. It replaces a damaged record,
- * and rejects for a newer release's, once the others are written.
+ * and rejects for a newer release's.
  */
-export async function updateRecords(changes: [key: string, change: Change][]): Promise<void> {
-  let newer: StoredRecord | undefined;
-  const write = async (records: IDBObjectStore): Promise<void> => {
-    let grew = false;
-    for (const [key, change] of changes) {
-      const value = await promisifyRequest<StoredRecord | undefined>(records.get(key));
-      if (value && value.version > VERSION) {
-        newer = value;
-        continue;
-      }
-      const old = readable(value);
-      const contents = { ...old, ...change(old ?? {}) };
-      const bytes = JSON.stringify(contents).length;
-      grew ||= bytes > (old?.bytes ?? 0);
-      records.put({ ...contents, version: VERSION, usedAt: Date.now(), bytes }, key);
-    }
-    if (grew) await prune(records, VERSION);
+export async function updateRecord(key: string, change: Change): Promise<void> {
+  const write = async (records: IDBObjectStore): Promise<unknown> => {
+    const value = await promisifyRequest<StoredRecord | undefined>(records.get(key));
+    if (value && value.version > VERSION) return value;
+    const old = readable(value);
+    const contents = { ...old, ...change(old ?? {}) };
+    const bytes = JSON.stringify(contents).length;
+    records.put({ ...contents, version: VERSION, usedAt: Date.now(), bytes }, key);
+    const steps = (size = 0): number => Math.ceil(size / PRUNE_BYTES);
+    if (!(steps(bytes) <= steps(old?.bytes))) await prune(records, VERSION);
     await promisifyRequest(records.transaction);
   };
-  await guarded(transact('readwrite', write));
-  checked(newer);
+  checked(await guarded(transact('readwrite', write)));
 }
-
-export const updateRecord = (key: string, change: Change): Promise<void> =>
-  updateRecords([[key, change]]);
 
 export function deleteRecords(key?: string): Promise<void> {
   return guarded(key === undefined ? clear(transact) : del(key, transact));

@@ -1,8 +1,11 @@
 import type { ManifestSource } from '../cache/load.js';
 import type { Op } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
+import type { Defaults } from '../warmup/owner/table.js';
+import type { LateUse } from '../warmup/policy.js';
 import type { RunOptions } from '../warmup/run/inputs.js';
 import type { SessionOptions } from '../warmup/session/session.js';
+import { ownersFor } from '../warmup/session/warnings.js';
 import { isTensor } from '../warmup/tfjs/engine.js';
 import { describe, hasMethods } from '../warmup/util/values.js';
 
@@ -29,6 +32,24 @@ export interface WarmupOptions extends PrewarmOptions, RunOptions {
   deferMisses?: boolean;
   onMiss?: (miss: Miss) => void;
 }
+
+export interface InstallOptions extends Defaults, Pick<WarmupOptions, 'tf' | 'onMiss'> {
+  /** Changes nothing, and only gathers the figures of `stats`, for a control group. */
+  observe?: boolean;
+}
+
+/** A call's options, over those that `install` was given. */
+export function withDefaults(options: WarmupOptions): WarmupOptions {
+  const installed = ownersFor(options.tf).installed?.options;
+  const genericShaders = options.genericShaders ?? installed?.genericShaders;
+  return { ...options, genericShaders, deferMisses: options.deferMisses ?? installed?.deferMisses };
+}
+
+/** Gives the app's `onMiss` a program that was linked late, with the op that needed it. */
+export const tellMiss = (onMiss: WarmupOptions['onMiss'], use: LateUse, op: Op): void => {
+  const { kernel, inputShapes, outputShapes } = op;
+  if (use.linked) onMiss?.(structuredClone({ kernel, inputShapes, outputShapes }));
+};
 
 export type Rule = [expected: string, test: (value: unknown) => boolean];
 
@@ -77,6 +98,9 @@ export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {
   deferMisses: aBoolean,
   onMiss: aFunction,
 };
+
+export const rulesFor = (...names: (keyof WarmupOptions)[]): Record<string, Rule> =>
+  Object.fromEntries(names.map((name) => [name, WARMUP_RULES[name]]));
 
 export function checkOptions(caller: string, options: unknown, rules: Record<string, Rule>): void {
   const refuse = (problem: string): never => {

@@ -1,5 +1,6 @@
 import type { Environment, Manifest } from '../cache/manifest.js';
 import { messageOf, WarmupError } from '../warmup/error.js';
+import { Owner } from '../warmup/owner/owner.js';
 import { applyFlags, SHAPE_UNIFORMS, type FlagChanges } from '../warmup/run/flags.js';
 import { replay, replayOffscreen } from '../warmup/run/replay.js';
 import type { Session } from '../warmup/session/session.js';
@@ -7,6 +8,7 @@ import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, PREWARM_RULES, type PrewarmOptions } from './options.js';
 import { Recall, shippedManifest } from './records/recall.js';
+import { rememberVerdicts } from './records/verdicts.js';
 import { reporting, type Report } from './report.js';
 
 /** Compiles a stored or shipped manifest, with no model. Later ops on this page adopt the programs. */
@@ -58,7 +60,8 @@ async function configure(
 ): Promise<FlagChanges> {
   const tuned = (await recall.tuning(backend.name))?.flags;
   const wouldShare = recorded.flags[SHAPE_UNIFORMS] === true;
-  const flags = applyFlags(backend, { shapeUniforms: 'auto', wouldShare, tuned });
+  const flags = applyFlags(Owner.of(backend), { shapeUniforms: 'auto', wouldShare, tuned });
   session.attach(backend, recorded.genericShaders);
+  if (recall.isOn) rememberVerdicts(session.owner);
   return flags;
 }

@@ -1,14 +1,15 @@
 import type { Op } from '../cache/manifest.js';
-import type { Warning } from '../warmup/error.js';
+import { WarmupError, type Warning } from '../warmup/error.js';
 import type { FlagChanges } from '../warmup/run/flags.js';
+import { holdsModels } from '../warmup/run/targets.js';
 import { Session, type SessionOptions } from '../warmup/session/session.js';
 import type { Timings } from '../warmup/session/stopwatch.js';
 import type { ProgramCounts } from '../warmup/session/tally.js';
+import { ownersFor } from '../warmup/session/warnings.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
+import type { CacheStatus } from './records/recall.js';
 import type { ManifestUse } from './records/shipped.js';
-
-export type CacheStatus = 'hit' | 'miss' | 'stale' | 'off' | 'unavailable';
 
 export interface Report<T = undefined> extends RuntimeInfo {
   /** What the promise or the function gave. */
@@ -36,25 +37,33 @@ interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key'
 }
 
 /** Runs `work` in a session, which is closed however it ends, and reports on it. */
-export async function reporting<T>(
+export function reporting<T>(
   options: SessionOptions,
   work: (session: Session) => Promise<Outcome<T>>,
 ): Promise<Report<T>> {
-  const session = new Session(options);
-  let outcome: Outcome<T>;
-  let timings: Timings;
-  try {
-    outcome = await session.stopwatch.time('total', () => work(session));
-  } finally {
-    timings = session.stopwatch.stop();
-    await session.close();
+  return ownersFor(options.tf).track(runSession(new Session(options), work));
+}
+
+async function runSession<T>(
+  session: Session,
+  work: (session: Session) => Promise<Outcome<T>>,
+): Promise<Report<T>> {
+  const { recorder, stopwatch, tally, warnings } = session;
+  const [result] = await Promise.allSettled([stopwatch.time('total', () => work(session))]);
+  const timings = stopwatch.stop();
+  await session.close();
+  if (result.status === 'rejected') {
+    const { reason } = result;
+    throw reason instanceof WarmupError
+      ? Object.assign(reason, { phase: session.phase, timings })
+      : reason;
   }
 
-  const { recorder, tally, warnings } = session;
-  const backend = session.backend ?? outcome.backend;
+  const outcome = result.value;
+  const backend = session.isAttached ? session.backend : outcome.backend;
   const programs = tally.count(recorder.journal);
   session.progress('done', programs.total, programs.total);
-  return {
+  const report = {
     ...outcome,
     backend: backend?.name ?? 'none',
     programs,
@@ -63,4 +72,15 @@ export async function reporting<T>(
     warnings: warnings.list,
     ...(backend && runtimeInfo(backend)),
   };
+  return Object.defineProperty(report, 'toJSON', { value: toJSON });
+}
+
+/** A report as JSON leaves out a value that is a model, or that has no JSON. */
+function toJSON(this: Report<unknown>): object {
+  const { value, ...rest } = this;
+  try {
+    return holdsModels(value) ? rest : { value: JSON.parse(JSON.stringify(value)), ...rest };
+  } catch {
+    return rest;
+  }
 }

@@ -1,11 +1,23 @@
+import { Owner } from '../warmup/owner/owner.js';
+import type { MissWatcher } from '../warmup/owner/misses.js';
+import { applyFlags, type FlagChanges } from '../warmup/run/flags.js';
 import { holdSamples } from '../warmup/run/samples.js';
 import { checkTarget, targetOf, type Target } from '../warmup/run/targets.js';
 import type { Session } from '../warmup/session/session.js';
-import { findEngine } from '../warmup/tfjs/engine.js';
+import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
-import { checkOptions, WARMUP_RULES, type WarmupOptions } from './options.js';
+import {
+  checkOptions,
+  tellMiss,
+  WARMUP_RULES,
+  withDefaults,
+  type WarmupOptions,
+} from './options.js';
+import { Manifests } from './records/manifests.js';
+import { Recall } from './records/recall.js';
+import { rememberVerdicts } from './records/verdicts.js';
 import { reporting, type Report } from './report.js';
-import { WarmupCall } from './warmup-call.js';
+import { TargetRun } from './target-run.js';
 
 /** A `tf.GraphModel` or a `tf.LayersModel`, of any copy of TF.js. */
 export interface Model {
@@ -15,7 +27,7 @@ export interface Model {
 
 /** Runs a function once without freezing the page, and gives its value. */
 export function warmup<T>(run: () => T, options?: WarmupOptions): Promise<Report<Awaited<T>>>;
-/** Replays a manifest while a model loads, warms the model, and gives it as the value. */
+/** Compiles while a model loads, warms the model, and gives it as the value. */
 export function warmup<T>(loading: PromiseLike<T>, options?: WarmupOptions): Promise<Report<T>>;
 /** Makes a model's first inference as fast as any later one, without freezing the page. */
 export function warmup(model: Model | readonly Model[], options?: WarmupOptions): Promise<Report>;
@@ -28,7 +40,7 @@ export interface Variation {
   /** In the place of the app's active one. */
   backend?: PinnedBackend;
   /** In the place of `call.run()`. */
-  run?(call: WarmupCall, session: Session): Promise<unknown>;
+  run?(call: TargetRun, session: Session): Promise<unknown>;
 }
 
 /** The steps of a warm-up. */
@@ -41,33 +53,64 @@ export async function warmupOn(
   checkOptions('warmup', givenOptions, WARMUP_RULES);
   checkTarget(target, givenOptions);
   const engine = findEngine(givenOptions.tf);
-  const [options, releaseSamples] = holdSamples(engine, givenOptions);
+  const [options, releaseSamples] = holdSamples(engine, withDefaults(givenOptions));
 
   return reporting(options, async (session) => {
     session.lifetime.atEnd(releaseSamples);
-    const call = new WarmupCall(session, engine, target, options);
+    const call = new TargetRun(session, engine, target, options);
+    const recall = new Recall(session.warnings, options.cache !== false && isKnownEngine(engine));
+    const manifests = new Manifests(session, recall, options);
+    recall.open(call.name);
 
     // Configure: the flags and the kind of shaders must be settled before anything compiles.
     const backend = chosen ?? (await session.lifetime.race(PinnedBackend.whenReady(engine)));
-    const flags = await call.configure(backend);
-
-    // Replay what the app ships and what visits keep using. It goes on beside the run.
-    call.startReplays();
+    const flags = await configure(session, call, recall, backend, options);
 
     // Run the target, and save what it used while the GPU builds all that has been asked for.
+    manifests.startReplays(() => call.isLoading);
     const value = await run(call, session);
-    call.startSave();
-    await call.finishReplays();
-    await session.drained();
-    const manifest = call.reviewManifest();
+    recall.open(call.name);
+    manifests.startSave();
+    const manifest = await manifests.review(call.weights);
 
     // Hand over. What the app compiles from now on is deferred, and learned.
-    session.device.deferMisses(options.deferMisses !== false);
-    call.startLearning();
-    const stored = await call.finishSave();
-
-    // The rest of what the last visits used replays behind the app.
-    call.replayRestLater();
-    return { value, flags, ...stored, ...(manifest && { manifest }) };
+    const { policy, misses } = session.owner;
+    policy.defersMisses = options.deferMisses !== false;
+    call.noteWarm();
+    misses.add(call.name ?? '', missWatcher(options, call.disposalTest(), manifests.learner()));
+    await manifests.finish();
+    return { value, flags, cache: recall.status, key: recall.key, ...(manifest && { manifest }) };
   });
+}
+
+/** Sets the flags, attaches the session, and gives the flags that it changed. */
+async function configure(
+  session: Session,
+  call: TargetRun,
+  recall: Recall,
+  backend: PinnedBackend,
+  { key, genericShaders, shapeUniforms = 'auto', shapes = [] }: WarmupOptions,
+): Promise<FlagChanges> {
+  // Only a key that the app gave can have a tuning.
+  const tuning = await session.lifetime.race(key ? recall.tuning(backend.name) : undefined);
+  call.ownShaders = genericShaders ?? (!!shapeUniforms && tuning?.genericShaders !== false);
+  const wouldShare = !call.ownShaders && !tuning && shapes.length > 1;
+  const flags = applyFlags(Owner.of(backend), { shapeUniforms, wouldShare, tuned: tuning?.flags });
+  session.attach(backend, call.ownShaders);
+  session.lifetime.check();
+  if (recall.isOn) rememberVerdicts(session.owner);
+  return flags;
+}
+
+/** It outlives its call, and is silent once the app has aborted that or disposed its models. */
+function missWatcher(
+  { signal, onMiss }: WarmupOptions,
+  isDisposed: () => boolean,
+  learn?: MissWatcher,
+): MissWatcher {
+  return (use, op) => {
+    if (signal?.aborted || isDisposed()) return;
+    learn?.(use, op);
+    tellMiss(onMiss, use, op);
+  };
 }

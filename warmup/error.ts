@@ -24,6 +24,7 @@ export type WarningCode =
   | 'WEBGL1'
   | 'UNKNOWN_INTERNALS'
   | 'GENERIC_SHADER_FAILED'
+  | 'SHADER_MISMATCH'
   | 'FENCE_STUCK'
   | 'CALLBACK_FAILED'
   | 'INVALID_MANIFEST'
@@ -46,6 +47,9 @@ export interface Warning {
 /** A caller's mistake, a lost context or a failed shader. */
 export class WarmupError extends Error {
   override readonly name = 'WarmupError';
+  /** For a call that had begun: how far it got, and how long that took. */
+  declare phase?: string;
+  declare timings?: object;
 
   constructor(
     readonly code: ErrorCode,
@@ -54,18 +58,15 @@ export class WarmupError extends Error {
   ) {
     super(message, cause === undefined ? undefined : { cause });
   }
+
+  toJSON(): object {
+    return { ...this, message: this.message };
+  }
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
-
-const SYNC_READ_ADVICE =
-  'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().';
-
-/** The message of `SYNC_READ`. `cause` names the call that could not wait. */
-export const blockedBy = (cause: string, advice = SYNC_READ_ADVICE): string =>
-  `${cause} made the page wait for shaders to compile. ${advice}`;
 
 /** `cause` is the driver's log, or its exception. */
 export function shaderFailed(cause: unknown): WarmupError {

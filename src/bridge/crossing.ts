@@ -5,16 +5,15 @@ import { rehearse } from '../../warmup/bridge/rehearse.js';
 import { startHelpers } from '../../warmup/bridge/start.js';
 import type { Device } from '../../warmup/device.js';
 import { messageOf, type ErrorCode, type WarmupError } from '../../warmup/error.js';
-import { wasWarmed } from '../../warmup/run/functions.js';
+import { warmedFunctions } from '../../warmup/run/functions.js';
 import type { Target } from '../../warmup/run/targets.js';
 import type { Session } from '../../warmup/session/session.js';
 import { findEngine, isKnownEngine, isLoaded, type Tensor } from '../../warmup/tfjs/engine.js';
-import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { sizeOf } from '../../warmup/util/shapes.js';
 import { nextTask } from '../../warmup/util/scheduler.js';
 import { awaitedLater } from '../../warmup/util/values.js';
-import type { WarmupOptions } from '../options.js';
-import type { WarmupCall } from '../warmup-call.js';
+import { withDefaults, type WarmupOptions } from '../options.js';
+import type { TargetRun } from '../target-run.js';
 
 /** How long a target that is ready waits for the helper to load. After that the GPU is the quicker. */
 const HELPER_PATIENCE_MS = 3000;
@@ -26,7 +25,7 @@ export class Crossing {
   /** Resolves as soon as a helper answers for the app. With no helper, it never does. */
   readonly answering: Promise<{ value: unknown; via: string }>;
   readonly #target: Target;
-  readonly #options: WarmupOptions;
+  readonly #defersMisses: boolean;
   readonly #helpers?: Promise<Trusted[]>;
   #onAnswering!: (answer: { value: unknown; via: string }) => void;
   #joining?: Promise<string | void>;
@@ -37,19 +36,20 @@ export class Crossing {
   constructor(target: Target, via: string, options: WarmupOptions) {
     this.answering = new Promise((resolve) => (this.#onAnswering = resolve));
     this.#target = target;
-    this.#options = options;
+    this.#defersMisses = withDefaults(options).deferMisses !== false;
     if (isLoaded(options.tf) && isKnownEngine(findEngine(options.tf))) {
       this.#helpers = awaitedLater(startHelpers(findEngine(options.tf), via));
     }
   }
 
-  async run(call: WarmupCall, session: Session): Promise<unknown> {
-    const { device, pacer } = session;
-    const gpu = session.backend!;
+  async run(call: TargetRun, session: Session): Promise<unknown> {
+    const { device, owner, pacer } = session;
     const target = this.#target;
     if (target.kind === 'promise') void this.#join(session);
     if (target.kind === 'function') {
-      await (wasWarmed(target.run, device) ? this.#giveUp() : this.#waitForHelper(session));
+      await (warmedFunctions(owner).has(target.run)
+        ? this.#giveUp()
+        : this.#waitForHelper(session));
     }
     const value = await call.runOrLoad();
     const { weights } = call;
@@ -57,7 +57,7 @@ export class Crossing {
     const answer = (): Promise<void> => (answering ??= this.#answer(session, value, weights));
 
     // A model whose largest weight is on the GPU may have run there. Only running it shows whether it is warm.
-    const mayBeWarm = !Detour.hasOthers(gpu, this.#detour) && isUploaded(weights, device);
+    const mayBeWarm = !Detour.hasOthers(owner, this.#detour) && isUploaded(weights, device);
     if (mayBeWarm) pacer.gate = () => (device.backlog ? answer() : answering);
     else await answer();
     await call.runModels();
@@ -65,7 +65,7 @@ export class Crossing {
     await (answering ?? this.#giveUp());
 
     // A function that has ended on another backend has left the bridge behind.
-    if (this.#detour && session.backend!.instance === gpu.instance) {
+    if (this.#detour && session.owner === owner) {
       await rehearse(session, this.#detour);
     }
     return value;
@@ -87,7 +87,7 @@ export class Crossing {
 
   /** Tells the app that a helper answers, once one can. */
   async #answer(session: Session, value: unknown, weights: Tensor[]): Promise<void> {
-    const { lifetime, device } = session;
+    const { lifetime, device, owner } = session;
     const live = (): Tensor[] => weights.filter((weight) => !weight.isDisposed);
     await this.#waitForHelper(session);
     const detour = this.#detour;
@@ -96,7 +96,7 @@ export class Crossing {
     const onGpu = live().filter(({ dataId }) => device.mustDownload(dataId));
     await lifetime.race(Promise.all(onGpu.map((weight) => weight.data())));
     // Should the call be aborted, what is still cold must not freeze the page either.
-    device.deferMisses(this.#options.deferMisses !== false);
+    owner.policy.defersMisses = this.#defersMisses;
     this.#onAnswering({ value, via: detour.via });
     // The app's first inference goes before our work.
     await lifetime.race(nextTask());
@@ -105,15 +105,15 @@ export class Crossing {
   }
 
   /** Gives the reason if no helper can answer. */
-  #join({ backend, device }: Session): Promise<string | void> {
-    const join = async (gpu: PinnedBackend): Promise<void> => {
+  #join({ backend, device, owner }: Session): Promise<string | void> {
+    const join = async (): Promise<void> => {
       if (!device.language) {
-        throw new Error(`The active backend, "${gpu.name}", has no shaders that we can warm.`);
+        throw new Error(`The active backend, "${backend.name}", has no shaders that we can warm.`);
       }
       const helpers = await this.#helpers!;
-      if (this.#mayJoin) this.#detour = Detour.join(gpu, device, helpers);
+      if (this.#mayJoin && !owner.isOver) this.#detour = Detour.join(owner, helpers);
     };
-    return (this.#joining ??= join(backend!).catch(messageOf));
+    return (this.#joining ??= join().catch(messageOf));
   }
 
   async #waitForHelper(session: Session): Promise<void> {

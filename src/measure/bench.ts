@@ -1,4 +1,5 @@
 import type { Flags } from '../../cache/manifest.js';
+import { ownersOf } from '../../warmup/owner/table.js';
 import type { RunOptions } from '../../warmup/run/inputs.js';
 import { holdSamples } from '../../warmup/run/samples.js';
 import { Lifetime } from '../../warmup/session/lifetime.js';
@@ -13,9 +14,6 @@ export interface BenchOptions extends RunOptions {
   tf?: TfNamespace;
   signal?: AbortSignal;
 }
-
-/** Two trials at once would spoil each other's figures. */
-let lastTurn: Promise<unknown> = Promise.resolve();
 
 /** Runs trials of one model, each on a cold copy of a backend, for one call of `measure` or `tune`. */
 export class Bench {
@@ -40,15 +38,19 @@ export class Bench {
     work: (bench: Bench) => Promise<T>,
   ): Promise<T> {
     const engine = findEngine(given.tf);
+    const owners = ownersOf(engine);
     const [options, releaseSamples] = holdSamples(engine, given);
     const race: Race = (promise) => {
-      const lifetime = new Lifetime({ signal: given.signal, timeoutMs: timeLeft() });
+      const lifetime = new Lifetime(
+        { signal: given.signal, timeoutMs: timeLeft() },
+        owners.stop.signal,
+      );
       return lifetime.race(promise).finally(() => lifetime.end());
     };
     const loader = new Loader(engine, load, race);
     try {
       const backend = await race(PinnedBackend.whenReady(engine));
-      return await work(new Bench(backend, loader, options, race));
+      return await owners.track(work(new Bench(backend, loader, options, race)));
     } finally {
       loader.close();
       releaseSamples();
@@ -71,8 +73,9 @@ export class Bench {
         sandbox.close();
       }
     };
-    const result = run(lastTurn);
-    lastTurn = Promise.allSettled([lastTurn, result]).then(() => {});
+    const owners = ownersOf(engine);
+    const result = run(owners.lastTrial);
+    owners.lastTrial = Promise.allSettled([owners.lastTrial, result]).then(() => {});
     return result;
   }
 }

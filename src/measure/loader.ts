@@ -57,7 +57,10 @@ export class Loader {
   async #loadOne(): Promise<Model> {
     const watermark = idWatermark(this.#engine);
     const model = await this.#load();
-    if (!holdsModels(model)) return model;
+    if (!holdsModels(model)) {
+      const message = `The function must give a GraphModel or a LayersModel, but gave ${describe(model)}. A wrapper's call cannot be measured here: use install() and stats().`;
+      throw new WarmupError('INVALID_TARGET', message);
+    }
     const weights = adaptersFor(model, this.#engine).flatMap((adapter) => adapter.weights());
     const isNew = weights.length > 0 && weights.every(({ id }) => id > watermark);
     if (isNew && !this.#seen.has(model)) this.#ours.add(model);

@@ -7,7 +7,7 @@ import { peekFlag } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
 import { now } from '../../warmup/util/scheduler.js';
-import { checkOptions, oneOf, WARMUP_RULES } from '../options.js';
+import { checkOptions, oneOf, rulesFor } from '../options.js';
 import { Bench, type BenchOptions } from './bench.js';
 import { listCandidates, type Candidate } from './candidates.js';
 import { difference } from './difference.js';
@@ -27,18 +27,8 @@ export interface TuneOptions extends BenchOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-const NAMES = [
-  'shapes',
-  'inputs',
-  'outputs',
-  'tf',
-  'signal',
-  'key',
-  'timeoutMs',
-  'onProgress',
-] as const;
 const TUNE_RULES = {
-  ...Object.fromEntries(NAMES.map((name) => [name, WARMUP_RULES[name]])),
+  ...rulesFor('shapes', 'inputs', 'outputs', 'tf', 'signal', 'key', 'timeoutMs', 'onProgress'),
   goal: oneOf('first-result', 'steady'),
 };
 
@@ -90,7 +80,7 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
     );
     const warnings: Warning[] = [];
     if (!isKnown(bench.backend)) {
-      warnings.push({ code: 'UNKNOWN_INTERNALS', message: UNKNOWN_TFJS });
+      warnings.push({ ...UNKNOWN_TFJS });
     } else if (key) warnings.push(...(await store(key, winners)));
     progress('done', candidates.length, candidates.length);
     return { best: fastest(winners, goal), candidates, warnings };

@@ -1,7 +1,6 @@
 import type { StoreError } from '../../cache/store.js';
 import { WarmupError } from '../../warmup/error.js';
 import { checkOptions, PREWARM_RULES } from '../options.js';
-import { learned } from './burst.js';
 
 /** For a public function whose whole job is the store, so that trouble there is its failure. */
 export async function usingStore<T>(
@@ -10,7 +9,8 @@ export async function usingStore<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   checkOptions(caller, { key }, PREWARM_RULES);
-  await learned();
+  // A miss reaches the store's queue in a microtask.
+  await Promise.resolve();
   try {
     return await work();
   } catch (error) {

@@ -1,28 +1,50 @@
-import type { Op } from '../../cache/manifest.js';
-import type { LateUse } from '../../warmup/device.js';
-import type { MissWatcher } from '../../warmup/session/misses.js';
-import type { Miss } from '../options.js';
-import { burstJournal } from './burst.js';
-import type { Destination } from './save.js';
+import type { Environment, Manifest } from '../../cache/manifest.js';
+import { mergeManifests } from '../../cache/merge.js';
+import type { Change } from '../../cache/store.js';
+import type { Device } from '../../warmup/device.js';
+import type { MissWatcher } from '../../warmup/owner/misses.js';
+import { Journal } from '../../warmup/session/journal.js';
+import { lazyWriter } from './writer.js';
 
-/** After a warm-up, tells the app of each miss and stores it for the next visit. */
-export class Learner implements MissWatcher {
-  readonly #onMiss?: (miss: Miss) => void;
-  readonly #destination?: Destination;
+/** Where a journal is stored, and what it was recorded on. */
+export interface Destination {
+  key: string;
+  environment: Environment;
+  device: Device;
+}
 
-  /** With no destination, nothing is stored. */
-  constructor(destination?: Destination, onMiss?: (miss: Miss) => void) {
-    this.#destination = destination;
-    this.#onMiss = onMiss;
-  }
+/** The change that adds journals to a record, the last as the most recently used. */
+export function adding(
+  { environment, device }: Destination,
+  journals: Journal[],
+  isDead: (source: string) => boolean,
+): Change {
+  const added: Manifest = {
+    format: 'tfjs-warmup',
+    version: 1,
+    environment,
+    ops: journals.flatMap(({ ops }) => ops),
+    programs: journals.flatMap((journal) => journal.entriesOf(device)),
+  };
+  return (old) => {
+    const merged = mergeManifests(old.manifest, added);
+    const programs = merged.programs.filter(({ source }) => !isDead(source));
+    return { manifest: { ...merged, programs } };
+  };
+}
 
-  missed(use: LateUse, op: Op): void {
-    if (this.#destination) {
-      const journal = burstJournal(this.#destination);
-      journal?.addOp(op);
-      journal?.addProgram(this.#destination.device, use, op.kernel);
-    }
-    const { kernel, inputShapes, outputShapes } = op;
-    if (use.linked) this.#onMiss?.(structuredClone({ kernel, inputShapes, outputShapes }));
-  }
+/** Stores each miss for the next visit, behind the programs of the target, which are the surer need. */
+export function learner(destination: Destination, target: Journal): MissWatcher {
+  const { key, device } = destination;
+  let missed = new Journal();
+  const write = lazyWriter(key, (old) => {
+    const change = adding(destination, [missed, target], (source) => device.wasRefused(source));
+    missed = new Journal();
+    return change(old);
+  });
+  return (use, op) => {
+    missed.addOp(op);
+    missed.addProgram(device, use, op.kernel);
+    write();
+  };
 }

@@ -1,15 +1,14 @@
 import { within } from '../../cache/clock.js';
 import { loadManifest, type ManifestSource } from '../../cache/load.js';
-import type { Environment, Manifest } from '../../cache/manifest.js';
+import type { Environment, Manifest, ProgramEntry } from '../../cache/manifest.js';
 import { sameEnvironment } from '../../cache/merge.js';
 import { readRecord, recentManifests, updateRecord } from '../../cache/store.js';
 import type { Change, Contents, StoreError, Tuning } from '../../cache/store.js';
-import { planReplay, type ReplayPlan } from '../../cache/usage.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import type { Warnings } from '../../warmup/session/warnings.js';
-import type { CacheStatus } from '../report.js';
-import { learned } from './burst.js';
 import { warnStale } from './shipped.js';
+
+export type CacheStatus = 'hit' | 'miss' | 'stale' | 'off' | 'unavailable';
 
 /** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
 const MANIFEST_TIMEOUT_MS = 10_000;
@@ -60,6 +59,10 @@ export class Recall {
     return this.#isOn && this.#metOtherShaders && foundNothing ? 'stale' : this.#status;
   }
 
+  get isOn(): boolean {
+    return this.#isOn;
+  }
+
   /** The name in the store, once a record is open. */
   get key(): string | undefined {
     return this.#key;
@@ -79,8 +82,7 @@ export class Recall {
     const abandoned = new Promise<undefined>(
       (resolve) => (this.#abandon = () => resolve(undefined)),
     );
-    this.#answer = learned(key)
-      .then(() => readRecord(key))
+    this.#answer = readRecord(key)
       .catch((error) => this.failed(error))
       .finally(() => (this.#abandon = undefined));
     this.#record = Promise.race([this.#answer, abandoned]);
@@ -115,12 +117,12 @@ export class Recall {
     return record?.tunings?.find((tuning) => tuning.backend === backend);
   }
 
-  /** The open record's programs, unless they were recorded under another environment. */
-  async plan(environment: Environment): Promise<ReplayPlan> {
-    const { manifest, usage } = (await this.#record) ?? {};
+  /** The open record's programs, most recently used first, unless they are of another environment. */
+  async programs(environment: Environment): Promise<ProgramEntry[]> {
+    const { manifest } = (await this.#record) ?? {};
     const fits = manifest && sameEnvironment(manifest.environment, environment);
     if (manifest && this.#status !== 'hit') this.#status = fits ? 'hit' : 'stale';
-    return planReplay(fits ? manifest.programs : [], usage);
+    return fits ? [...manifest.programs].reverse() : [];
   }
 
   /** The open record's manifest, or with none open, those that recent visits used. */

@@ -9,6 +9,7 @@ import {
   placeholder,
   stack,
 } from '../support/models.js';
+import { whileTimePasses } from '../support/wait.js';
 
 const { bridge, exportManifest, measure, prewarm, warmup } = tfWarmup;
 
@@ -150,25 +151,14 @@ describe('a shipped manifest', () => {
     );
   });
 
-  it('may hold more than a call needs, and other texts for the same ops', async () => {
+  it('fits any sizes, and may hold more than a call needs', async () => {
     const build = () => convNet([null, null, 3]);
-    const [large, small] = [
-      [1, 200, 200, 3],
-      [1, 20, 20, 3],
-    ];
-    const manifest = await record(build(), { shapes: [large, small] });
-    const report = await ship(manifest, build, { shapes: [small] });
+    const manifest = await record(build(), { shapes: [[1, 200, 200, 3]] });
+    const fitting = { used: manifest.programs.length, unused: 0, missing: 0, why: '' };
+    expect(await ship(manifest, build, { shapes: [[2, 21, 20, 3]] })).toEqual(fitting);
+    const first = () => tf.sequential({ layers: build().layers.slice(0, 1) });
+    const report = await ship(manifest, first, { shapes: [[1, 20, 20, 3]] });
     expect([report.unused > 0, report.why]).toEqual([true, '']);
-    const loading = () => new Promise((resolve) => setTimeout(resolve)).then(build);
-    expect((await ship(manifest, loading, { shapes: [small, large] })).why).toBe('');
-
-    // The manifest arrives after the last op, so the small input finds none of the large one's texts.
-    const { promise: hasRun, resolve } = Promise.withResolvers();
-    spyOn(window, 'fetch').and.callFake(() => hasRun.then(() => Response.json(manifest)));
-    const onProgress = ({ done, total }) => done === total && resolve();
-    const options = { manifest: 'late.json', shapes: [small, large], onProgress };
-    const late = await ship(manifest, build, options);
-    expect([late.missing > late.unused, late.why]).toEqual([true, '']);
   });
 });
 
@@ -188,7 +178,7 @@ describe('report.programs', () => {
     const model = denseNet();
     const { promise: download, resolve } = Promise.withResolvers();
     onGl('shaderSource', (_, text) => text.includes('own 7') && resolve(model));
-    const report = await warmup(download, { key });
+    const report = await whileTimePasses(warmup(download, { key }), 5);
     expect(report.programs).toEqual(programs);
   });
 });

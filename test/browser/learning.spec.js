@@ -4,7 +4,7 @@ import { infer, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
-import { until } from '../support/wait.js';
+import { passTime, until } from '../support/wait.js';
 
 const { warmup, prewarm, exportManifest } = tfWarmup;
 const key = 'learning';
@@ -41,83 +41,63 @@ async function visit(misses, options) {
 describe('learning', () => {
   isolateSpecs();
 
-  it('waits for no more after ten visits with 50 programs each, which age out', async () => {
-    const totals = [];
-    for (const index of seeds(10, 0)) totals.push(await visit(seeds(50, 1 + 50 * index)));
-    totals.push(await visit([]));
+  it('waits for no program of an earlier visit, and keeps the latest first', async () => {
+    const totals = [await visit([1, 2, 3]), await visit([4, 2]), await visit([])];
     expect(totals).toEqual(totals.map(() => totals[0]));
-    expect((await stored()).toSorted((a, b) => a - b)).toEqual([0, ...seeds(350, 151)]);
-  });
-
-  it('waits for a few first misses, and then for those that visits keep using', async () => {
-    const misses = [];
-    const alone = await visit([1, 2, 3]);
-    const totals = [await visit([1, 2], { onMiss: (miss) => misses.push(miss) })];
-    for (let count = 0; count < 3; count++) totals.push(await visit([1]));
-    expect(totals.map((total) => total - alone)).toEqual([3, 2, 2, 1]);
-    expect(misses).toEqual([]);
+    expect(await stored()).toEqual([1, 3, 4, 2, 0]);
     await freshBackend();
-    expect((await prewarm({ key })).programs.total).toBe(alone + 3);
+    expect((await prewarm({ key })).programs.total).toBe(totals[0] + 4);
   });
 
-  it('counts a visit once, however often it warms', async () => {
-    for (let count = 0; count < 10; count++) await warmup(() => meet([count ? 2 : 1]), { key });
-    expect(await stored()).toEqual([1, 2]);
-    const compiled = watchCompiled();
-    await visit([]);
-    expect(compiled()).toEqual([0]);
-  });
-
-  it('replays the rest behind the app, with no miss, and counts its use', async () => {
-    const alone = await visit(seeds(17, 1));
+  it('replays the 64 latest behind the app, once it is quiet, and then they are no miss', async () => {
+    await visit(seeds(70, 1));
     const compiled = watchCompiled();
     const onMiss = jasmine.createSpy();
-    expect([await visit([], { onMiss }), compiled()]).toEqual([alone, [0]]);
-    await until(() => compiled().length === 18);
-    await meet([5, 17]);
-    expect([compiled(), onMiss.calls.count()]).toEqual([seeds(18, 0), 0]);
-    expect(await visit([])).toBe(alone + 2);
+    await visit([], { onMiss });
+    for (let frame = 0; frame < 5; frame++) {
+      passTime(500);
+      await meet([0]);
+    }
+    expect(compiled()).toEqual([0]);
+    await until(() => compiled().length > 1 || void passTime(100));
+    await until(() => compiled().length === 65);
+    await meet([7, 70]);
+    expect([compiled(), onMiss.calls.count()]).toEqual([[0, ...seeds(64, 7).reverse()], 0]);
   });
 
   it("replays while a model loads, the last target's first, and stops when it arrives", async () => {
     await visit(seeds(100, 1));
     await freshBackend();
     const compiled = watchCompiled();
-    const { promise: replaying, resolve } = Promise.withResolvers();
-    await warmup(
-      replaying.then(() => denseNet()),
-      { key, onProgress: () => compiled().length && resolve() },
-    );
+    const loading = until(() => compiled().length || void passTime(10)).then(() => denseNet());
+    await warmup(loading, { key });
     expect(compiled()[0]).toBe(0);
     expect(compiled().length).toBeLessThan(100);
   });
 
-  it('writes a burst of misses for 32 keys at once, and prunes without reading', async () => {
-    const keys = seeds(32).map((index) => `key ${index}`);
-    for (const name of keys) await warmup(target, { key: name });
+  it('writes the misses of one task in one transaction, before anything reads them', async () => {
+    await warmup(target, { key });
+    await exportManifest(key);
     const transactions = spyOn(IDBDatabase.prototype, 'transaction').and.callThrough();
-    const [gets, puts, cursors] = ['get', 'put', 'openCursor'].map(
-      (name) => spyOn(IDBObjectStore.prototype, name).and.callThrough().calls,
-    );
     const meeting = meet(seeds(10, 1));
-    expect(await stored(keys[0])).toEqual(seeds(11, 0));
-    const modes = transactions.calls.allArgs().map(([, mode]) => mode);
-    expect(modes).toEqual(['readwrite', 'readonly']);
-    expect([gets.count(), puts.count(), cursors.count()]).toEqual([33, 32, 0]);
+    expect(await stored()).toEqual([...seeds(10, 1), 0]);
+    expect(transactions.calls.allArgs().map(([, mode]) => mode)).toEqual(['readwrite', 'readonly']);
     await meeting;
   });
 
-  it('writes at once when the page is left, and otherwise by itself', async () => {
-    await warmup(target, { key });
-    const opens = spyOn(IDBFactory.prototype, 'open').and.callThrough().calls;
-    const meeting = meet([1]);
-    await Promise.resolve();
-    dispatchEvent(new Event('pagehide'));
-    expect(opens.count()).toBe(1);
-    await Promise.all([meeting, meet([2])]);
-    await until(() => opens.count() === 2);
-    expect(await stored()).toEqual([0, 1, 2]);
-  });
+  for (const [what, end] of Object.entries({
+    'is aborted': (_, controller) => controller.abort(),
+    'has its model disposed': (model) => model.dispose(),
+  })) {
+    it(`hears of no miss once its call ${what}`, async () => {
+      const [model, controller, onMiss] = [denseNet(), new AbortController(), jasmine.createSpy()];
+      await warmup(model, { key, onMiss, signal: controller.signal });
+      await meet([1]);
+      end(model, controller);
+      await meet([2]);
+      expect([onMiss.calls.count(), await stored()]).toEqual([1, [1]]);
+    });
+  }
 });
 
 describe('a miss', () => {
@@ -142,6 +122,7 @@ describe('a miss', () => {
     await exportManifest(key);
     await freshBackend();
     const next = convNet([null, null, 3]);
+    await tfWarmup.prewarm({ key });
     await warmup(next, options);
     expect((await countPrograms(() => infer(next, sample(bigger)))).programs).toBe(0);
   });

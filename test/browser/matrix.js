@@ -9,10 +9,10 @@ const ENGINES = ['chromium', 'firefox', 'webkit'];
 
 export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
-  ['kernels arithmetic chains', [...ENGINES, 'swiftshader']],
+  ['kernels arithmetic chains probes restore', [...ENGINES, 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
   ['models queue misses replay faults waits shared-context functions tiers', ENGINES],
-  ['backends store storage-faults bridge', ENGINES],
+  ['backends store storage-faults bridge install', ENGINES],
   // These depend on whether textures are enlarged, or on the kind of canvas.
   ['own-shaders memory photos measure', ['chromium', 'webkit']],
   ['bridge-ops bridge-faults bridge-corners', ['chromium', 'firefox']],

@@ -1,4 +1,5 @@
 import { gl, isContextHooked, isolateSpecs, onGl, onStock } from '../support/backend.js';
+import { watchBlocking } from '../support/blocking.js';
 import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, stack } from '../support/models.js';
@@ -6,35 +7,6 @@ import { countPrograms } from '../support/spy.js';
 import { skippableClock, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
-
-/** Lists the calls that wait for the GPU while a link has no passed fence after it. */
-function watchBlocking() {
-  const { prototype } = WebGL2RenderingContext;
-  const { clientWaitSync, fenceSync } = prototype;
-  const linksBefore = new WeakMap();
-  const blocking = [];
-  let [links, fenced] = [0, 0];
-  onGl('linkProgram', () => links++);
-  spyOn(prototype, 'fenceSync').and.callFake(function (...args) {
-    const sync = fenceSync.apply(this, args);
-    linksBefore.set(sync, links);
-    return sync;
-  });
-  spyOn(prototype, 'clientWaitSync').and.callFake(function (sync, ...args) {
-    const status = clientWaitSync.call(this, sync, ...args);
-    if (status !== this.TIMEOUT_EXPIRED) fenced = Math.max(fenced, linksBefore.get(sync) ?? 0);
-    return status;
-  });
-  const queries = ['getShaderParameter', 'getError', 'finish', 'checkFramebufferStatus'];
-  for (const name of [...queries, 'getBufferSubData', 'getAttribLocation']) {
-    onGl(name, () => fenced < links && blocking.push(name));
-  }
-  onGl('getProgramParameter', (_, name) => {
-    if (name === prototype.LINK_STATUS && fenced < links) blocking.push('LINK_STATUS');
-  });
-  onGl('readPixels', (...args) => args[6] !== 0 && blocking.push('readPixels'));
-  return blocking;
-}
 
 function cameraFrame(model) {
   const pixels = Uint8ClampedArray.from({ length: 4 * 40 * 30 }, (_, index) => (index * 37) % 251);

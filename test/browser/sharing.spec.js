@@ -114,10 +114,9 @@ describe('shared programs', () => {
     await guard(true);
     const built = countRecognitions();
     const linked = onGl('linkProgram');
-    const inputs = seeds(70, 130).map((size) => of(size));
     const isNew = (index) => {
       const before = built.count;
-      inputs[index % inputs.length].clipByValue(0, index).dispose();
+      tf.tidy(() => void of(130 + (index % 70), 1 + Math.floor(index / 70)).clipByValue(0, 1));
       return built.count > before;
     };
     expect(seeds(4200).every(isNew)).toBeTrue();

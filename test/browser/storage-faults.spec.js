@@ -46,7 +46,7 @@ describe('storage faults', () => {
     await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
   });
 
-  it('prunes a database with no index, as the first release made it, while another connection is open', async () => {
+  it('prunes a database as the first release made it, while another connection is open', async () => {
     await new Promise((resolve) => (indexedDB.deleteDatabase(NAME).onsuccess = resolve));
     const request = indexedDB.open(NAME);
     request.onupgradeneeded = () => {

@@ -1,7 +1,7 @@
 import { freshBackend, isolateSpecs, onGl } from '../support/backend.js';
 import { seeds } from '../support/chains.js';
 import { codesOf } from '../support/expect.js';
-import { whileTimePasses } from '../support/wait.js';
+import { passTime, until, whileTimePasses } from '../support/wait.js';
 import { convNet, denseNet } from '../support/models.js';
 import { key, recorded, sine } from '../support/records.js';
 
@@ -26,7 +26,7 @@ describe('the store', () => {
     const first = await warmup(convNet());
     const [same, other] = [await warmup(convNet()), await warmup(denseNet(), { cache: false })];
     expect([first.cache, same.cache, other.cache]).toEqual(['miss', 'hit', 'off']);
-    expect(await raw((store) => store.getAllKeys())).toEqual([first.key]);
+    expect(await raw((store) => store.getAllKeys())).toEqual([first.key, 'tfjs-warmup:verdicts']);
   });
 
   it('exports plain JSON, and clears one key or all', async () => {
@@ -63,11 +63,8 @@ describe('the store', () => {
     }
   });
 
-  for (const [name, awaited] of [
-    ['record-v1', undefined],
-    ['record-with-usage', 1],
-  ]) {
-    it(`keeps all of ${name}, and waits for what its visits used`, async () => {
+  for (const name of ['record-v1', 'record-with-usage']) {
+    it(`keeps all of ${name}, and replays it`, async () => {
       const record = await (await fetch(`/test/fixtures/${name}.json`)).json();
       const { programs, environment } = record.manifest;
       const nothing = () => tf.scalar(1).dispose();
@@ -77,7 +74,9 @@ describe('the store', () => {
       Object.assign(environment, (await exportManifest(key)).environment);
       await raw((store) => store.put(record, key));
       await freshBackend();
-      expect((await warmup(nothing, options)).programs.total).toBe(awaited ?? programs.length);
+      const links = onGl('linkProgram');
+      expect((await warmup(nothing, options)).cache).toBe('hit');
+      await until(() => links.calls.count() === programs.length || void passTime(100));
       expect((await exportManifest(key)).programs).toEqual(programs);
     });
   }

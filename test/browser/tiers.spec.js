@@ -112,7 +112,7 @@ describe('the common programs', () => {
     download.resolve(model);
     const { programs } = await warming;
     await infer(model, sample(CONV_INPUT));
-    expect([links.calls.count(), programs.total]).toEqual([9, 5]);
+    expect([links.calls.count(), programs.total]).toEqual([9, 6]);
   });
 
   it('give way to a manifest, and to a model that is there', async () => {
@@ -125,7 +125,7 @@ describe('the common programs', () => {
     links.calls.reset();
     const download = Promise.withResolvers();
     const warming = warmup(download.promise, { key: 'known' });
-    await until(() => links.calls.count() === programs.total);
+    await until(() => links.calls.count() === programs.total || void passTime(10));
     await repeat(50, () => (passTime(10), turns()));
     download.resolve(convNet());
     await warming;

@@ -62,7 +62,7 @@ describe('a read after a warm-up', () => {
     const onWarning = jasmine.createSpy();
     await warmup(() => {}, { onWarning, cache: false });
     onWarning.calls.reset();
-    spoilShaders(/transposesLeft/);
+    spoilShaders(/family matMul/);
     const unfenced = new Set();
     const blocked = [];
     onGl('linkProgram', (program) => unfenced.add(program));

@@ -27,6 +27,7 @@ export async function freshBackend(flags = {}) {
   const factory = webglFactory();
   tf.disposeVariables();
   dropBackend();
+  await tfWarmup.restore();
   loseContexts();
   tf.env().reset();
   tf.env().setFlags({ PROD: true, ...flags });

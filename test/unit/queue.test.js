@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { Policy } from '../../warmup/policy.ts';
 import { nextTask } from '../../warmup/util/scheduler.ts';
 import { Gpu } from '../../warmup/webgl/gpu.ts';
 import { FakeGl } from './fake-gl.js';
@@ -7,18 +8,22 @@ import { FakeGl } from './fake-gl.js';
 /** A `Gpu` on a fake context, with a warm-up that has joined it and notes what it is told. */
 function setUp(options) {
   const gl = new FakeGl(options);
-  const gpu = new Gpu(gl, () => options.allowsFences ?? true);
+  const policy = new Policy();
+  const gpu = new Gpu(gl, policy, () => options.allowsFences ?? true);
   const warnings = [];
   const errors = [];
-  const leave = gpu.join({
+  const unguard = gpu.guard();
+  const unjoin = policy.join({
     eager: true,
     used() {},
     compiled() {},
     refused() {},
     advanced() {},
+    blocked: () => warnings.push('SYNC_READ'),
     warn: (code) => warnings.push(code),
     fail: (error) => errors.push(error),
   });
+  const leave = () => [unguard(), unjoin()];
   const draw = (source, more) => {
     const output = gl.createTexture();
     gpu.draw({
@@ -38,7 +43,7 @@ function setUp(options) {
     await gpu.drained();
     while (gpu.isDeferring) await nextTask();
   };
-  return { gl, gpu, warnings, errors, leave, draw, drawn, idle };
+  return { gl, gpu, policy, warnings, errors, leave, draw, drawn, idle };
 }
 
 /** Leaves the context as an app that draws a scene on it might. */
@@ -255,9 +260,9 @@ for (const parallelCompile of [false, true]) {
     });
 
     test('defers a miss outside a warm-up if asked to, and then takes its hooks off', async () => {
-      const { gl, gpu, draw, drawn, idle, leave } = start();
+      const { policy, gl, gpu, draw, drawn, idle, leave } = start();
       leave();
-      gpu.deferMisses(true);
+      policy.defersMisses = true;
       draw('a');
       const failed = draw('broken');
       assert.deepEqual(drawn(), []);
@@ -389,7 +394,8 @@ for (const parallelCompile of [false, true]) {
       setAppState(gl);
       let expected = gl.currentState();
       const inputs = [gl.createTexture(), gl.createTexture()];
-      for (const source of 'abcd') draw(source, { inputs });
+      const uniforms = [['x', 'uniform1i', 1]];
+      for (const name of 'abcd') draw(`uniform sampler2D x; // ${name}`, { inputs, uniforms });
       for (let frame = 0; gpu.backlog; frame++) {
         await nextTask();
         assert.deepEqual(gl.currentState(), expected);

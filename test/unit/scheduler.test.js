@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
-import { afterEach, test } from 'node:test';
-import { giveWay, nextTask, pause, SLICE_MS, watchFreezes } from '../../warmup/util/scheduler.ts';
+import { afterEach, beforeEach, test } from 'node:test';
+import { nextTask, pause, SLICE_MS, watchFreezes, Yielder } from '../../warmup/util/scheduler.ts';
+
+let yielder;
+beforeEach(() => (yielder = new Yielder()));
+const giveWay = (eager) => yielder.giveWay(eager);
 
 afterEach(() => {
   delete globalThis.document;
@@ -67,7 +71,7 @@ for (const [how, waitAsync] of [
   });
 }
 
-test('in a browser, one channel wakes each waiter in turn', async (t) => {
+test('in a browser, a message wakes each waiter', async (t) => {
   const channels = [];
   const { MessageChannel: Channel, process } = globalThis;
   t.after(() => channels.forEach(({ port1 }) => port1.close()));
@@ -80,7 +84,7 @@ test('in a browser, one channel wakes each waiter in turn', async (t) => {
   const waits = [0, 1, 2].map((index) => nextTask().then(() => order.push(index)));
   globalThis.process = process;
   await Promise.all(waits);
-  assert.deepEqual([order, channels.length], [[0, 1, 2], 1]);
+  assert.deepEqual([order.sort(), channels.length], [[0, 1, 2], 3]);
 });
 
 /** Runs `giveWay` on a page where each poll takes `pollMs`. Gives whether it waited for its limit. */

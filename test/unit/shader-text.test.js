@@ -4,7 +4,7 @@ import ts from 'typescript';
 import { glslTransformer } from '../../scripts/minify-glsl.js';
 import { revisionOfSources } from '../../scripts/shader-revision.js';
 import { REVISION } from '../../warmup/glsl/revision.ts';
-import { shaderText } from '../../warmup/glsl/text.ts';
+import { specialise } from '../../warmup/glsl/specialise.ts';
 
 /** The value of an expression once it has been through the build. */
 function built(expression) {
@@ -37,12 +37,15 @@ test('the build refuses a hole in a comment', () => {
   assert.throws(() => built('glsl`// ${1}`'), /comment holds/);
 });
 
-test('a text is written once for each set of dependencies', () => {
-  const written = [];
-  const text = shaderText((rank) => (written.push(rank), `rank ${rank}`));
-  assert.deepEqual(
-    [3, 4, 3].map((rank) => text(rank)),
-    ['rank 3', 'rank 4', 'rank 3'],
+test('a specialised text has constants for all but its floats, and no short loop', () => {
+  const text = `// tfjs-warmup
+uniform sampler2D x;uniform int turns;uniform bvec2 on;uniform float NAN;
+void main(){f(textureSize(x,0));for(int i=0;i<turns;i++){if(on.x){g(i);}}}`;
+  const uniforms = Object.entries({ x: 0, turns: 2, on: [1, 0] }).map(([k, v]) => [k, '', v]);
+  assert.equal(
+    specialise(text, uniforms, [[5, 7]]),
+    `// tfjs-warmup specialised
+uniform sampler2D x;const int turns=int(2);const bvec2 on=bvec2(1,0);uniform float NAN;
+void main(){f(ivec2(5,7));{int i=0+0;if(on.x){g(i);}}{int i=0+1;if(on.x){g(i);}}}`,
   );
-  assert.deepEqual(written, [3, 4]);
 });

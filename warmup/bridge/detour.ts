@@ -1,15 +1,15 @@
 import type { Device } from '../device.js';
+import type { Owner } from '../owner/owner.js';
 import {
-  aroundKernels,
   inputsOf,
   onNewTensor,
-  type Backend,
   type KernelCall,
   type KernelResult,
   type Tensor,
 } from '../tfjs/engine.js';
-import { lateUploads } from '../tfjs/late-uploads.js';
-import { PinnedBackend } from '../tfjs/pinned-backend.js';
+import { interceptKernels, interceptReads } from '../tfjs/intercept.js';
+import { uploadLate } from '../tfjs/late-uploads.js';
+import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { hasOwnDtype, onDataFreed, ownerOf } from '../tfjs/twins.js';
 import { hook, undoAll, undoingAfter, type Undo } from '../util/hook.js';
 import { now } from '../util/scheduler.js';
@@ -19,7 +19,12 @@ import { fromPixels } from './pixels.js';
 import { Share } from './share.js';
 import { Trace } from './trace.js';
 
-const detours = new WeakMap<Backend, Detour>();
+/** What the bridges over one backend share. */
+interface Shared {
+  detour?: Detour;
+  /** The data that would be on the GPU but for a bridge. */
+  lateUploads: WeakSet<object>;
+}
 
 /** Past this many multiplications, the CPU backend would hold the thread longer than the compiler. */
 const LONG_PRODUCT = 2 ** 25;
@@ -41,7 +46,7 @@ export class Detour {
   readonly #helpers: Helper[];
   /** The live data that a helper made. */
   readonly #made = new Set<object>();
-  readonly #lateUploads: WeakSet<object>;
+  readonly #shared: Shared;
   readonly #share = new Share();
   readonly #hooks: Undo[];
   readonly #whenAllLeft: (() => void)[] = [];
@@ -50,20 +55,20 @@ export class Detour {
   /** Set within a kernel of the app's: the clones that TF.js makes there for a gradient. */
   #clones?: [original: Tensor, clone: Tensor][];
 
-  private constructor(gpu: PinnedBackend, device: Device, trusted: Trusted[]) {
+  private constructor({ backend: gpu, device }: Owner, shared: Shared, trusted: Trusted[]) {
     const helpers = trusted.map(({ backend }) => backend);
     const { engine, instance } = gpu;
     this.#gpu = gpu;
     this.#device = device;
     this.#helpers = trusted.map((each) => new Helper(each));
-    this.#lateUploads = lateUploads(gpu);
+    this.#shared = shared;
     const traced = <T>(original: (dataId: object) => T, dataId: object): T => {
       if (this.#bridges && gpu.isTheApps && !this.#clones) this.trace.read(dataId);
       return original(dataId);
     };
     this.#hooks = [
       ...this.#helpers.map((helper) => () => helper.close()),
-      aroundKernels(engine, (call, run) => {
+      interceptKernels(engine, 'bridge', (call, run) => {
         if (this.#takes(call)) return this.#answer(call, run);
         const result = run();
         if (call.kernelName === 'Identity') {
@@ -74,7 +79,7 @@ export class Detour {
       onNewTensor(engine, ({ dataId }) => {
         const owner = ownerOf(engine, dataId);
         const isOurs = helpers.some((helper) => helper.instance === owner);
-        if (isOurs && PinnedBackend.isAnyRunning) this.#made.add(dataId);
+        if (isOurs && gpu.isAnyRunning) this.#made.add(dataId);
       }),
       onDataFreed(engine, (dataId) => this.#made.delete(dataId)),
       hook(engine, 'moveData', (original, backend, dataId) => {
@@ -88,11 +93,13 @@ export class Detour {
         'numDataIds',
         (original) => original() + (engine.state.kernelDepth ? 0 : this.#made.size),
       ),
-      hook(engine, 'read', async (original, dataId) => {
-        const turn = gpu.isTheApps && this.#lateUploads.has(dataId) && this.#share.turn();
-        return (await Promise.all([traced(original, dataId), turn]))[0];
+      interceptReads(engine, 'bridge', {
+        read: async (original, dataId) => {
+          const turn = gpu.isTheApps && shared.lateUploads.has(dataId) && this.#share.turn();
+          return (await Promise.all([traced(original, dataId), turn]))[0];
+        },
+        readSync: traced,
       }),
-      hook(engine, 'readSync', (original, dataId) => traced(original, dataId)),
       ...[instance, ...helpers.map((helper) => helper.instance)].map((backend) =>
         hook(backend, 'dispose', (original) => {
           this.#handOver();
@@ -103,17 +110,28 @@ export class Detour {
   }
 
   /** Joins the detour that is there, or starts one through these helpers. */
-  static join(gpu: PinnedBackend, device: Device, helpers: Trusted[]): Detour {
-    const detour = detours.get(gpu.instance) ?? new Detour(gpu, device, helpers);
-    detours.set(gpu.instance, detour);
+  static join(owner: Owner, helpers: Trusted[]): Detour {
+    const shared = Detour.#sharedOn(owner);
+    const detour = (shared.detour ??= new Detour(owner, shared, helpers));
     if (!detour.#bridges++) detour.#isGpuBroken = false;
     return detour;
   }
 
   /** Whether a bridge answers for this backend, apart from one that has `joined`. */
-  static hasOthers(gpu: PinnedBackend, joined?: Detour): boolean {
-    const detour = detours.get(gpu.instance);
+  static hasOthers(owner: Owner, joined?: Detour): boolean {
+    const { detour } = Detour.#sharedOn(owner);
     return !!detour && detour.#bridges > (joined ? 1 : 0);
+  }
+
+  static #sharedOn(owner: Owner): Shared {
+    return owner.slot(Detour, () => {
+      const shared: Shared = { lateUploads: new WeakSet() };
+      if (!owner.device.language) return shared;
+      owner.atEnd(uploadLate(owner.backend, shared.lateUploads), () => {
+        if (shared.detour) shared.detour.#handOver();
+      });
+      return shared;
+    });
   }
 
   /** The name of the backend that is tried first. */
@@ -147,7 +165,7 @@ export class Detour {
   }
 
   get #isOn(): boolean {
-    return detours.get(this.#gpu.instance) === this;
+    return this.#shared.detour === this;
   }
 
   /** Not the work of a warm-up or a helper, nor anything complex, which TF.js cannot move. */
@@ -188,7 +206,7 @@ export class Detour {
     const helpers = isLongProduct(call) ? this.#helpers.slice(0, 1) : this.#helpers;
     for (const helper of helpers) result ??= helper.tryKernel(call, run);
     if (!result) return;
-    for (const { dataId } of [inputsOf(call), result].flat()) this.#lateUploads.add(dataId);
+    for (const { dataId } of [inputsOf(call), result].flat()) this.#shared.lateUploads.add(dataId);
     return result;
   }
 
@@ -226,7 +244,7 @@ export class Detour {
 
   #handOver(): void {
     if (!this.#isOn) return;
-    detours.delete(this.#gpu.instance);
+    this.#shared.detour = undefined;
     undoAll(this.#hooks);
     for (const dataId of this.#made) this.#bringHome(dataId);
   }

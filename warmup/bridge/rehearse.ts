@@ -15,7 +15,7 @@ export async function rehearse(session: Session, detour: Detour): Promise<void> 
     const steps = detour.trace.take();
     if (!steps.length) return;
     const known = recorder.journal.sources.length;
-    const adapter = traceAsModel(steps, backend!.engine, device, (x) => detour.keepCopy(x));
+    const adapter = traceAsModel(steps, backend.engine, device, (x) => detour.keepCopy(x));
     const journal = await runJob(session, { adapter, runs: [[]] }, () => {});
     // Only its programs are the call's. Its ops are the app's, and counted as those.
     new Journal(recorder.journal).addAll(journal);

@@ -8,20 +8,21 @@ import { matMulText } from './kernels/matmul.js';
 import { resizeText } from './kernels/resize.js';
 import { windowText } from './kernels/window.js';
 import { pointwiseText } from './pointwise.js';
+import type { Text } from './text.js';
 
 /**
  * What most models draw with, commonest first, which can be built before any model is known. Each
  * output is packed, and so are the inputs unless it says otherwise.
  */
-export const commonDraws = (): [text: string, readsPacked?: boolean][] => [
+export const commonDraws = (): [text: Text, readsPacked?: boolean][] => [
   [copyText()],
   [matMulText('')],
-  [pointwiseText(true, 2, COMPUTE_COMMON)],
+  [pointwiseText('elementwise', true, 2, COMPUTE_COMMON)],
   [im2ColText()],
   [depthwiseText('')],
   [copyText(), false],
   [windowText()],
   [concatText(4)],
   [resizeText()],
-  [pointwiseText(true, 5, NORMALISE)],
+  [pointwiseText('batchNorm', true, 5, NORMALISE)],
 ];

@@ -3,7 +3,7 @@ import type { Op, ProgramInfo, Shader } from './kernel.js';
 import { isRectifier, rectifierUniforms, RECTIFY } from './rectifier.js';
 import { asFunction, opNameOf, snippetIn } from './snippets.js';
 import { broadcast, broadcastsAt4D } from './inputs.js';
-import { glsl } from './text.js';
+import { glsl, type Text } from './text.js';
 
 /** The last arguments of each of TF.js's fused programs. */
 export type FusedArgs = [
@@ -37,16 +37,17 @@ const fitsInto = (shape: number[], output: number[]): boolean =>
   broadcastsAt4D(shape, output) &&
   shape.every((size, axis) => size === 1 || size === output.at(axis - shape.length));
 
-/** Gives `finish(sum, at)`. `snippet` is an activation that is no rectifier, or empty. */
+/** Gives `finish(sum, at)`. `snippet` is an activation that is no rectifier, or empty. A probe goes round it. */
 export const fused = (snippet: string): string => glsl`
   ${broadcast('bias')}
   uniform bool hasBias;
+  uniform bool isProbe;
   ${snippet ? asFunction('vec4 activate(vec4 x)', snippet) : broadcast('slope') + RECTIFY}
 
   vec4 finish(vec4 sum, ivec4 at) {
     vec4 biased = sum + biasFor(at);
     sum = hasBias ? biased : sum;
-    return clearUnused(${snippet ? 'activate(sum)' : glsl`rectify(sum, slopeFor(at))`});
+    return clearUnused(${snippet ? glsl`isProbe ? max(sum, 0.0) : activate(sum)` : glsl`rectify(sum, slopeFor(at))`});
   }
 `;
 
@@ -54,7 +55,7 @@ export const fused = (snippet: string): string => glsl`
 export function fusedShader(
   { inputs }: Op,
   [hasBias, activation]: FusedArgs,
-  textFor: (snippet: string) => string,
+  textFor: (snippet: string) => Text,
   data: Omit<Shader, 'source'>,
 ): Shader {
   const [bias, slope] = hasBias ? inputs.slice(2) : [undefined, inputs[2]];

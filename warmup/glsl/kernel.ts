@@ -1,3 +1,5 @@
+import type { Text } from './text.js';
+
 /** How a tensor lies in its texture. Its texels are in row order. */
 export interface Operand {
   shape: number[];
@@ -31,7 +33,7 @@ export type UniformValues = Record<string, number | boolean | readonly (number |
 
 /** What to draw an op with. */
 export interface Shader {
-  source: string;
+  source: Text;
   /** By the name of the sampler. One that has no input is never looked at. */
   samplers: Record<string, Operand | undefined>;
   /** The kernel's own, without the layouts. One that is left out must not matter to the result. */

@@ -1,6 +1,6 @@
 import { DIVIDE } from './divide.js';
 import { MARK } from './revision.js';
-import { glsl } from './text.js';
+import { glsl, type Text } from './text.js';
 
 const HEADER = glsl`
   precision highp float;
@@ -79,8 +79,9 @@ const HELPERS: [use: RegExp, code: string][] = [
 const IS_NAN_BY_BITS = '\n#define isnan(value) hasNanBits(value)\n';
 
 /** A whole fragment shader, from a kernel's text. */
-export function withPrelude(body: string, distrustsIsNan: boolean): string {
+export function withPrelude({ family, write }: Text, distrustsIsNan: boolean): string {
+  const body = write();
   const code = distrustsIsNan && body.includes('isnan') ? IS_NAN_BY_BITS + body : body;
   const helpers = HELPERS.filter(([use]) => use.test(code)).map(([, helper]) => helper);
-  return `#version 300 es\n${MARK}\n${HEADER}${helpers.join('')}${code}`;
+  return `#version 300 es\n${MARK}\n// family ${family}\n${HEADER}${helpers.join('')}${code}`;
 }

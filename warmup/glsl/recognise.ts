@@ -16,8 +16,6 @@ export interface Recognised {
   args: unknown[];
 }
 
-const kernelsByClass = new WeakMap<ProgramClass, Kernel>();
-
 /** The fingerprint of what a class writes for a kernel's example. TF.js's shape uniforms must be off. */
 export function classFingerprint(kernel: Kernel, Program: ProgramClass): string {
   const { userCode, customUniforms = [] } = new Program(...kernel.example);
@@ -27,12 +25,13 @@ export function classFingerprint(kernel: Kernel, Program: ProgramClass): string 
 /**
  * Finds the kernel that a program is an instance of, and the arguments that made it. Nothing is
  * guessed: the class must be one that we know, and the arguments must give this very code again.
- * `withoutShapeUniforms` runs its work with that flag of TF.js's off.
+ * `withoutShapeUniforms` runs its work with that flag of TF.js's off. `kernelsByClass` is a memo.
  */
 export function recognise(
   Program: ProgramClass,
   program: ProgramInfo,
   withoutShapeUniforms: <T>(work: () => T) => T,
+  kernelsByClass = new WeakMap<ProgramClass, Kernel>(),
 ): Recognised | undefined {
   if (![...program.inputShapes, program.outputShape].every(isAddressable)) return;
   const isThis = (kernel: Kernel): boolean =>

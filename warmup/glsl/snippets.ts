@@ -1,6 +1,5 @@
 // TF.js writes each element-wise op as a snippet: the body of a function of `x`, or of `a` and `b`.
 import { fingerprint } from './fingerprint.js';
-import { Lru } from '../util/lru.js';
 
 /** The packed snippets for which our shared programs have an equivalent. */
 const BY_FINGERPRINT = {
@@ -29,12 +28,8 @@ const BY_FINGERPRINT = {
 
 export type OpName = (typeof BY_FINGERPRINT)[keyof typeof BY_FINGERPRINT];
 
-const known = new Lru<{ name?: OpName }>(256);
-
-export function opNameOf(snippet: string): OpName | undefined {
-  const names: Record<string, OpName | undefined> = BY_FINGERPRINT;
-  return (known.peek(snippet) ?? known.set(snippet, { name: names[fingerprint(snippet)] })).name;
-}
+export const opNameOf = (snippet: string): OpName | undefined =>
+  (BY_FINGERPRINT as Record<string, OpName>)[fingerprint(snippet)];
 
 /** What a snippet would find in TF.js's shader and not in ours. */
 const NEEDS_CONTEXT =

@@ -2,12 +2,11 @@ import type { Uniform, UniformMethod } from '../webgl/draw.js';
 import { inputUniforms } from './inputs.js';
 import type { Operand, Shader, UniformValues } from './kernel.js';
 import { outputLayout } from './layout.js';
-import { withPrelude } from './prelude.js';
 
 export const DECLARATION = /\buniform (\w+) (\w+);/g;
 const LOOP_BOUND = /\bfor ?\([^;]*;[^;<]*< ?(\w+);/g;
 
-/** A kernel's text as a whole shader, with what it declares. */
+/** A whole shader of ours, with what it declares. */
 export class ShaderSource {
   readonly text: string;
   readonly samplers: string[] = [];
@@ -16,9 +15,9 @@ export class ShaderSource {
   readonly #methods = new Map<string, UniformMethod>();
   readonly #loopBounds: string[];
 
-  constructor(body: string, distrustsIsNan: boolean) {
-    this.text = withPrelude(body, distrustsIsNan);
-    this.#loopBounds = Array.from(body.matchAll(LOOP_BOUND), ([, name]) => name);
+  constructor(text: string) {
+    this.text = text;
+    this.#loopBounds = Array.from(text.matchAll(LOOP_BOUND), ([, name]) => name);
     for (const [, type, name] of this.text.matchAll(DECLARATION)) {
       const size = /\d$/.exec(type)?.[0];
       const kind = /^[ib]/.test(type) ? 'i' : 'f';
@@ -28,10 +27,11 @@ export class ShaderSource {
   }
 
   /** The GL calls that set a shader's uniforms and samplers. A value that is not declared is dropped. */
-  uniforms(shader: Shader, opOutput: Operand): Uniform[] {
+  uniforms(shader: Omit<Shader, 'source'>, opOutput: Operand): Uniform[] {
     const { samplers, output = opOutput } = shader;
     const values: UniformValues = {
       outputLayout: outputLayout(output),
+      isProbe: false,
       outputLanes: output.packed ? 4 : 1,
       ...shader.uniforms,
     };

@@ -1,9 +1,8 @@
 import type { Environment, Flags } from '../../cache/manifest.js';
-import type { Device } from '../device.js';
 import { REVISION } from '../glsl/revision.js';
-import { isFreshWebgl, isKnown } from '../tfjs/devices.js';
+import type { Owner } from '../owner/owner.js';
+import { isKnown, isWebgl2 } from '../tfjs/devices.js';
 import { isRegistered, peekFlag } from '../tfjs/engine.js';
-import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { isWebgl } from '../tfjs/webgl/backend.js';
 
 export const SHAPE_UNIFORMS = 'WEBGL_USE_SHAPES_UNIFORMS';
@@ -27,7 +26,8 @@ export interface FlagRequest {
 }
 
 /** Sets what the request calls for. Only `shapeUniforms: true` overrides a flag that has a value. */
-export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagChanges {
+export function applyFlags(owner: Owner, request: FlagRequest): FlagChanges {
+  const { backend } = owner;
   if (!isKnown(backend)) return {};
   const { ENV: env } = backend.engine;
   const { shapeUniforms, wouldShare, tuned = {} } = request;
@@ -35,7 +35,7 @@ export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagCh
   const changes: FlagChanges = {};
   const set = (flag: string, value: Flags[string], reason: string): void => {
     if (!isRegistered(env, flag) || flags[flag] === value) return;
-    backend.run(() => env.set(flag, value));
+    owner.setFlag(flag, value);
     changes[flag] = { value, reason };
   };
 
@@ -43,7 +43,7 @@ export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagCh
     set(SHAPE_UNIFORMS, true, 'shapeUniforms is true');
   }
   // Any other change of flags would make the models that are already warm cold again.
-  if (!isFreshWebgl(backend.instance)) return changes;
+  if (!isWebgl2(backend.instance) || owner.programs) return changes;
   for (const [flag, value] of Object.entries(tuned)) {
     if (flag in flags || (flag === SHAPE_UNIFORMS && !shapeUniforms)) continue;
     set(flag, value, 'tune() found it fastest');
@@ -54,7 +54,7 @@ export function applyFlags(backend: PinnedBackend, request: FlagRequest): FlagCh
   return changes;
 }
 
-export function environmentOf(backend: PinnedBackend, device: Device, tfjs: string): Environment {
+export function environmentOf({ backend, device, policy }: Owner, tfjs: string): Environment {
   const peek = (flag: string): Flags[string] =>
     backend.run(() => peekFlag(backend.engine.ENV, flag)) ?? false;
   const webgl = device.language === 'glsl';
@@ -63,7 +63,7 @@ export function environmentOf(backend: PinnedBackend, device: Device, tfjs: stri
     backend: backend.name,
     flags: Object.fromEntries(webgl ? TEXT_FLAGS.map((flag) => [flag, peek(flag)]) : []),
     limits: webgl ? { maxTextureSize: +peek('WEBGL_MAX_TEXTURE_SIZE') } : {},
-    genericShaders: device.genericShaders,
-    ...(device.genericShaders && { shaderRevision: REVISION }),
+    genericShaders: policy.wantsOwnShaders,
+    ...(policy.wantsOwnShaders && { shaderRevision: REVISION }),
   };
 }

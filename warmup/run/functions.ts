@@ -1,15 +1,13 @@
-import type { Device } from '../device.js';
+import type { Owner } from '../owner/owner.js';
 import type { Session } from '../session/session.js';
-import { aroundKernels, isKnownEngine, isTensor } from '../tfjs/engine.js';
+import { isKnownEngine, isTensor } from '../tfjs/engine.js';
+import { interceptKernels } from '../tfjs/intercept.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { runRepeatedly } from './repeatable.js';
 
 /** Two functions of one text may run different models, so this goes by the function itself. */
-const warmedOn = new WeakMap<object, Device>();
-
-export const noteWarmed = (run: object, device: Device): void => void warmedOn.set(run, device);
-
-export const wasWarmed = (run: object, device: Device): boolean => warmedOn.get(run) === device;
+export const warmedFunctions = (owner: Owner): WeakSet<object> =>
+  owner.slot(warmedFunctions, () => new WeakSet());
 
 /** Runs a function through the queue, whole, and gives its value. */
 export async function runFunction<T>(
@@ -27,7 +25,7 @@ export async function runFunction<T>(
   lifetime.atEnd(session.pacer.onAdvance(showProgress));
   showProgress();
 
-  const seesOps = isKnownEngine(session.backend!.engine);
+  const seesOps = isKnownEngine(session.backend.engine);
   const value = await (repeatable && seesOps
     ? runRepeatedly(session, run)
     : recorder.until(recorder.journal, () => lifetime.race(run())));
@@ -53,10 +51,10 @@ export async function followingBackend<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const follow = (): void => {
-    const next = session.backend!.successor();
+    const next = session.backend.successor();
     if (next) onSwitch(next);
   };
-  const unhook = aroundKernels(session.backend!.engine, (_, run) => {
+  const unhook = interceptKernels(session.backend.engine, 'follow', (_, run) => {
     follow();
     return run();
   });

@@ -1,5 +1,4 @@
 import type { Flags } from '../../cache/manifest.js';
-import type { Device } from '../device.js';
 import { messageOf, WarmupError } from '../error.js';
 import { Journal } from '../session/journal.js';
 import type { Session } from '../session/session.js';
@@ -14,7 +13,6 @@ const MAX_PASSES = 4;
 
 /** A model's last finished warm-up. */
 interface Memo {
-  device: Device;
   /** The shapes and outputs as JSON, and the data of the samples. */
   request: string;
   samples: WeakSet<object>;
@@ -22,7 +20,8 @@ interface Memo {
   journal: Journal;
 }
 
-const memos = new WeakMap<object, Memo>();
+const memosOf = ({ owner }: Session): WeakMap<object, Memo> =>
+  owner.slot(memosOf, () => new WeakMap());
 
 /** Steps through each model at each of its shapes, on the session's backend. */
 export async function runModels(session: Session, jobs: Job[]): Promise<void> {
@@ -49,11 +48,10 @@ const samplesOf = ({ runs }: Job): object[] =>
 const requestOf = ({ runs, outputs }: Job): string =>
   JSON.stringify([runs.flat().map((x) => (isTensor(x) ? { sample: x.shape } : x)), outputs]);
 
-const flagsOf = ({ backend }: Session): Flags => backend!.run(() => backend!.engine.ENV.flags);
+const flagsOf = ({ backend }: Session): Flags => backend.run(() => backend.engine.ENV.flags);
 
 function remember(session: Session, job: Job, journal: Journal): void {
-  memos.set(job.adapter.model, {
-    device: session.device,
+  memosOf(session).set(job.adapter.model, {
     request: requestOf(job),
     samples: new WeakSet(samplesOf(job)),
     flags: { ...flagsOf(session) },
@@ -63,14 +61,13 @@ function remember(session: Session, job: Job, journal: Journal): void {
 
 /** What an earlier call recorded for the same job, if all of that is still warm. */
 function earlierJournal(session: Session, job: Job): Journal | undefined {
-  const memo = memos.get(job.adapter.model);
+  const memo = memosOf(session).get(job.adapter.model);
   const flags = flagsOf(session);
   const isWarm =
-    memo?.device === session.device &&
-    memo.request === requestOf(job) &&
+    memo?.request === requestOf(job) &&
     samplesOf(job).every((dataId) => memo.samples.has(dataId)) &&
     Object.entries(memo.flags).every(([flag, value]) => flags[flag] === value) &&
-    memo.journal.sources.every((source) => memo.device.has(source));
+    memo.journal.sources.every((source) => session.device.has(source));
   return isWarm ? memo.journal : undefined;
 }
 
@@ -86,7 +83,7 @@ export async function runJob(
     for (let passes = 1; ; passes++) {
       const { refusals } = session.tally;
       const journal = new Journal(whole);
-      const placement = new Placement(session.backend!.engine, session.device);
+      const placement = new Placement(session.backend.engine, session.device);
       const options = { journal, onStep, hooks: () => [placement.watch()] };
       for (const run of job.runs) {
         while ((await new Pass(session, options).run(job, run, asSketch)) === 'needs values') {

@@ -34,7 +34,7 @@ export class Pass {
 
   constructor(session: Session, options: PassOptions) {
     this.#session = session;
-    this.#backend = session.backend!;
+    this.#backend = session.backend;
     this.#device = session.device;
     this.#options = options;
     this.#journal = new Journal(options.journal);
@@ -47,7 +47,7 @@ export class Pass {
       const inputs = this.#owning(() => this.#inputsFor(job, run));
       if (asSketch) this.#sketch = new Sketch(this.#backend, this.#device, inputs);
       // Only our own shaders serve a sequence of any length.
-      const abridged = this.#device.language === 'glsl' && this.#device.genericShaders;
+      const abridged = this.#session.owner.policy.usesOwnShaders;
       const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs, abridged);
       const results = await lifetime.race(running).catch(async (error) => {
         await within(CLEAN_UP_MS, running);

@@ -1,5 +1,6 @@
 import type { Device } from '../device.js';
-import { aroundKernels, inputsOf, type Engine, type Tensor } from '../tfjs/engine.js';
+import { inputsOf, type Engine, type Tensor } from '../tfjs/engine.js';
+import { interceptKernels } from '../tfjs/intercept.js';
 import type { Undo } from '../util/hook.js';
 import { as3D } from '../util/shapes.js';
 
@@ -22,7 +23,7 @@ export class Placement {
   }
 
   watch(): Undo {
-    return aroundKernels(this.#engine, (call, run) => {
+    return interceptKernels(this.#engine, 'placement', (call, run) => {
       const outputs = run();
       const inputs = inputsOf(call);
       if (call.kernelName === 'Reshape' && isFree(inputs[0], outputs as Tensor)) return outputs;

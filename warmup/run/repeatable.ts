@@ -2,7 +2,8 @@ import { Journal } from '../session/journal.js';
 import { Interruption, retry, type Attempt } from '../session/retry.js';
 import type { Session } from '../session/session.js';
 import { onNewTensor } from '../tfjs/engine.js';
-import { hook, undoAll } from '../util/hook.js';
+import { interceptReads } from '../tfjs/intercept.js';
+import { undoAll } from '../util/hook.js';
 import { nextTask } from '../util/scheduler.js';
 
 /** How many promise steps after one of its reads the running code still counts as the function. */
@@ -16,6 +17,7 @@ export async function runRepeatedly<T>(
   run: () => T | PromiseLike<T>,
 ): Promise<T> {
   const { lifetime, recorder } = session;
+  session.interrupter.isRepeating = true;
   const tryOnce = async (attempt: Attempt): Promise<T> => {
     if (attempt.index) await session.drained();
     // In a task of its own, the promise steps that follow the call are the function's alone.
@@ -50,7 +52,7 @@ async function interruptibly<T>(
   attempt: Attempt,
   run: () => T | PromiseLike<T>,
 ): Promise<T> {
-  const { engine } = backend!;
+  const { engine } = backend;
   const isRunning = (): boolean => interrupter.attempt === attempt;
   let stepsLeft = 0;
 
@@ -61,9 +63,13 @@ async function interruptibly<T>(
     const hooks = [
       interrupter.allow(attempt, 'compiling'),
       onNewTensor(engine, (tensor) => isRunning() && attempt.own(tensor)),
-      hook(engine, 'read', (original, dataId) => {
-        const read = original(dataId);
-        return isRunning() ? read.finally(() => void (attempt.resumesAfter ?? claimSteps())) : read;
+      interceptReads(engine, 'repeat', {
+        read: (original, dataId) => {
+          const read = original(dataId);
+          return isRunning()
+            ? read.finally(() => void (attempt.resumesAfter ?? claimSteps()))
+            : read;
+        },
       }),
     ];
     while (--stepsLeft) await undefined;

@@ -8,29 +8,24 @@ import { openOffscreen } from '../webgl/offscreen.js';
 /** A context of our own has no queue to notice a fence that never signals. */
 const OFFSCREEN_TIMEOUT_MS = 10_000;
 
-/**
- * Compiles a manifest's programs into the backend's pool, where TF.js's ops then find them.
- * `isWanted` is asked when a program's turn comes.
- */
+/** Compiles a manifest's programs on the session's backend, where TF.js's ops then find them. */
 export async function replay(
   session: Session,
   programs: ProgramEntry[],
-  onProgress?: (done: number, total: number) => void,
-  isWanted: (entry: ProgramEntry) => boolean = () => true,
+  onProgress: (done: number, total: number) => void,
 ): Promise<void> {
   const { backend, device } = session;
   const usable = programs.filter(({ language }) => language === device.language);
   let asked = 0;
-  const showProgress = (): void => onProgress?.(Math.max(0, asked - device.backlog), usable.length);
+  const showProgress = (): void => onProgress(Math.max(0, asked - device.backlog), usable.length);
   const stopShowing = session.pacer.onAdvance(showProgress);
   try {
     showProgress();
     for (const entry of usable) {
-      if (isWanted(entry)) await session.pacer.next(device);
+      await session.pacer.next(device);
       asked++;
-      if (!isWanted(entry)) continue;
       session.tally.replayed(entry.source);
-      backend!.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
+      backend.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
     }
     await session.drained();
   } finally {

@@ -1,7 +1,8 @@
 import type { Device } from '../device.js';
-import { aroundKernels, inputsOf, type Tensor } from '../tfjs/engine.js';
+import { inputsOf, type Tensor } from '../tfjs/engine.js';
+import { interceptKernels, interceptReads } from '../tfjs/intercept.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
-import { hook, type Undo } from '../util/hook.js';
+import type { Undo } from '../util/hook.js';
 
 /**
  * A run whose results are thrown away, so that the device compiles each op and computes
@@ -29,7 +30,7 @@ export class Sketch {
   hooks(): Undo[] {
     const { engine, instance } = this.#backend;
     return [
-      aroundKernels(engine, (call, run) => {
+      interceptKernels(engine, 'sketch', (call, run) => {
         if (!inputsOf(call).some(({ dataId }) => this.#unreal.has(dataId))) return run();
         const outputs = this.#device.sketch(run);
         for (const { dataId } of [outputs].flat()) this.#unreal.add(dataId);
@@ -37,9 +38,11 @@ export class Sketch {
       }),
       // A synchronous read within a step starts as an asynchronous one. The data may be a kernel's
       // temporary, which we have not seen, so any download counts.
-      hook(instance, 'read', (original, dataId) => {
-        this.#wasRead ||= this.#device.mustDownload(dataId);
-        return original(dataId);
+      interceptReads(instance, 'sketch', {
+        read: (original, dataId) => {
+          this.#wasRead ||= this.#device.mustDownload(dataId);
+          return original(dataId);
+        },
       }),
     ];
   }

@@ -1,5 +1,6 @@
 import type { DrawState, Op, ProgramEntry } from '../../cache/manifest.js';
-import type { Device, ProgramUse } from '../device.js';
+import type { Device } from '../device.js';
+import type { ProgramUse } from '../policy.js';
 
 /** The name for programs that run outside any kernel. They bring a tensor back to the CPU. */
 export const READ_BACK = 'read';

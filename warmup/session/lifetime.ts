@@ -16,12 +16,10 @@ export class Lifetime {
   #error?: WarmupError;
   #isOver = false;
 
-  constructor({ signal, timeoutMs = Infinity }: LifetimeOptions) {
-    const abort = (): void =>
-      this.fail(new WarmupError('ABORTED', 'The call was aborted.', signal!.reason));
-    if (signal?.aborted) abort();
-    signal?.addEventListener('abort', abort);
-    this.atEnd(() => signal?.removeEventListener('abort', abort));
+  /** `restored` is aborted by `restore`. */
+  constructor({ signal, timeoutMs = Infinity }: LifetimeOptions, restored?: AbortSignal) {
+    this.#endsOn(signal, 'The call was aborted.');
+    this.#endsOn(restored, 'restore() ended the call.');
     if (timeoutMs > LONGEST_TIMER_MS) return;
     const message = `The call took longer than timeoutMs (${timeoutMs}). Raise it, or warm less.`;
     const timer = setTimeout(() => this.fail(new WarmupError('TIMEOUT', message)), timeoutMs);
@@ -61,5 +59,12 @@ export class Lifetime {
     this.#isOver = true;
     this.fail(new WarmupError('ABORTED', 'The call is over.'));
     undoAll(this.#cleanUps);
+  }
+
+  #endsOn(signal: AbortSignal | undefined, message: string): void {
+    const abort = (): void => this.fail(new WarmupError('ABORTED', message, signal!.reason));
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    this.atEnd(() => signal?.removeEventListener('abort', abort));
   }
 }

@@ -1,7 +1,7 @@
 import type { Device } from '../device.js';
 import type { Undo } from '../util/hook.js';
 import { Listeners } from '../util/listeners.js';
-import { giveWay, now, SLICE_MS } from '../util/scheduler.js';
+import { now, SLICE_MS, Yielder } from '../util/scheduler.js';
 import type { Lifetime } from './lifetime.js';
 
 /** Decides when a call may feed more work, so that neither the page nor the GPU falls behind. */
@@ -10,6 +10,7 @@ export class Pacer {
   readonly #eager: boolean;
   readonly #listeners = new Listeners<() => void>();
   readonly #waiters: (() => void)[] = [];
+  readonly #yielder = new Yielder();
   #sliceStart = now();
   /** Asked before each piece of work, which waits for what it gives. */
   gate?: () => Promise<unknown> | undefined;
@@ -28,7 +29,7 @@ export class Pacer {
     if (!isCrowded() && now() - this.#sliceStart < SLICE_MS) return;
     this.#listeners.tell((listener) => listener());
     while (isCrowded()) await lifetime.race(new Promise<void>((wake) => this.#waiters.push(wake)));
-    await lifetime.race(giveWay(this.#eager));
+    await lifetime.race(this.#yielder.giveWay(this.#eager));
     lifetime.check();
     this.#sliceStart = now();
   }

@@ -1,5 +1,7 @@
-import type { Device, ProgramUse } from '../device.js';
-import { aroundKernels, opOf, type Engine } from '../tfjs/engine.js';
+import type { Device } from '../device.js';
+import type { ProgramUse } from '../policy.js';
+import { opOf, type Engine } from '../tfjs/engine.js';
+import { interceptKernels } from '../tfjs/intercept.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
 import { Journal } from './journal.js';
 
@@ -17,7 +19,7 @@ export class Recorder {
   }
 
   watch(engine: Engine): Undo {
-    return aroundKernels(engine, (call, run) => {
+    return interceptKernels(engine, 'record', (call, run) => {
       if (this.#kernel) return run();
       this.#kernel = call.kernelName;
       try {

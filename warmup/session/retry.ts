@@ -1,6 +1,7 @@
 import type { Device } from '../device.js';
 import { disposeUnkept, type Backend, type Tensor } from '../tfjs/engine.js';
-import { hook, type Undo } from '../util/hook.js';
+import { interceptReads } from '../tfjs/intercept.js';
+import type { Undo } from '../util/hook.js';
 import { awaitedLater } from '../util/values.js';
 import type { Lifetime } from './lifetime.js';
 
@@ -79,6 +80,8 @@ type When = 'compiling' | 'downloading';
 
 /** Knows whether the code that is running belongs to an attempt, and interrupts it if so. */
 export class Interrupter {
+  /** Whether the app has said that its function can run again. */
+  isRepeating = false;
   #running?: { attempt: Attempt; when: When };
 
   /** The attempt whose code is running. */
@@ -100,14 +103,16 @@ export class Interrupter {
 
   /** At its entry `readSync` has made nothing yet, so an interruption there leaks nothing. */
   watchReads(backend: Backend, device: Device): Undo {
-    return hook(backend, 'readSync', (original, dataId) => {
-      if (this.canInterrupt && device.mustDownload(dataId)) {
-        const { attempt, when } = this.#running!;
-        // Starting the same read asynchronously shows whether it too needs a new program.
-        const read = awaitedLater(backend.read(dataId));
-        if (device.backlog || when === 'downloading') attempt.interrupt(read);
-      }
-      return original(dataId);
+    return interceptReads(backend, 'interrupt', {
+      readSync: (original, dataId) => {
+        if (this.canInterrupt && device.mustDownload(dataId)) {
+          const { attempt, when } = this.#running!;
+          // Starting the same read asynchronously shows whether it too needs a new program.
+          const read = awaitedLater(backend.read(dataId));
+          if (device.backlog || when === 'downloading') attempt.interrupt(read);
+        }
+        return original(dataId);
+      },
     });
   }
 }

@@ -1,25 +1,34 @@
 import { within } from '../../cache/clock.js';
-import { plainDevice, type Client, type Device } from '../device.js';
-import { deviceOf } from '../tfjs/devices.js';
+import { plainDevice, type Device } from '../device.js';
+import { Owner } from '../owner/owner.js';
+import type { Client } from '../policy.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { Lifetime, type LifetimeOptions } from './lifetime.js';
 import { Pacer } from './pacer.js';
-import { progressReporter, type Progress, type ReportProgress } from './progress.js';
+import { progressReporter, type Phase, type Progress, type ReportProgress } from './progress.js';
 import { Recorder } from './recorder.js';
 import { Interrupter } from './retry.js';
 import { Stopwatch } from './stopwatch.js';
 import { Tally } from './tally.js';
-import { Warnings, type WarningOptions } from './warnings.js';
+import { ownersFor, Warnings, type WarningOptions } from './warnings.js';
 
 /** How long a failed call waits for its queued work, so that it usually leaves nothing running. */
 const WIND_DOWN_MS = 500;
+
+const ADVICE = {
+  step: 'It came within one layer or node of the model, which cannot be split.',
+  repeatable:
+    'The function had waited for something else first, such as a download or a timer, after which it cannot be interrupted. Load before the call, or use bridge().',
+  function:
+    'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().',
+};
 
 export interface SessionOptions extends LifetimeOptions, WarningOptions {
   priority?: 'idle' | 'eager';
   onProgress?: (progress: Progress) => void;
 }
 
-/** The parts of one call of `warmup` or `prewarm`, wired to the devices that it works on. */
+/** The parts of one call of `warmup` or `prewarm`, wired to the backends that it works on. */
 export class Session {
   readonly lifetime: Lifetime;
   readonly pacer: Pacer;
@@ -29,61 +38,72 @@ export class Session {
   readonly interrupter = new Interrupter();
   readonly tally = new Tally();
   readonly stopwatch = new Stopwatch();
+  phase: Phase = 'load';
   readonly #eager: boolean;
-  readonly #devices = new Set<Device>();
-  #backend?: PinnedBackend;
-  #device = plainDevice();
+  readonly #owners = new Set<Owner>();
+  #owner?: Owner;
 
   constructor(options: SessionOptions) {
-    const { priority, onProgress } = options;
+    const { priority, onProgress, tf } = options;
     this.#eager = priority === 'eager';
     this.warnings = new Warnings(options);
-    this.lifetime = new Lifetime(options);
+    this.lifetime = new Lifetime(options, ownersFor(tf).stop.signal);
     this.pacer = new Pacer(this.lifetime, this.#eager);
-    this.progress = progressReporter((event) =>
-      this.warnings.callBack('onProgress', () => onProgress?.(event)),
-    );
+    this.progress = progressReporter((event) => {
+      this.phase = event.phase;
+      this.warnings.callBack('onProgress', () => onProgress?.(event));
+    });
   }
 
-  /** The backend that was attached last, if any was. */
-  get backend(): PinnedBackend | undefined {
-    return this.#backend;
+  get isAttached(): boolean {
+    return !!this.#owner;
+  }
+
+  /** That of the backend that was attached last. */
+  get owner(): Owner {
+    if (!this.#owner) throw new Error('The session has no backend yet.');
+    return this.#owner;
+  }
+
+  get backend(): PinnedBackend {
+    return this.owner.backend;
   }
 
   get device(): Device {
-    return this.#device;
+    return this.#owner?.device ?? plainDevice();
   }
 
   /** Works on this backend from now on, and defers its compiling until the session closes. */
-  attach(backend: PinnedBackend, genericShaders: boolean): void {
-    const { lifetime } = this;
-    if (!this.#backend) lifetime.atEnd(this.recorder.watch(backend.engine));
-    const device = deviceOf(backend, genericShaders);
-    this.#backend = backend;
-    this.#device = device;
-    if (this.#devices.has(device)) return;
-    this.#devices.add(device);
-    device.warnLater(this.warnings);
-    lifetime.atEnd(device.join(this.#clientOf(device)));
+  attach(backend: PinnedBackend, ownShaders: boolean): void {
+    const { lifetime, warnings } = this;
+    lifetime.check();
+    if (!this.#owner) lifetime.atEnd(this.recorder.watch(backend.engine));
+    const owner = (this.#owner = Owner.of(backend));
+    const device = owner.takeOver(ownShaders);
+    if (this.#owners.has(owner)) return;
+    this.#owners.add(owner);
+    owner.policy.lateWarnings = warnings;
+    lifetime.atEnd(owner.policy.join(this.#clientOf(device)), device.guard());
+    if (device.limitation) warnings.add(device.limitation.code, device.limitation.message);
     if (device.language) lifetime.atEnd(this.interrupter.watchReads(backend.instance, device));
   }
 
-  /** Waits until every device has run what it was given. */
+  /** Waits until every backend has run what it was given. */
   async drained(): Promise<void> {
-    await this.lifetime.race(Promise.all([...this.#devices].map((device) => device.drained())));
+    await this.lifetime.race(Promise.all([...this.#owners].map(({ device }) => device.drained())));
     this.lifetime.check();
   }
 
-  /** Stops whatever is still feeding the devices, and takes the hooks off. */
+  /** Stops whatever is still feeding the backends, and takes the call's hooks off. */
   async close(): Promise<void> {
-    const busy = [...this.#devices].filter((device) => device.backlog);
-    const drained = Promise.all(busy.map((device) => device.drained()));
+    const busy = [...this.#owners].filter(({ device }) => device.backlog);
+    const drained = Promise.all(busy.map(({ device }) => device.drained()));
     this.lifetime.end();
     if (busy.length) await within(WIND_DOWN_MS, drained);
   }
 
   #clientOf(device: Device): Client {
-    const { recorder } = this;
+    const { recorder, warnings } = this;
     return {
       eager: this.#eager,
       used: (use) => recorder.used(device, use),
@@ -91,9 +111,12 @@ export class Session {
       refused: (source) => this.tally.refused(source),
       advanced: () => this.pacer.advanced(),
       fail: (error) => this.lifetime.fail(error),
-      warn: (code, message) => {
-        const place = code === 'SYNC_READ' && recorder.kernel ? `In ${recorder.kernel}: ` : '';
-        this.warnings.add(code, place + message);
+      warn: (code, message) => warnings.add(code, message),
+      blocked: (cause, isInStep) => {
+        const place = recorder.kernel ? `In ${recorder.kernel}: ` : '';
+        const kind = isInStep ? 'step' : this.interrupter.isRepeating ? 'repeatable' : 'function';
+        const message = `${place}${cause} made the page wait for shaders to compile.`;
+        warnings.add('SYNC_READ', `${message} ${ADVICE[kind]}`);
       },
     };
   }

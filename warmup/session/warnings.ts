@@ -1,29 +1,25 @@
 import { messageOf, type Warning, type WarningCode } from '../error.js';
+import { Owners, ownersOf, type Defaults } from '../owner/table.js';
 import { findEngine, isLoaded, peekFlag, type TfNamespace } from '../tfjs/engine.js';
 
-export interface WarningOptions {
-  /** Gets each warning as it arises. Without it, each code goes once a page to the console. */
-  onWarning?: (warning: Warning) => void;
+export interface WarningOptions extends Pick<Defaults, 'onWarning'> {
   /** The TF.js to use, where a library bundles its own. */
   tf?: TfNamespace;
 }
 
-const logged = new Set<WarningCode>();
+/** On a page without TF.js, a call shares nothing. */
+export const ownersFor = (tf?: TfNamespace): Owners =>
+  isLoaded(tf) ? ownersOf(findEngine(tf)) : new Owners();
 
-/** TF.js keeps its own warnings off the console when `PROD` is on, and so do we. */
-function log({ code, message }: Warning, tf?: TfNamespace): void {
-  if (logged.has(code) || (isLoaded(tf) && peekFlag(findEngine(tf).ENV, 'PROD'))) return;
-  logged.add(code);
-  console.warn(`tfjs-warmup ${code}: ${message}`);
-}
-
-/** A call's warnings: the first of each code. */
+/** A call's warnings: the first of each code. They go to its own callback, and to that of `install`. */
 export class Warnings {
   readonly #byCode = new Map<WarningCode, Warning>();
-  readonly #announce: (warning: Warning) => void;
+  readonly #options: WarningOptions;
+  readonly #owners: Owners;
 
   constructor({ onWarning, tf }: WarningOptions) {
-    this.#announce = onWarning ?? ((warning) => log(warning, tf));
+    this.#options = { onWarning, tf };
+    this.#owners = ownersFor(tf);
   }
 
   get list(): Warning[] {
@@ -33,8 +29,9 @@ export class Warnings {
   add(code: WarningCode, message: string): void {
     if (this.#byCode.has(code)) return;
     this.#byCode.set(code, { code, message });
+    this.#owners.warned.add(code);
     // A warning may arise inside a kernel, where the app's code must not run.
-    queueMicrotask(() => this.callBack('onWarning', () => this.#announce({ code, message })));
+    queueMicrotask(() => this.#announce({ code, message }));
   }
 
   /** Calls a callback of the app's, whose failure is not the call's. */
@@ -44,5 +41,17 @@ export class Warnings {
     } catch (error) {
       this.add('CALLBACK_FAILED', `${name} threw: ${messageOf(error)}`);
     }
+  }
+
+  #announce(warning: Warning): void {
+    const { onWarning, tf } = this.#options;
+    const { installed, logged } = this.#owners;
+    const listeners = new Set([onWarning, installed?.options.onWarning].filter((it) => !!it));
+    for (const listener of listeners) this.callBack('onWarning', () => listener({ ...warning }));
+    // TF.js keeps its own warnings off the console when `PROD` is on, and so do we.
+    const isQuiet = isLoaded(tf) && peekFlag(findEngine(tf).ENV, 'PROD');
+    if (listeners.size || isQuiet || logged.has(warning.code)) return;
+    logged.add(warning.code);
+    console.warn(`tfjs-warmup ${warning.code}: ${warning.message}`);
   }
 }

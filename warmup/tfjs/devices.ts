@@ -1,39 +1,54 @@
+// Tells the kinds of backend apart.
 import { plainDevice, type Device } from '../device.js';
+import type { Warning } from '../error.js';
+import type { Policy } from '../policy.js';
+import { rendererOf } from '../webgl/driver.js';
 import { isKnownEngine, type Backend } from './engine.js';
 import type { PinnedBackend } from './pinned-backend.js';
 import { isRecognised, isWebgl } from './webgl/backend.js';
 import { webglDevice } from './webgl/device.js';
-import { isWebgpu } from './webgpu/backend.js';
+import { isWebgpu, mustDownload } from './webgpu/backend.js';
 import { WebgpuDevice } from './webgpu/device.js';
-
-const devices = new WeakMap<Backend, Device>();
 
 /** Whether we know this TF.js's insides. If not, we change nothing in it. */
 export const isKnown = ({ engine, instance }: PinnedBackend): boolean =>
   isKnownEngine(engine) && (!isWebgl(instance) || isRecognised(instance, engine.ENV));
 
-export const UNKNOWN_TFJS =
-  'This TF.js is not built as 3.8 to 4.22 are, so it is left as it is, and the page may freeze.';
+export const UNKNOWN_TFJS: Warning = {
+  code: 'UNKNOWN_INTERNALS',
+  message:
+    'This TF.js is not built as 3.8 to 4.22 are, so it is left as it is, and the page may freeze.',
+};
 
-function newDevice(backend: PinnedBackend): Device {
+/** Whether it has shaders, and we know how it runs them. */
+export const isGpu = (backend: PinnedBackend): boolean =>
+  isKnown(backend) && (isWebgl(backend.instance) || isWebgpu(backend.instance));
+
+export function newDevice(backend: PinnedBackend, policy: Policy): Device {
   const { engine, instance } = backend;
-  if (!isKnown(backend)) {
-    return plainDevice((client) => client.warn('UNKNOWN_INTERNALS', UNKNOWN_TFJS));
-  }
-  if (isWebgl(instance)) return webglDevice(instance, engine.ENV);
-  return isWebgpu(instance) ? new WebgpuDevice(instance, engine) : plainDevice();
+  if (!isKnown(backend)) return plainDevice(UNKNOWN_TFJS);
+  if (isWebgl(instance)) return webglDevice(instance, engine.ENV, policy);
+  return isWebgpu(instance) ? new WebgpuDevice(instance, engine, policy) : plainDevice();
 }
 
-/** The first call for a GPU backend hooks it for good. */
-export function deviceOf(backend: PinnedBackend, genericShaders: boolean): Device {
-  const device = devices.get(backend.instance) ?? backend.run(() => newDevice(backend));
-  devices.set(backend.instance, device);
-  device.useGenericShaders(genericShaders);
-  return device;
+export function rendererName(backend: Backend): string | null {
+  if (isWebgl(backend)) return rendererOf(backend.gpgpu.gl);
+  if (!isWebgpu(backend)) return null;
+  const { vendor = '', architecture = '' } = backend.adapterInfo ?? {};
+  return `${vendor} ${architecture}`.trim();
 }
 
-/** Whether turning on shape uniforms would cost no program that is already warm. */
-export function isFreshWebgl(backend: Backend): boolean {
-  if (!isWebgl(backend) || !backend.gpgpu.gl.fenceSync) return false;
-  return !Object.keys(backend.binaryCache ?? {}).length && !devices.get(backend)?.programCount;
+/** How many programs or pipelines TF.js's own cache holds. */
+export function stockPrograms(backend: Backend): number {
+  const cache = isWebgl(backend) ? backend.binaryCache : isWebgpu(backend) && backend.pipelineCache;
+  return Object.keys(cache || {}).length;
 }
+
+export function isOnlyOnGpu(backend: Backend, dataId: object): boolean {
+  if (!isWebgl(backend)) return isWebgpu(backend) && mustDownload(backend, dataId);
+  const data = backend.texData.has(dataId) ? backend.texData.get(dataId) : undefined;
+  return !!data?.texture && !data.values;
+}
+
+export const isWebgl2 = (backend: Backend): boolean =>
+  isWebgl(backend) && !!backend.gpgpu.gl.fenceSync;

@@ -81,7 +81,6 @@ export interface Engine {
   makeTensorFromDataId(dataId: object, shape: number[], dtype: string): Tensor;
   nextTensorId(): number;
   moveData(backend: Backend, dataId: object): void;
-  removeDataId(dataId: object, backend: Backend): void;
   track(tensor: Tensor): Tensor;
 }
 
@@ -129,17 +128,6 @@ export async function backendReady(engine: Engine): Promise<Backend> {
 
 export const isTensor = (value: unknown): value is Tensor =>
   hasMethods(value, 'data', 'dataSync', 'dispose');
-
-/** Every op reaches its kernel through `runKernelFunc`. Custom gradients do too, with no name. */
-export function aroundKernels(
-  engine: Engine,
-  around: (call: KernelCall, run: () => KernelResult) => KernelResult,
-): Undo {
-  if (!isKnownEngine(engine)) return () => {};
-  return hook(engine, 'runKernelFunc', (original, call) =>
-    call.kernelName ? around(call, () => original(call)) : original(call),
-  );
-}
 
 export const inputsOf = ({ inputs }: KernelCall): Tensor[] =>
   Object.values(inputs).filter((input): input is Tensor => !!input?.shape);

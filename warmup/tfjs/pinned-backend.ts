@@ -1,13 +1,14 @@
+import { ownersOf, type Owners } from '../owner/table.js';
 import { backendReady, type Backend, type Engine, type Env } from './engine.js';
 
 /** One backend instance, on which we can run ops whichever backend the app has made active. */
 export class PinnedBackend {
-  static #depth = 0;
   readonly engine: Engine;
   /** TF.js looks kernels up by this name. */
   readonly name: string;
   readonly instance: Backend;
   readonly #flags?: Env['flags'];
+  readonly #owners: Owners;
 
   /** With `flags`, its ops see those in place of the app's. */
   constructor(engine: Engine, name: string, instance: Backend, flags?: Env['flags']) {
@@ -15,11 +16,12 @@ export class PinnedBackend {
     this.name = name;
     this.instance = instance;
     this.#flags = flags;
+    this.#owners = ownersOf(engine);
   }
 
   /** Whether the running code is inside `run`, of any instance, and so not the app's own. */
-  static get isAnyRunning(): boolean {
-    return PinnedBackend.#depth > 0;
+  get isAnyRunning(): boolean {
+    return this.#owners.pinnedDepth > 0;
   }
 
   /** Waits for the app's backend to start. */
@@ -28,17 +30,26 @@ export class PinnedBackend {
     return new PinnedBackend(engine, engine.backendName, instance);
   }
 
+  /** The app's active backend, if that has started. It starts none. */
+  static active(engine: Engine): PinnedBackend | undefined {
+    const { backendName, backendInstance } = engine;
+    return backendInstance ? new PinnedBackend(engine, backendName, backendInstance) : undefined;
+  }
+
+  /** Whether an op would run here, whoever calls it. */
+  get isActive(): boolean {
+    return this.engine.backendInstance === this.instance;
+  }
+
   /** Whether the running code is the app's, with this as its active backend. */
   get isTheApps(): boolean {
-    return !PinnedBackend.#depth && this.engine.backendInstance === this.instance;
+    return !this.isAnyRunning && this.isActive;
   }
 
   /** The app's active backend, if the app has changed it from this one and it has started. */
   successor(): PinnedBackend | undefined {
-    const { backendName, backendInstance } = this.engine;
     // Inside `run`, the engine shows a backend that the app did not choose.
-    if (PinnedBackend.#depth || !backendInstance || backendInstance === this.instance) return;
-    return new PinnedBackend(this.engine, backendName, backendInstance);
+    return this.isAnyRunning || this.isActive ? undefined : PinnedBackend.active(this.engine);
   }
 
   /** Runs synchronous work. An op finds its kernel and its backend through these engine fields. */
@@ -50,11 +61,11 @@ export class PinnedBackend {
     engine.backendInstance = this.instance;
     if (pendingBackendInit) engine.pendingBackendInit = null;
     if (this.#flags) env.flags = this.#flags;
-    PinnedBackend.#depth++;
+    this.#owners.pinnedDepth++;
     try {
       return work();
     } finally {
-      PinnedBackend.#depth--;
+      this.#owners.pinnedDepth--;
       if (this.#flags) env.flags = appFlags;
       if (pendingBackendInit) engine.pendingBackendInit = pendingBackendInit;
       Object.assign(engine, { backendName, backendInstance });

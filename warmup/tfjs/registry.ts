@@ -1,5 +1,5 @@
 import { WarmupError } from '../error.js';
-import { hook } from '../util/hook.js';
+import { hook, type Undo } from '../util/hook.js';
 import type { Backend, Engine } from './engine.js';
 import { PinnedBackend } from './pinned-backend.js';
 
@@ -17,6 +17,20 @@ interface Registry extends Engine {
 
 export const backendNames = (engine: Engine): string[] =>
   Object.keys((engine as Registry).registryFactory);
+
+/**
+ * Calls `listener` with each backend that has started, and then with each that becomes the active one.
+ * However that happens, the engine sets its kernels up last.
+ */
+export function onBackends(engine: Engine, listener: (backend: PinnedBackend) => void): Undo {
+  for (const [name, instance] of Object.entries((engine as Registry).registry)) {
+    listener(new PinnedBackend(engine, name, instance!));
+  }
+  return hook(engine as Registry, 'setupRegisteredKernels', (original) => {
+    original();
+    listener(PinnedBackend.active(engine)!);
+  });
+}
 
 /**
  * Starts a registered backend and leaves the active one alone. `tf.setBackend` would make each of

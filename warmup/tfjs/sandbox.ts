@@ -1,5 +1,6 @@
 import type { Flags } from '../../cache/manifest.js';
 import { hook, undoAll, type Undo } from '../util/hook.js';
+import type { ColdCopy, ColdCopyOptions } from './cold-copy.js';
 import { isKnown } from './devices.js';
 import type { Backend, Engine } from './engine.js';
 import { PinnedBackend } from './pinned-backend.js';
@@ -15,18 +16,6 @@ const FOLLOW_PACK = /^WEBGL_(PACK_|LAZILY_UNPACK|CONV_IM2COL)/;
 interface Receiver {
   write(...args: unknown[]): object;
   move(dataId: object, ...rest: unknown[]): void;
-}
-
-/** A second instance of a GPU backend, whose shaders are new to every cache. */
-export interface ColdCopy {
-  instance: Backend;
-  dispose: Undo;
-}
-
-export interface ColdCopyOptions {
-  /** A number to write into each shader, in a test that no compiler can decide. */
-  salt: number;
-  onCompile(): void;
 }
 
 /**

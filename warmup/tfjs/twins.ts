@@ -1,5 +1,6 @@
 import { hook, undoAll, type Undo } from '../util/hook.js';
 import type { Backend, Engine, Tensor } from './engine.js';
+import { interceptReads } from './intercept.js';
 
 /** What every backend has for the engine to move data with. */
 interface Store extends Backend {
@@ -32,12 +33,11 @@ export class Twins {
           : original(dataId, force),
       ),
       // The original may be on the GPU by now, or gone with its context.
-      hook(engine, 'readSync', (original, dataId) =>
-        dataIds.has(dataId) ? store.readSync(dataId) : original(dataId),
-      ),
-      hook(engine, 'read', (original, dataId) =>
-        dataIds.has(dataId) ? store.read(dataId) : original(dataId),
-      ),
+      interceptReads(engine, 'twin', {
+        read: (original, dataId) => (dataIds.has(dataId) ? store.read(dataId) : original(dataId)),
+        readSync: (original, dataId) =>
+          dataIds.has(dataId) ? store.readSync(dataId) : original(dataId),
+      }),
       onDataFreed(engine, (dataId) => this.#drop(dataId)),
     ];
   }

@@ -5,12 +5,15 @@ type Wrapper<M> = M extends (...args: infer A) => infer R
 
 export type Undo = () => void;
 
-/** All our wrappers around one method of one object. The latest is the outermost. */
+/** Leads from the function that stands in an object to its chain. */
+const CHAIN = Symbol();
+
+/** All our wrappers around one method of one object. The outermost has the highest rank, or else is the latest. */
 class Chain {
-  /** By the function that stands in the object. */
-  static readonly #all = new WeakMap<Method, Chain>();
-  readonly #wrappers = new Set<Wrapper<Method>>();
-  readonly #entry: Method = (...args) => this.#outermost(...args);
+  readonly #wrappers = new Map<Wrapper<Method>, number>();
+  readonly #entry: Method = Object.assign((...args: unknown[]) => this.#outermost(...args), {
+    [CHAIN]: this,
+  });
   readonly #target: Record<PropertyKey, Method>;
   readonly #name: PropertyKey;
   /** The object's own method, if it had one. An inherited one is looked up at each call. */
@@ -22,16 +25,15 @@ class Chain {
     this.#name = name;
     this.#covered = Object.hasOwn(target, name) ? target[name] : undefined;
     target[name] = this.#entry;
-    Chain.#all.set(this.#entry, this);
   }
 
   static of(target: Record<PropertyKey, Method>, name: PropertyKey): Chain {
-    const chain = Chain.#all.get(target[name]);
+    const chain = (target[name] as { [CHAIN]?: Chain } | undefined)?.[CHAIN];
     return chain && chain.#target === target ? chain : new Chain(target, name);
   }
 
-  add(wrapper: Wrapper<Method>): void {
-    this.#wrappers.add(wrapper);
+  add(wrapper: Wrapper<Method>, rank: number): void {
+    this.#wrappers.set(wrapper, rank);
     this.#compose();
   }
 
@@ -47,12 +49,14 @@ class Chain {
     const target = this.#target;
     const original: Method = (...args) =>
       (this.#covered ?? Object.getPrototypeOf(target)[this.#name]).apply(target, args);
-    this.#outermost = [...this.#wrappers].reduce<Method>(
-      (inner, wrapper) =>
-        (...args) =>
-          wrapper(inner, ...args),
-      original,
-    );
+    this.#outermost = [...this.#wrappers]
+      .sort((a, b) => a[1] - b[1])
+      .reduce<Method>(
+        (inner, [wrapper]) =>
+          (...args) =>
+            wrapper(inner, ...args),
+        original,
+      );
   }
 }
 
@@ -64,9 +68,10 @@ export function hook<T extends object, K extends keyof T>(
   target: T,
   name: K,
   wrapper: Wrapper<T[K]>,
+  rank = 0,
 ): Undo {
   const chain = Chain.of(target as Record<PropertyKey, Method>, name);
-  chain.add(wrapper as Wrapper<Method>);
+  chain.add(wrapper as Wrapper<Method>, rank);
   return () => chain.remove(wrapper as Wrapper<Method>);
 }
 

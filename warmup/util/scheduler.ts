@@ -13,28 +13,22 @@ const isHidden = (): boolean => globalThis.document?.hidden;
 /** A message that takes longer than this may be lost: Safari closes ports when its network process ends. */
 const MESSAGE_PATIENCE_MS = 25;
 
-/** It is kept between calls: Safari 16 collects ports that only a pending message refers to. */
-let channel: { ports: MessageChannel; waiters: (() => void)[] } | undefined;
-
-function openChannel(): NonNullable<typeof channel> {
-  const ports = new MessageChannel();
-  const waiters: (() => void)[] = [];
-  ports.port1.onmessage = () => waiters.shift()?.();
-  return { ports, waiters };
-}
-
 /** Resolves in a task of its own. Unlike a timer, a message is never clamped or throttled. */
 export function nextTask(): Promise<void> {
   // Node runs a burst of messages without visiting its timers, and an open port keeps it alive.
   if (globalThis.process?.versions?.node || !globalThis.MessageChannel) return sleep(0);
-  const used = (channel ??= openChannel());
   return new Promise((resolve) => {
-    const timer = setTimeout(() => {
-      if (channel === used) channel = undefined;
+    const { port1, port2 } = new MessageChannel();
+    const end = (): void => {
+      clearTimeout(timer);
+      port1.close();
+      port2.close();
       resolve();
-    }, MESSAGE_PATIENCE_MS);
-    used.waiters.push(() => resolve(clearTimeout(timer)));
-    used.ports.port2.postMessage(0);
+    };
+    // The timer also holds the ports, which Safari 16 would collect while their message is pending.
+    const timer = setTimeout(end, MESSAGE_PATIENCE_MS);
+    port1.onmessage = end;
+    port2.postMessage(0);
   });
 }
 
@@ -85,17 +79,20 @@ export async function pause(waitedMs = 0): Promise<void> {
  * the next timer, and ours tick all the time. Input and frames still come between two slices.
  */
 const IDLE_SPELL_MS = 4 * SLICE_MS;
-let idleUntil = 0;
 
 /** A poll that comes back within this time has waited behind no work of the page's. */
 const PROMPT_MS = 3;
 
-/** Ends a slice: until the next task if `eager`, or else until the page is idle. */
-export async function giveWay(eager: boolean): Promise<void> {
-  if (eager || isHidden() || !globalThis.requestIdleCallback || now() < idleUntil) {
-    return nextTask();
+export class Yielder {
+  #idleUntil = 0;
+
+  /** Ends a slice: until the next task if `eager`, or else until the page is idle. */
+  async giveWay(eager: boolean): Promise<void> {
+    if (eager || isHidden() || !globalThis.requestIdleCallback || now() < this.#idleUntil) {
+      return nextTask();
+    }
+    if (await untilIdle()) this.#idleUntil = now() + IDLE_SPELL_MS;
   }
-  if (await untilIdle()) idleUntil = now() + IDLE_SPELL_MS;
 }
 
 /**
@@ -117,8 +114,11 @@ function untilIdle(): Promise<boolean> {
   }).finally(() => (isOver = true));
 }
 
-/** Starts timing the main thread. The result stops it and gives the longest freeze in ms. */
-export function watchFreezes(): () => number {
+/**
+ * Starts timing the main thread. The result stops it and gives the longest freeze in ms, which `onBeat`
+ * also gets now and then.
+ */
+export function watchFreezes(onBeat?: (longest: number) => void): () => number {
   let last = now();
   let longest = 0;
   const beat = (): number => {
@@ -127,7 +127,10 @@ export function watchFreezes(): () => number {
     last = now();
     return longest;
   };
-  const timer = setInterval(beat, 4);
+  const timer = setInterval(() => {
+    beat();
+    onBeat?.(longest);
+  }, 4);
   return () => {
     clearInterval(timer);
     return beat();

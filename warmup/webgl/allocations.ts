@@ -7,6 +7,8 @@ export interface Allocation {
   /** The texels that TF.js asked for, and uses. */
   used: [width: number, height: number];
   allocated: [width: number, height: number];
+  /** Gives the texture the size that TF.js believes, wherever TF.js holds it. */
+  shrink(): void;
 }
 
 /**
@@ -14,7 +16,7 @@ export interface Allocation {
  * shaders fetch texels by their place, and do not mind. Anything else that samples such a texture gets an exact copy.
  */
 export class Allocations {
-  readonly #enlarged = new WeakMap<WebGLTexture, Allocation>();
+  readonly #enlarged = new Map<WebGLTexture, Allocation>();
   readonly #rig: Rig;
 
   constructor(rig: Rig) {
@@ -27,6 +29,10 @@ export class Allocations {
 
   forget(texture: WebGLTexture): void {
     this.#enlarged.delete(texture);
+  }
+
+  shrinkAll(): void {
+    for (const { shrink } of [...this.#enlarged.values()]) shrink();
   }
 
   /** Nothing for a texture of exactly the size that TF.js asked for. */

@@ -5,7 +5,6 @@ import type { Variant } from './draw.js';
 import type { Pool } from './pool.js';
 import type { Queue } from './queue.js';
 import type { Build } from './specialiser.js';
-import { drawStandIn } from './stand-ins.js';
 
 const LINK_PATIENCE_MS = 10_000;
 
@@ -19,10 +18,11 @@ export async function buildAhead(
   queue: Queue,
   source: string,
   state: DrawState,
-  isWanted = (): boolean => true,
+  isWanted: () => boolean,
 ): Promise<Build> {
   const variant: Variant = { source, state: JSON.stringify(state) };
   if (pool.isWarm(variant)) return { outcome: 'built', ms: 0 };
+  if (!isWanted()) return { outcome: 'dropped', ms: 0 };
   const linkStart = now();
   if (queue.linksAside) {
     const isOverdue = deadline(LINK_PATIENCE_MS);
@@ -38,8 +38,7 @@ export async function buildAhead(
   let outcome: Build['outcome'] = 'dropped';
   let turnStart: number | undefined;
   const run = (): void => {
-    const isRefused = !pool.isWarm(variant) && drawStandIn(gl, pool, source, state);
-    outcome = isRefused ? 'refused' : 'built';
+    outcome = pool.drawStandIn(source, state) ? 'refused' : 'built';
   };
   queue.submit({ run, variant, optional: () => (turnStart ??= now()) }, true);
   await new Promise<void>((resolve) => queue.submit({ run: resolve }));

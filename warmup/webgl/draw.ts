@@ -10,6 +10,8 @@ export interface Variant {
   source: string;
   /** The `DrawState` as JSON. */
   state: string;
+  /** The same with the sides, where `state` leaves them out. A driver whose name is hidden may mind them. */
+  exactState?: string;
 }
 
 /** All that one draw needs, so that it can run at any later time. */
@@ -20,10 +22,7 @@ export interface Draw extends Variant {
   /** By texture unit. */
   inputs: WebGLTexture[];
   uniforms: Uniform[];
-  /**
-   * Whether the text has not met such sides of textures yet. Where `state` leaves the sides out, a
-   * driver whose name the browser hides may still build for them.
-   */
+  /** Whether the text has not met `exactState` yet. */
   hasNewSides?: boolean;
   /** Only for our own shaders: the record of this very op, which may have a faster program. */
   usage?: Usage;

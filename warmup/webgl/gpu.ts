@@ -1,9 +1,9 @@
 import type { DrawState } from '../../cache/manifest.js';
-import type { Client, WarningSink } from '../device.js';
-import { blockedBy, messageOf, shaderFailed, WarmupError, type WarningCode } from '../error.js';
+import { messageOf, shaderFailed, WarmupError } from '../error.js';
+import { familyOf } from '../glsl/probes.js';
 import { SPECIALISED_MARK } from '../glsl/revision.js';
+import type { Policy } from '../policy.js';
 import { undoAll, type Undo } from '../util/hook.js';
-import { Listeners } from '../util/listeners.js';
 import { Allocations } from './allocations.js';
 import { buildAhead } from './build-ahead.js';
 import type { Command } from './commands.js';
@@ -15,7 +15,6 @@ import { Pool } from './pool.js';
 import { Queue } from './queue.js';
 import { Rig } from './rig.js';
 import { Specialiser, type Build } from './specialiser.js';
-import { drawStandIn } from './stand-ins.js';
 import { keepingBindings } from './state.js';
 
 interface Mode {
@@ -29,7 +28,7 @@ interface Mode {
 export class Gpu {
   readonly pool: Pool;
   readonly allocations: Allocations;
-  readonly #clients = new Listeners<Client>();
+  readonly #policy: Policy;
   readonly #faults = new TextureFaults();
   /** For each texture that has been given to a draw, whether its last write was only a sketch. */
   readonly #isSketch = new WeakMap<WebGLTexture, boolean>();
@@ -40,16 +39,15 @@ export class Gpu {
   readonly #specialiser: Specialiser;
   readonly #atClose: Undo[];
   #mode: Mode = { background: false, sketch: false };
-  #defersMisses = false;
-  #lateWarnings?: WarningSink;
-  #error?: WarmupError;
+  #isClosed = false;
 
-  constructor(gl: WebGL2RenderingContext, allowsFences: () => boolean) {
-    const clients = this.#clients;
+  constructor(gl: WebGL2RenderingContext, policy: Policy, allowsFences: () => boolean) {
+    this.#policy = policy;
     this.#rig = new Rig(gl);
     this.allocations = new Allocations(this.#rig);
-    this.pool = new Pool(this.#rig, (source) => {
-      if (!source.includes(SPECIALISED_MARK)) clients.tell((client) => client.compiled(source));
+    this.pool = new Pool(this.#rig, policy.verdicts, (source) => {
+      policy.links++;
+      if (!source.includes(SPECIALISED_MARK)) policy.tell((client) => client.compiled(source));
     });
     this.#context = new SharedContext(this.#rig, (name) =>
       this.flush(`The app's call of gl.${name}()`),
@@ -57,20 +55,14 @@ export class Gpu {
     this.#fences = new Fences(this.#context, {
       areAllowed: allowsFences,
       isActive: () => this.isActive,
-      isClosed: () => !!this.#error,
+      isClosed: () => this.#isClosed,
       stuck: () =>
-        this.#warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
+        policy.warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
     });
     this.#queue = new Queue(this.#context, this.pool, this.#fences, {
-      // With no warm-up, all that is queued is the app's own work.
-      isEager: () => !clients.size || !!clients.find((client) => client.eager),
-      advanced: () => clients.tell((client) => client.advanced()),
-      blocked: (cause) => {
-        const advice = this.#mode.background
-          ? 'It came within one layer or node of the model, which cannot be split.'
-          : undefined;
-        clients.tell((client) => client.warn('SYNC_READ', blockedBy(cause, advice)));
-      },
+      isEager: () => policy.isEager,
+      advanced: () => policy.tell((client) => client.advanced()),
+      blocked: (cause) => policy.tell((client) => client.blocked(cause, this.#mode.background)),
       threw: (cause, lost) => {
         const message = `A WebGL call threw: ${messageOf(cause)}`;
         const error = this.#fail(new WarmupError('RUN_FAILED', message, cause));
@@ -86,7 +78,9 @@ export class Gpu {
     const onLoss = (): void => this.#checkContext();
     gl.canvas.addEventListener('webglcontextlost', onLoss);
     this.#atClose = [
+      () => this.#rig.dispose(),
       () => this.pool.clear(),
+      () => this.pool.checker.collect(),
       () => this.#specialiser.close(),
       () => this.#context.close(),
       () => gl.canvas.removeEventListener('webglcontextlost', onLoss),
@@ -99,12 +93,16 @@ export class Gpu {
   }
 
   get isWarming(): boolean {
-    return this.#clients.size > 0;
+    return this.#policy.isWarming;
   }
 
   /** Whether a warm-up is going on, or has left work behind. */
   get isActive(): boolean {
-    return this.#clients.size > 0 || this.#queue.isBusy;
+    return this.isWarming || this.#queue.isBusy;
+  }
+
+  get isReading(): boolean {
+    return this.#queue.isReading;
   }
 
   /** Whether what is submitted now will run later, so that it must not share the caller's data. */
@@ -130,25 +128,15 @@ export class Gpu {
     return this.#mode.background;
   }
 
-  deferMisses(on: boolean): void {
-    this.#defersMisses = on;
-  }
-
-  warnLater(warnings: WarningSink): void {
-    this.#lateWarnings = warnings;
-  }
-
   /** Whether a variant is built or on its way. With no state, whether its text is. */
   knows(source: string, state?: string): boolean {
     const isThere = state ? this.pool.isWarm({ source, state }) : this.pool.has(source);
     return isThere || this.#queue.awaits(source, state);
   }
 
-  join(client: Client): Undo {
+  guard(): Undo {
     this.#checkContext();
-    if (this.#error) client.fail(this.#error);
-    const steps = [this.#clients.add(client), this.#context.guard()];
-    return () => undoAll(steps);
+    return this.#context.guard();
   }
 
   /** All that `work` submits is queued, and so runs in a GL state of our own. */
@@ -194,8 +182,8 @@ export class Gpu {
 
   draw(draw: Draw): void {
     const { background, sketch } = this.#mode;
-    const mayDefer = this.isActive || this.#defersMisses;
-    this.#clients.tell((client) => client.used(draw));
+    const mayDefer = this.#policy.mayDefer || this.#queue.isBusy;
+    this.#policy.tell((client) => client.used(draw));
     if (draw.usage && !background) this.#specialiser.ran(draw.usage);
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isSketch.has(draw.output);
@@ -223,21 +211,21 @@ export class Gpu {
 
   /** Builds a variant with no op at hand, by drawing on stand-in textures. */
   build(source: string, state: DrawState, onFailure: () => void): void {
-    const { gl } = this.#context;
     const variant: Variant = { source, state: JSON.stringify(state) };
     const run = (): void => {
-      if (!this.pool.isWarm(variant) && drawStandIn(gl, this.pool, source, state)) onFailure();
+      if (this.pool.drawStandIn(source, state)) onFailure();
     };
     if (!this.knows(source, variant.state)) this.#queue.submit({ run, variant }, true);
   }
 
   buildAhead(source: string, state: DrawState, isWanted?: () => boolean): Promise<Build> {
-    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state, isWanted);
+    const goesOn = (): boolean => !this.#isClosed && (isWanted?.() ?? true);
+    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state, goesOn);
   }
 
   /** For TF.js's compile-only mode. A driver has built a program only once it has drawn. */
   prepare(variant: Variant): void {
-    this.#clients.tell((client) => client.used(variant));
+    this.#policy.tell((client) => client.used(variant));
     // Should it fail, the op's real draw will say so.
     this.build(variant.source, JSON.parse(variant.state) as DrawState, () => {});
   }
@@ -249,12 +237,16 @@ export class Gpu {
 
   /** Why a texture holds no result, if it holds none. */
   faultOf(texture: WebGLTexture): WarmupError | undefined {
-    return this.#error ?? this.#faults.of(texture);
+    return this.#policy.error ?? this.#faults.of(texture);
   }
 
   /** `unfenced` is the way to wait where fences are forbidden. */
   drained(unfenced?: Wait): Promise<void> {
     return this.#queue.drained(unfenced);
+  }
+
+  readsDone(): Promise<unknown> {
+    return this.#queue.readsDone();
   }
 
   flush(cause: string): void {
@@ -265,12 +257,11 @@ export class Gpu {
     this.#atClose.push(...steps);
   }
 
-  close(error: WarmupError): void {
-    if (this.#error) return;
-    this.#error = error;
-    this.#clients.tell((client) => client.fail(error));
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
     this.#queue.close();
-    undoAll(this.#atClose);
+    this.#context.unguarded(() => undoAll(this.#atClose));
   }
 
   #inMode<T>(change: Partial<Mode>, work: () => T): T {
@@ -286,14 +277,13 @@ export class Gpu {
   #checkContext(): void {
     if (!this.#context.gl.isContextLost()) return;
     const fix = 'Register and set a new backend, load the model again, and warm it again.';
-    this.close(new WarmupError('CONTEXT_LOST', `The WebGL context was lost. ${fix}`));
+    this.#policy.close(new WarmupError('CONTEXT_LOST', `The WebGL context was lost. ${fix}`));
+    this.close();
   }
 
-  /** Where the context is lost, that is the cause of every failure. */
   #fail(error: WarmupError): WarmupError {
     this.#checkContext();
-    this.#clients.tell((client) => client.fail(error));
-    return this.#error ?? error;
+    return this.#policy.fail(error);
   }
 
   #submit(command: Command, deferred: boolean): void {
@@ -309,15 +299,12 @@ export class Gpu {
   }
 
   #fallBack({ source, fallback }: Draw, log: string, sketch: boolean): void {
-    this.#clients.tell((client) => client.refused(source));
-    this.#warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
+    const policy = this.#policy;
+    policy.tell((client) => client.refused(source));
+    if (this.pool.find(source)?.isWrong) policy.verdicts.fail(familyOf(source)!);
+    else policy.warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
     const replacement: Command[] = [];
     this.#inMode({ replacement, sketch }, fallback!);
     this.#queue.replaceWith(replacement);
-  }
-
-  #warn(code: WarningCode, message: string): void {
-    if (this.isWarming) this.#clients.tell((client) => client.warn(code, message));
-    else this.#lateWarnings?.add(code, message);
   }
 }

@@ -1,23 +1,25 @@
+import type { DrawState } from '../../cache/manifest.js';
 import { Lru } from '../util/lru.js';
-import type { Draw, Variant } from './draw.js';
+import type { Verdicts } from '../verdicts.js';
+import { Checker } from './checker.js';
+import type { Draw, Uniform, Variant } from './draw.js';
 import { Program } from './program.js';
 import type { Rig } from './rig.js';
+import { createTexture } from './stand-ins.js';
 
 const MAX_PROGRAMS = 2048;
 
 /** The programs of one GL context, one for each shader text. */
 export class Pool {
   readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
+  readonly checker: Checker;
   readonly #rig: Rig;
   readonly #onLink: (source: string) => void;
 
-  constructor(rig: Rig, onLink: (source: string) => void) {
+  constructor(rig: Rig, verdicts: Verdicts, onLink: (source: string) => void) {
+    this.checker = new Checker(rig, verdicts);
     this.#rig = rig;
     this.#onLink = onLink;
-  }
-
-  get size(): number {
-    return this.#programs.size;
   }
 
   get linksInParallel(): boolean {
@@ -39,7 +41,8 @@ export class Pool {
   }
 
   isWarm({ source, state }: Variant): boolean {
-    return !!this.find(source)?.isWarm(state);
+    const program = this.find(source);
+    return !!program?.isWarm(state) && this.checker.trusts(program);
   }
 
   /** The program of a text. Its link is started if need be. */
@@ -51,14 +54,31 @@ export class Pool {
     return program;
   }
 
-  /** Draws, linking first if need be. Gives the driver's log if the program does not link. */
+  /** Draws, linking and checking first if need be. Gives the reason if the program cannot be used. */
   draw(draw: Draw): string | undefined {
     const program = this.startLink(draw.source);
     program.finishLink();
+    if (this.checker.isDue(program)) this.checker.start(program, draw);
+    if (!program.isTrusted) this.checker.collect();
     if (!program.error) program.draw(draw);
     // With nothing to fall back on, the next use tries again: a driver may fail for want of memory.
     else if (!draw.fallback) this.#programs.delete(draw.source);
     return program.error;
+  }
+
+  /** Draws one texel from tiny new textures, which makes the driver build what a real draw needs. */
+  drawStandIn(source: string, state: DrawState): string | undefined {
+    const { gl } = this.#rig;
+    const variant = { source, state: JSON.stringify(state) };
+    if (this.isWarm(variant)) return;
+    const output = createTexture(gl, state.output, 1, 1);
+    // A sampler that the manifest left out must not find the target there.
+    gl.bindTexture(gl.TEXTURE_2D, null);
+    const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
+    const uniforms = state.inputs.map(({ name }, unit): Uniform => [name, 'uniform1i', unit]);
+    const problem = this.draw({ ...variant, output, width: 1, height: 1, inputs, uniforms });
+    for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
+    return problem;
   }
 
   delete(source: string): void {

@@ -1,3 +1,4 @@
+import { familyOf } from '../glsl/probes.js';
 import type { Draw, Uniform } from './draw.js';
 import { TRIANGLES, type Rig } from './rig.js';
 
@@ -14,6 +15,9 @@ const areSame = (a: unknown, b: unknown): boolean =>
 /** One linked, or linking, WebGL program. */
 export class Program {
   readonly source: string;
+  /** False for a general program of ours, until its probe has passed. */
+  isTrusted: boolean;
+  isWrong = false;
   readonly #rig: Rig;
   readonly #handle: WebGLProgram;
   /** Absent where TF.js linked the program before we came, and still owns it. */
@@ -33,6 +37,7 @@ export class Program {
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
   constructor(rig: Rig, source: string, handle?: WebGLProgram) {
     this.source = source;
+    this.isTrusted = !familyOf(source);
     this.#rig = rig;
     this.#samplers = new Set(Array.from(source.matchAll(/sampler2D\s+(\w+)/g), ([, name]) => name));
     this.#readsUv = source.includes('in vec2 resultUV');
@@ -46,7 +51,7 @@ export class Program {
     return !!(this.#vertexArray ?? this.#error);
   }
 
-  /** The driver's log, once the link has failed. */
+  /** The driver's log, once the link has failed, or the probe has. */
   get error(): string | undefined {
     return this.#error;
   }
@@ -56,6 +61,11 @@ export class Program {
     // TF.js has drawn with its own program, and with this state, since the text holds its shapes.
     if (!this.#shader && !this.#drawnStates.size) this.#drawnStates.add(state);
     return this.#drawnStates.has(state);
+  }
+
+  condemn(): void {
+    this.isWrong = true;
+    this.#error = 'It gave a wrong answer.';
   }
 
   mayFinishLink(): boolean {

@@ -1,4 +1,4 @@
-import { giveWay, nextTask, now, pause, SLICE_MS } from '../util/scheduler.js';
+import { nextTask, now, pause, SLICE_MS, Yielder } from '../util/scheduler.js';
 import { Backlog } from './backlog.js';
 import { BuildRate } from './build-rate.js';
 import { Commands, type Command } from './commands.js';
@@ -36,6 +36,7 @@ export class Queue {
   readonly #commands = new Commands();
   readonly #backlog = new Backlog();
   readonly #rate = new BuildRate();
+  readonly #yielder = new Yielder();
   /** The downloads that are about to happen. They would block behind any compiling. */
   readonly #reads = new Set<Promise<unknown>>();
   readonly #context: SharedContext;
@@ -125,6 +126,11 @@ export class Queue {
     });
   }
 
+  /** Resolves once the downloads that have had their turn are done. */
+  readsDone(): Promise<unknown> {
+    return Promise.all(this.#reads);
+  }
+
   /** Runs everything now, blocking. `cause` names the call that could not wait. */
   flush(cause: string): void {
     if (!this.#commands.size) return;
@@ -197,7 +203,7 @@ export class Queue {
   async #takeTurn(): Promise<void> {
     const context = this.#context;
     if (this.#reads.size && this.#isCold(this.#commands.first!)) {
-      return void (await Promise.all(this.#reads));
+      return void (await this.readsDone());
     }
 
     this.#commands.first!.optional?.();
@@ -211,14 +217,17 @@ export class Queue {
     const next = this.#commands.first;
     const awaitsLink = !!next && this.#isCold(next) && !this.#linker.isLinked(next.variant!);
     if (!built.length && !awaitsLink && context.knowsAppState) {
-      return next && giveWay(this.#owner.isEager());
+      return next && this.#yielder.giveWay(this.#owner.isEager());
     }
 
     await (this.#isFenced ? pause() : this.#fence());
     if (this.#isClosed) return;
     if (built.length) this.#rate.measured(built.length, now() - start);
     for (const variant of built) this.#backlog.delete(variant);
-    context.borrow(() => this.#linker.collect());
+    context.borrow(() => {
+      this.#pool.checker.collect();
+      this.#linker.collect();
+    });
   }
 
   /** Where links run in turn, or a fence waits for them, only one goes behind each fence. */
@@ -244,6 +253,8 @@ export class Queue {
       const { variant } = command;
       const isCold = this.#isCold(command);
       if (isCold && (this.#reads.size || !this.#linker.isLinked(variant!))) break;
+      const probed = isCold ? this.#startProbes(variant!, batch - built.length) : [];
+      if (probed.length) return [...built, ...probed];
       this.#run(this.#commands.take()!);
       if (isCold) built.push(variant!);
       else if (variant) this.#backlog.delete(variant);
@@ -251,6 +262,21 @@ export class Queue {
       if (built.length >= batch || now() - start > SLICE_MS) break;
     }
     return built;
+  }
+
+  /** If a variant's program must be checked first, starts that, and up to `most` in all. Gives those. */
+  #startProbes(first: Variant, most: number): Variant[] {
+    const { checker } = this.#pool;
+    const started: Variant[] = [];
+    for (const variant of [first, ...this.#backlog.oldest(most)]) {
+      const program = this.#pool.find(variant.source);
+      if (started.length < most && program?.isSettled && checker.isDue(program)) {
+        this.#run({ run: () => checker.start(program, variant) });
+        started.push(variant);
+      }
+      if (!started.length) break;
+    }
+    return started;
   }
 
   async #fence(unfenced?: Wait): Promise<void> {

@@ -59,6 +59,13 @@ export class Rig {
     return gl.getProgramParameter(program, parallelCompile.COMPLETION_STATUS_KHR) !== false;
   }
 
+  dispose(): void {
+    const { gl } = this;
+    gl.deleteFramebuffer(this.#framebuffer);
+    for (const buffer of [this.#corners, this.#triangles]) gl.deleteBuffer(buffer);
+    gl.deleteShader(this.#vertexShader ?? null);
+  }
+
   #compile(type: GLenum, source: string): WebGLShader {
     const shader = this.gl.createShader(type)!;
     this.gl.shaderSource(shader, source);

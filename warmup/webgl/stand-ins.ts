@@ -1,7 +1,6 @@
 import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../../cache/manifest.js';
 import { MARK } from '../glsl/revision.js';
 import { isPowerOfTwo } from './layout.js';
-import type { Pool } from './pool.js';
 
 /** Makes a texture with the sampling parameters that TF.js gives its own. */
 export function createTexture(
@@ -39,31 +38,4 @@ export function statesOf({ source, draws }: ProgramEntry, enlarges: boolean): Dr
   const here = (input: TextureState): TextureState =>
     input.format === 'RGBA8' ? input : { ...input, width: 3, height: 3 };
   return draws.map(({ output, inputs }) => ({ output, inputs: inputs.map(here) }));
-}
-
-/**
- * Draws one texel from tiny new textures, which makes the driver build what a real draw needs. Gives
- * the driver's log if the program does not link.
- */
-export function drawStandIn(
-  gl: WebGL2RenderingContext,
-  pool: Pool,
-  source: string,
-  state: DrawState,
-): string | undefined {
-  const output = createTexture(gl, state.output, 1, 1);
-  // A sampler that the manifest left out must not find the target there.
-  gl.bindTexture(gl.TEXTURE_2D, null);
-  const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
-  const log = pool.draw({
-    source,
-    state: JSON.stringify(state),
-    output,
-    width: 1,
-    height: 1,
-    inputs,
-    uniforms: state.inputs.map(({ name }, unit) => [name, 'uniform1i', unit]),
-  });
-  for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
-  return log;
 }

@@ -20,10 +20,6 @@ export class PipelinePool {
     this.#onSettled = onSettled;
   }
 
-  get size(): number {
-    return this.#pipelines.size;
-  }
-
   get backlog(): number {
     return this.#pending.size;
   }

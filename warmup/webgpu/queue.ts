@@ -29,7 +29,7 @@ export class CommandQueue {
   }
 
   /** Runs everything now, and says whether that took a blocking creation. */
-  force(): boolean {
+  flush(): boolean {
     let hasBlocked = false;
     for (const command of this.#commands) {
       hasBlocked ||= !!command.pipeline?.isPending;

@@ -6,6 +6,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
+  'argMinMax',
   () => glsl`
     ${byCoordinates('source')}
     // A later pass chooses among the indices that the pass before it found.

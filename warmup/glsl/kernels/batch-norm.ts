@@ -47,11 +47,17 @@ export const batchNorm = kernel<Args>({
   shader({ inputs, output }, _x, _mean, _variance, offsetShape, scaleShape, epsilon) {
     const offset = offsetShape ? inputs[3] : undefined;
     const scale = scaleShape ? inputs.at(-1) : undefined;
-    return pointwise([...inputs.slice(0, 3), offset, scale], output, NORMALISE, {
-      hasOffset: !!offset,
-      hasScale: !!scale,
-      epsilon,
-      defaults: [0, 1],
-    });
+    return pointwise(
+      [...inputs.slice(0, 3), offset, scale],
+      output,
+      NORMALISE,
+      {
+        hasOffset: !!offset,
+        hasScale: !!scale,
+        epsilon,
+        defaults: [0, 1],
+      },
+      'batchNorm',
+    );
   },
 });

@@ -8,6 +8,7 @@ import { glsl, repeat, shaderText } from '../text.js';
 const CAPACITIES = [4, 8, 16];
 
 export const concatText = shaderText(
+  'concat',
   (capacity: number) => glsl`
     ${repeat(capacity, (i) => glsl`${byCoordinates(inputName(i))} uniform int ${inputName(i)}Length;`)}
     ${outputTexel()}

@@ -7,6 +7,7 @@ import { glsl, shaderText } from '../text.js';
 
 /** If packed, a fragment has two channels of two columns, and a turn takes two channels of the image. */
 const text = shaderText(
+  'convTranspose',
   () => glsl`
     ${outputTexel()}
     ${byCoordinates('image')}

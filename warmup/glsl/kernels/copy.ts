@@ -6,6 +6,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 export const copyText = shaderText(
+  'copy',
   () => glsl`
     ${byValue('source')}
     // The index in the source for the output's first value, and a step along each axis.

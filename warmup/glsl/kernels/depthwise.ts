@@ -9,6 +9,7 @@ import { glsl, repeat, shaderText } from '../text.js';
  * three neighbouring taps need at either stride, so a turn takes that many taps, unless they are dilated.
  */
 export const depthwiseText = shaderText(
+  'depthwise',
   (activation: string) => glsl`
     ${outputTexel()}
     ${byTexel('image')}

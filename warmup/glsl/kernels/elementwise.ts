@@ -47,11 +47,17 @@ export const COMPUTE_COMMON = glsl`
 `;
 
 const common = ({ inputs: [a, b], output, custom }: Op, name: Name): Shader =>
-  pointwise([a, b], output, COMPUTE_COMMON, {
-    ...rectifierUniforms(name),
-    ...(name === 'clip' && { clipRange: custom.flat() }),
-    op: CODES.indexOf(name),
-  });
+  pointwise(
+    [a, b],
+    output,
+    COMPUTE_COMMON,
+    {
+      ...rectifierUniforms(name),
+      ...(name === 'clip' && { clipRange: custom.flat() }),
+      op: CODES.indexOf(name),
+    },
+    'elementwise',
+  );
 
 function elementwise(op: Op, parameters: string, snippet: string): Shader {
   const name = opNameOf(snippet);

@@ -1,13 +1,16 @@
 import { kernel } from '../kernel.js';
-import { glsl } from '../text.js';
+import { glsl, shaderText } from '../text.js';
 
-const TEXT = glsl`
+const text = shaderText(
+  'fill',
+  () => glsl`
   uniform float value;
 
   void main() {
     outputColor = vec4(value, 0, 0, 0);
   }
-`;
+`,
+);
 
 export const fill = kernel<[shape: number[]]>({
   name: 'Fill',
@@ -15,5 +18,5 @@ export const fill = kernel<[shape: number[]]>({
   example: [[2, 5, 7]],
   reads: 'values',
   argumentsOf: ({ outputShape }) => [outputShape],
-  shader: ({ custom: [[value]] }) => ({ source: TEXT, samplers: {}, uniforms: { value } }),
+  shader: ({ custom: [[value]] }) => ({ source: text(), samplers: {}, uniforms: { value } }),
 });

@@ -4,6 +4,7 @@ import { glsl, shaderText } from '../text.js';
 
 /** The input holds the image as it is, with one pixel in each texel. */
 const text = shaderText(
+  'fromPixels',
   () => glsl`
     uniform sampler2D pixels;
 

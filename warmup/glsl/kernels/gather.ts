@@ -6,6 +6,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
+  'gather',
   () => glsl`
     ${byValue('source')}
     ${byValue('indices')}

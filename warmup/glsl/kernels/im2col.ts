@@ -5,6 +5,7 @@ import { glsl, shaderText } from '../text.js';
 
 /** Unrolls a convolution's patches: a row for each tap of the filter, a column for each pixel. */
 export const im2ColText = shaderText(
+  'im2col',
   () => glsl`
     ${outputTexel(3)}
     ${byTexel('image')}

@@ -21,6 +21,7 @@ const walk = (x: string, line: string): string => glsl`
 `;
 
 export const matMulText = shaderText(
+  'matMul',
   (activation: string) => glsl`
     ${outputTexel(3)}
     ${byTexel('left')}

@@ -5,6 +5,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
+  'mirrorPad',
   () => glsl`
     ${byCoordinates('source')}
     uniform ivec4 start;

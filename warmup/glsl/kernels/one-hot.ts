@@ -4,6 +4,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
+  'oneHot',
   () => glsl`
     ${byValue('indices')}
     uniform float on;

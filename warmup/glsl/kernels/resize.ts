@@ -27,6 +27,7 @@ const SAMPLING = glsl`
 `;
 
 export const resizeText = shaderText(
+  'resize',
   () => glsl`
     ${SAMPLING}
     uniform vec2 ratios;
@@ -90,6 +91,7 @@ export const resizeBilinear = resize('ResizeBilinear', /sourceCeilRC/, false);
 export const resizeNearest = resize('ResizeNearestNeighbor', /sourceNearestRC/, true);
 
 const cropText = shaderText(
+  'crop',
   () => glsl`
     ${SAMPLING}
     ${byCoordinates('boxes')}

@@ -13,6 +13,7 @@ const INDICES = glsl`
 `;
 
 const unpacked = shaderText(
+  'scatter',
   () => glsl`
     ${INDICES}
     ${byValue('updates')}
@@ -34,7 +35,8 @@ const unpacked = shaderText(
           isFound = true;
         }
       }
-      return mix(defaultsFrom(at).x, sum, float(isFound));
+      // A blend, as in TF.js, where a default of NaN spoils a sum too.
+      return (1.0 - float(isFound)) * defaultsFrom(at).x + float(isFound) * sum;
     }
 
     ${eachValue()}
@@ -43,6 +45,7 @@ const unpacked = shaderText(
 
 /** A turn takes the two updates of one texel. TF.js uses this class only with a default of zero. */
 const packed = shaderText(
+  'scatterPacked',
   () => glsl`
     ${INDICES}
     ${outputTexel()}

@@ -5,6 +5,7 @@ import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
 const text = shaderText(
+  'topK',
   () => glsl`
     ${byCoordinates('source')}
     ${byCoordinates('order')}

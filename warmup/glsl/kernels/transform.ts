@@ -8,6 +8,7 @@ import { glsl, repeat, shaderText } from '../text.js';
 const FILL_MODES = ['constant', 'reflect', 'wrap', 'nearest'];
 
 const text = shaderText(
+  'transform',
   () => glsl`
     ${byCoordinates('image')}
     ${byCoordinates('matrices')}

@@ -20,7 +20,7 @@ const NEUTRAL: Record<Fold, number> = {
 };
 
 /** The values of a row are folded in groups of four, since that is part of TF.js's rounding. */
-export const windowText = shaderText(() => {
+export const windowText = shaderText('window', () => {
   const is = (fold: Fold): string => `fold == ${FOLDS.indexOf(fold)}`;
   return glsl`
     ${byCoordinates('source')}

@@ -1,7 +1,8 @@
 import { messageOf } from '../../error.js';
 import { undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
-import { aroundKernels, isKnownEngine, type Engine, type Tensor } from '../engine.js';
+import { isKnownEngine, type Engine, type Tensor } from '../engine.js';
+import { interceptKernels } from '../intercept.js';
 import { outsideScopes } from '../scopes.js';
 import type { InputSpec, ModelAdapter } from './adapter.js';
 import { steppingExecutor, type Executor } from './graph-stepper.js';
@@ -110,7 +111,7 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
 
 /** The first `execute` sorts the graph and keeps the order. Stopping at its first kernel is enough. */
 function sortNodes(engine: Engine, execute: () => unknown): void {
-  const unhook = aroundKernels(engine, () => {
+  const unhook = interceptKernels(engine, 'model', () => {
     throw new Error('sorted');
   });
   try {

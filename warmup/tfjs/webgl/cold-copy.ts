@@ -2,7 +2,7 @@ import { WarmupError } from '../../error.js';
 import { hook } from '../../util/hook.js';
 import { newGlCanvas } from '../../webgl/canvas.js';
 import { peekFlag, type Env } from '../engine.js';
-import type { ColdCopy, ColdCopyOptions } from '../sandbox.js';
+import type { ColdCopy, ColdCopyOptions } from '../cold-copy.js';
 import type { Gpgpu, WebglBackend } from './backend.js';
 
 /** A WebGL backend like the app's, on a context of its own. */

@@ -1,14 +1,7 @@
-import type { ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
-import {
-  plainDevice,
-  type Client,
-  type Device,
-  type LateUse,
-  type WarningSink,
-} from '../../device.js';
-import { backendRemoved } from '../../error.js';
-import { hook, type Undo } from '../../util/hook.js';
-import { Listeners } from '../../util/listeners.js';
+import type { DrawState, ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
+import { plainDevice, type Device } from '../../device.js';
+import type { Policy } from '../../policy.js';
+import { hook, undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
 import type { Draw, Variant } from '../../webgl/draw.js';
 import { Gpu } from '../../webgl/gpu.js';
@@ -31,11 +24,11 @@ const CAPABILITIES = [
   'FENCE_API_ENABLED',
 ];
 
-export function webglDevice(backend: WebglBackend, env: Env): Device {
-  if (hasMethods(backend.gpgpu.gl, 'fenceSync')) return new WebglDevice(backend, env);
-  keyExactly(backend, (key, _getBinary, _call, stock) => stock(key));
+export function webglDevice(backend: WebglBackend, env: Env, policy: Policy): Device {
+  if (hasMethods(backend.gpgpu.gl, 'fenceSync')) return new WebglDevice(backend, env, policy);
+  const hooks = keyExactly(backend, (key, _getBinary, _call, stock) => stock(key));
   const message = 'WebGL 1 has no fences, so the page stalls while each shader compiles.';
-  return plainDevice((client) => client.warn('WEBGL1', message));
+  return plainDevice({ code: 'WEBGL1', message }, () => undoAll(hooks));
 }
 
 /** TF.js's own recipe waits with this method, which knows only of TF.js's programs. */
@@ -44,24 +37,23 @@ function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
   return [hook(backend, 'checkCompileCompletionAsync', (original) => gpu.drained().then(original))];
 }
 
-/** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`, for as long as the backend lives. */
+/** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`. */
 class WebglDevice implements Device {
   readonly language = 'glsl';
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
   readonly #ownShaders: OwnShaders;
-  readonly #missListeners = new Listeners<(use: LateUse) => void>();
+  readonly #policy: Policy;
   /** The programs that a replay has built, and no op has drawn with yet. */
   readonly #unused = new Set<string>();
   readonly #drawsFloat32: boolean;
-  #genericShaders = false;
   #drawCount = 0;
-  #isRemoved = false;
 
-  constructor(backend: WebglBackend, env: Env) {
+  constructor(backend: WebglBackend, env: Env, policy: Policy) {
     const { gl } = backend.gpgpu;
-    const gpu = (this.#gpu = new Gpu(gl, () => !!env.get('WEBGL_FENCE_API_ENABLED')));
+    const gpu = (this.#gpu = new Gpu(gl, policy, () => !!env.get('WEBGL_FENCE_API_ENABLED')));
     this.#backend = backend;
+    this.#policy = policy;
     for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     }
@@ -71,24 +63,15 @@ class WebglDevice implements Device {
       gpu.pool.adopt(source, webGLProgram);
     }
 
-    this.#ownShaders = new OwnShaders(backend, env, gpu, this);
+    this.#ownShaders = new OwnShaders(backend, env, gpu, policy, this);
     gpu.atClose(
       ...captureDraws(backend, env, this),
       this.#ownShaders.hook(),
-      ...enlargeTextures(backend, env, gpu, () => this.#genericShaders),
+      ...enlargeTextures(backend, env, gpu, () => policy.usesOwnShaders),
       ...captureUploads(backend, env, gpu),
       ...captureReads(backend, gpu),
       ...awaitCompileOnly(backend, gpu),
-      hook(backend, 'dispose', (original) => {
-        this.#isRemoved = true;
-        gpu.close(backendRemoved());
-        original();
-      }),
     );
-  }
-
-  get genericShaders(): boolean {
-    return this.#genericShaders;
   }
 
   get backlog(): number {
@@ -99,8 +82,8 @@ class WebglDevice implements Device {
     return this.#gpu.window;
   }
 
-  get programCount(): number {
-    return this.#gpu.pool.size;
+  get buildsInParallel(): boolean {
+    return this.#gpu.pool.linksInParallel;
   }
 
   get drawCount(): number {
@@ -108,31 +91,11 @@ class WebglDevice implements Device {
   }
 
   get isBusy(): boolean {
-    return this.#gpu.isActive;
+    return this.backlog > 0 || this.#gpu.isReading;
   }
 
-  get isClosed(): boolean {
-    return this.#isRemoved || this.#backend.gpgpu.gl.isContextLost();
-  }
-
-  useGenericShaders(on: boolean): void {
-    this.#genericShaders = on;
-  }
-
-  deferMisses(on: boolean): void {
-    this.#gpu.deferMisses(on);
-  }
-
-  join(client: Client): Undo {
-    return this.#gpu.join(client);
-  }
-
-  warnLater(warnings: WarningSink): void {
-    this.#gpu.warnLater(warnings);
-  }
-
-  onMiss(listener: (use: LateUse) => void): Undo {
-    return this.#missListeners.add(listener);
+  guard(): Undo {
+    return this.#gpu.guard();
   }
 
   inBackground<T>(work: () => T): T {
@@ -143,36 +106,22 @@ class WebglDevice implements Device {
     return this.#gpu.sketching(work);
   }
 
-  drained(): Promise<void> {
-    return this.#gpu.drained();
+  async drained(): Promise<void> {
+    await Promise.all([this.#gpu.drained(), this.#gpu.readsDone()]);
   }
 
   replay(entry: ProgramEntry, onFailure: () => void): void {
-    if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
-    for (const state of statesOf(entry, this.#genericShaders && this.#gpu.enlarges)) {
-      // A draw to a format that this device lacks would only be a GL error.
-      const output = this.#drawsFloat32 ? state.output : state.output.replace('32', '16');
-      this.#gpu.build(entry.source, { ...state, output: output as TextureFormat }, onFailure);
+    for (const state of this.#statesToBuild(entry)) this.#gpu.build(entry.source, state, onFailure);
+  }
+
+  async buildAhead(entry: ProgramEntry, isWanted: () => boolean): Promise<void> {
+    for (const state of this.#statesToBuild(entry)) {
+      await this.#gpu.buildAhead(entry.source, state, isWanted);
     }
   }
 
-  buildCommon(isWanted: () => boolean, onStart?: (source: string) => void): void {
-    const draws = this.#drawCount;
-    const goesOn = (): boolean => isWanted() && this.#drawCount === draws && !this.isClosed;
-    const left = this.#genericShaders ? this.#ownShaders.common() : [];
-    const work = async (): Promise<void> => {
-      for (let next; goesOn() && (next = left.shift());) {
-        const [source, state] = next;
-        if (!this.#gpu.knows(source)) {
-          onStart?.(source);
-          this.#unused.add(source);
-        }
-        await this.#gpu.buildAhead(source, state, goesOn);
-      }
-    };
-    // Half the cores are left for the app, and for the download.
-    const cores = globalThis.navigator?.hardwareConcurrency ?? 2;
-    for (let lane = 0; lane < (this.#gpu.pool.linksInParallel ? cores / 2 : 1); lane++) void work();
+  commonPrograms(): ProgramEntry[] {
+    return this.#ownShaders.common();
   }
 
   has(source: string): boolean {
@@ -206,6 +155,26 @@ class WebglDevice implements Device {
     gpu.draw(draw);
     // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
     if (!isLate || this.wasRefused(source)) return;
-    this.#missListeners.tell((listener) => listener({ source, state, linked, shapes }));
+    this.#policy.onMiss?.({ source, state, linked, shapes });
+  }
+
+  release(): void {
+    const gpu = this.#gpu;
+    if (!this.#policy.error) {
+      gpu.flush('restore()');
+      gpu.allocations.shrinkAll();
+    }
+    gpu.close();
+  }
+
+  #statesToBuild(entry: ProgramEntry): DrawState[] {
+    if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
+    // A draw to a format that this device lacks would only be a GL error.
+    return statesOf(entry, this.#policy.wantsOwnShaders && this.#gpu.enlarges).map((state) => ({
+      ...state,
+      output: this.#drawsFloat32
+        ? state.output
+        : (state.output.replace('32', '16') as TextureFormat),
+    }));
   }
 }

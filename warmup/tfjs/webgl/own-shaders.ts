@@ -1,9 +1,12 @@
-import type { DrawState, TextureFormat } from '../../../cache/manifest.js';
+import type { DrawState, ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
 import { commonDraws } from '../../glsl/common.js';
-import type { ProgramInfo } from '../../glsl/kernel.js';
+import type { Kernel, ProgramInfo } from '../../glsl/kernel.js';
+import { withPrelude } from '../../glsl/prelude.js';
 import { recognise, type ProgramClass, type Recognised } from '../../glsl/recognise.js';
 import { ShaderSource } from '../../glsl/source.js';
 import { specialise } from '../../glsl/specialise.js';
+import type { Text } from '../../glsl/text.js';
+import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Uniform, Variant } from '../../webgl/draw.js';
@@ -44,18 +47,20 @@ export class OwnShaders {
   readonly #backend: WebglBackend;
   readonly #env: Env;
   readonly #gpu: Gpu;
+  readonly #policy: Policy;
   readonly #sink: DrawSink;
   readonly #run: OwnRun;
   readonly #choices = new Lru<Choice>(MAX_OPS);
   readonly #plans = new Lru<Plan>(MAX_PLANS);
-  /** By a kernel's text. */
+  readonly #kernels = new WeakMap<ProgramClass, Kernel>();
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
   readonly #adopted: Set<string>;
   #choiceCount = 0;
   #isFallingBack = false;
 
-  constructor(backend: WebglBackend, env: Env, gpu: Gpu, sink: DrawSink) {
+  constructor(backend: WebglBackend, env: Env, gpu: Gpu, policy: Policy, sink: DrawSink) {
+    this.#policy = policy;
     this.#backend = backend;
     this.#env = env;
     this.#gpu = gpu;
@@ -74,7 +79,8 @@ export class OwnShaders {
   hook(): Undo {
     return hook(this.#backend, 'runWebGLProgram', (original, ...args) => {
       const call = callOf(...args);
-      const choice = this.#isFallingBack ? undefined : this.#choose(call);
+      const isOff = this.#isFallingBack || this.#policy.verdicts.hasFailed;
+      const choice = isOff ? undefined : this.#choose(call);
       if (!choice?.recognised || !this.#canRead(call)) return original(...args);
       return this.#run.run(call, choice.recognised, (inputs, output) =>
         this.#draw(call, choice, inputs, output),
@@ -83,12 +89,13 @@ export class OwnShaders {
   }
 
   /** The commonest general programs, with the textures that they mostly draw with. */
-  common(): [source: string, state: DrawState][] {
-    if (!peekFlag(this.#env, 'WEBGL_PACK')) return [];
+  common(): ProgramEntry[] {
+    if (!this.#policy.usesOwnShaders || !peekFlag(this.#env, 'WEBGL_PACK')) return [];
     return commonDraws().map(([body, packed = true]) => {
       const { text, samplers } = this.#sourceOf(body);
       const inputs = samplers.map((name) => textureState(name, this.#formatOf({ packed }), 3, 3));
-      return [text, { output: this.#formatOf({ packed: true }), inputs }];
+      const draws = [{ output: this.#formatOf({ packed: true }), inputs }];
+      return { language: 'glsl', kernel: body.family, source: text, draws };
     });
   }
 
@@ -98,7 +105,7 @@ export class OwnShaders {
     const known = this.#choices.get(key);
     if (known) return known;
     const choice = this.#choices.set(key, { id: this.#choiceCount++ });
-    if (!this.#sink.genericShaders || this.#adopted.has(key)) return choice;
+    if (!this.#policy.usesOwnShaders || this.#adopted.has(key)) return choice;
 
     const { userCode, variableNames, outputShape } = program;
     const info: ProgramInfo = structuredClone({
@@ -108,8 +115,11 @@ export class OwnShaders {
       outputShape,
       custom,
     });
-    choice.recognised = recognise(program.constructor as ProgramClass, info, (work) =>
-      withFlags(this.#env, { WEBGL_USE_SHAPES_UNIFORMS: false }, work),
+    choice.recognised = recognise(
+      program.constructor as ProgramClass,
+      info,
+      (work) => withFlags(this.#env, { WEBGL_USE_SHAPES_UNIFORMS: false }, work),
+      this.#kernels,
     );
     return choice;
   }
@@ -125,13 +135,14 @@ export class OwnShaders {
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
     const custom = call.custom.map((values) => values.map(exactly)).join();
     const key = `${choice.id}|${custom}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
-    const { source, state, hasNewSides, uniforms, units, usage } =
+    const { source, state, exactState, hasNewSides, uniforms, units, usage } =
       this.#plans.get(key) ??
       this.#plans.set(key, this.#plan(call, choice.recognised!, inputs, output));
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
     const draw = {
       source,
       state,
+      exactState,
       hasNewSides,
       uniforms,
       usage,
@@ -171,16 +182,16 @@ export class OwnShaders {
       ),
     });
     const exact = stateWith((input) => input.allocated);
-    const exactText = JSON.stringify(exact);
-    const hasNewSides = !source.states.has(exactText);
-    source.states.add(exactText);
+    const exactState = JSON.stringify(exact);
+    const hasNewSides = !source.states.has(exactState);
+    source.states.add(exactState);
     // A driver that has no favourite sides builds the same code for all.
-    const state = this.#gpu.enlarges ? exactText : JSON.stringify(stateWith(() => [3, 3]));
+    const state = this.#gpu.enlarges ? exactState : JSON.stringify(stateWith(() => [3, 3]));
     const uniforms = source.uniforms(shader, output);
     const cost = DRAW_COST + output.width * output.height * (TEXEL_COST + source.turns(uniforms));
     const sides = units.map((index) => inputs[index].allocated);
     const usage = usageOf(cost, exact, source.text, uniforms, sides);
-    return { source: source.text, state, hasNewSides, uniforms, units, usage };
+    return { source: source.text, state, exactState, hasNewSides, uniforms, units, usage };
   }
 
   #fallBack(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
@@ -193,12 +204,12 @@ export class OwnShaders {
     }
   }
 
-  #sourceOf(body: string): ShaderSource {
-    const known = this.#sources.peek(body);
+  #sourceOf(body: Text): ShaderSource {
+    const known = this.#sources.peek(body.key);
     if (known) return known;
     // A TF.js that lacks the flag never trusts `isnan`.
     const distrustsIsNan = peekFlag(this.#env, 'WEBGL2_ISNAN_CUSTOM') !== false;
-    return this.#sources.set(body, new ShaderSource(body, distrustsIsNan));
+    return this.#sources.set(body.key, new ShaderSource(withPrelude(body, distrustsIsNan)));
   }
 
   #formatOf({ packed, isPixels }: Partial<TexturedOperand>): TextureFormat {

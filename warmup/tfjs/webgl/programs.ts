@@ -13,7 +13,7 @@ import {
   type ShapeInfo,
   type WebglBackend,
 } from './backend.js';
-import { compileRecorder, drawRecorder } from './recorder.js';
+import { compileRecorder, drawRecorder } from './stand-in-gpgpu.js';
 
 /** With TF.js's shape uniforms many plans share one program, so there are more than programs. */
 const MAX_PLANS = 8192;
@@ -26,7 +26,6 @@ interface Plan extends Variant {
 }
 
 export interface DrawSink {
-  readonly genericShaders: boolean;
   /** For TF.js's compile-only mode. */
   prepare(variant: Variant): void;
   draw(draw: Draw, inputShapes: number[][]): void;

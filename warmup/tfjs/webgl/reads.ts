@@ -1,6 +1,7 @@
 import type { WarmupError } from '../../error.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Gpu } from '../../webgl/gpu.js';
+import { interceptReads } from '../intercept.js';
 import { textureOf, type WebglBackend } from './backend.js';
 import { shrinkTexture } from './textures.js';
 
@@ -31,15 +32,15 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   }
 
   const hooks = [
-    hook(backend, 'read', (original, dataId) =>
-      gpu.reading(textureOf(texData.get(dataId)), () => {
-        const check = checker(dataId);
-        return original(dataId).then(check);
-      }),
-    ),
-    hook(backend, 'readSync', (original, dataId) =>
-      gpu.reading(textureOf(texData.get(dataId)), () => checker(dataId)(original(dataId))),
-    ),
+    interceptReads(backend, 'queue', {
+      read: (original, dataId) =>
+        gpu.reading(textureOf(texData.get(dataId)), () => {
+          const check = checker(dataId);
+          return original(dataId).then(check);
+        }),
+      readSync: (original, dataId) =>
+        gpu.reading(textureOf(texData.get(dataId)), () => checker(dataId)(original(dataId))),
+    }),
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;

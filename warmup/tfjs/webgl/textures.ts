@@ -42,6 +42,7 @@ export function enlargeTextures(
       format,
       used,
       allocated: [width, height],
+      shrink: () => shrink(gpgpu.gl, gpu, stored),
     });
     if ('texture' in stored) stored.texShape = [used[1], used[0]];
     return stored;
@@ -51,6 +52,10 @@ export function enlargeTextures(
     ...CREATORS.map(([name, format]) =>
       hook(gpgpu, name, (original, rows, columns) => create(format, original, rows, columns)),
     ),
+    hook(gpgpu, 'deleteMatrixTexture', (original, texture) => {
+      original(texture);
+      gpu.submit(() => gpu.allocations.forget(texture));
+    }),
     hook(backend, 'getTexture', (original, dataId) => {
       const texture = original(dataId);
       // TF.js itself asks only for the textures that it uploads into, which have a usage.
@@ -64,15 +69,17 @@ type Creator = WebglBackend['gpgpu']['createPackedMatrixTexture'];
 /** Makes a tensor's texture the size that TF.js believes, for an app that is about to get it. */
 export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): WebGLTexture {
   const data = backend.texData.get(dataId);
-  const [stored, texture] = [data.texture!, textureOf(data)!];
-  const allocation = gpu.allocations.of(texture);
-  if (!allocation) return texture;
+  const allocation = gpu.allocations.of(textureOf(data)!);
   // The draws that are waiting hold the larger texture.
-  gpu.flush('getTexture()');
-  const { gl } = backend.gpgpu;
-  const { format, used } = allocation;
+  if (allocation) gpu.flush('getTexture()');
+  allocation?.shrink();
+  return textureOf(data)!;
+}
 
-  const shrink = (): void => {
+function shrink(gl: WebGL2RenderingContext, gpu: Gpu, stored: ReturnType<Creator>): void {
+  const texture = textureOf({ texture: stored })!;
+  const { format, used } = gpu.allocations.of(texture)!;
+  const replace = (): void => {
     const exact = gpu.allocations.exactCopy(texture);
     gpu.allocations.forget(texture);
     if ('texture' in stored) {
@@ -89,9 +96,8 @@ export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): 
   gpu.aside(() => {
     const drawTarget = gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING);
     const readTarget = gl.getParameter(gl.READ_FRAMEBUFFER_BINDING);
-    keepingBindings(gl, shrink);
+    keepingBindings(gl, replace);
     gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, drawTarget);
     gl.bindFramebuffer(gl.READ_FRAMEBUFFER, readTarget);
   });
-  return textureOf(data)!;
 }

@@ -38,7 +38,7 @@ export interface TensorData {
 }
 
 export interface WebgpuBackend extends Backend {
-  adapterInfo: unknown;
+  adapterInfo?: { vendor?: string; architecture?: string };
   thresholdToIncreaseWorkgroups: number;
   device: GpuDevice;
   pipelineCache: Record<string, object | undefined>;

@@ -1,6 +1,6 @@
 import { hook, undoAll } from '../../util/hook.js';
 import type { Engine } from '../engine.js';
-import type { ColdCopy, ColdCopyOptions } from '../sandbox.js';
+import type { ColdCopy, ColdCopyOptions } from '../cold-copy.js';
 import type { WebgpuBackend } from './backend.js';
 
 /** A WebGPU backend like the app's, on the same device. */

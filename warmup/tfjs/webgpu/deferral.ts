@@ -1,8 +1,10 @@
 import { messageOf, shaderFailed, WarmupError } from '../../error.js';
+import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
 import { CommandQueue } from '../../webgpu/queue.js';
 import { withFlags, type Engine } from '../engine.js';
+import { interceptReads } from '../intercept.js';
 import {
   mustDownload,
   submitEncoded,
@@ -14,12 +16,6 @@ import { Holds } from './holds.js';
 
 const MAX_COMMANDS = 50_000;
 const MAX_HELD_MB = 512;
-
-export interface DeferralEvents {
-  /** Something could not wait, so pipelines were created synchronously. */
-  blocked(cause: string): void;
-  failed(error: WarmupError): void;
-}
 
 /** A kernel, or the app, may change its arrays once the op has returned. */
 function snapshot([program, output, inputs, uniforms]: Dispatch): Dispatch {
@@ -39,17 +35,16 @@ function snapshot([program, output, inputs, uniforms]: Dispatch): Dispatch {
 export class Deferral {
   readonly #backend: WebgpuBackend;
   readonly #engine: Engine;
-  readonly #events: DeferralEvents;
+  readonly #policy: Policy;
   readonly #holds: Holds;
   readonly #queue: CommandQueue;
   /** Why some data holds no result. */
   readonly #faults = new WeakMap<object, WarmupError>();
-  #error?: WarmupError;
 
-  constructor(backend: WebgpuBackend, engine: Engine, events: DeferralEvents) {
+  constructor(backend: WebgpuBackend, engine: Engine, policy: Policy) {
     this.#backend = backend;
     this.#engine = engine;
-    this.#events = events;
+    this.#policy = policy;
     this.#holds = new Holds(backend, engine);
     this.#queue = new CommandQueue(() => this.#submit());
   }
@@ -61,22 +56,24 @@ export class Deferral {
   hooks(): Undo[] {
     const backend = this.#backend;
     return [
-      hook(backend, 'read', (original, dataId) => this.#read(original, dataId)),
-      hook(backend, 'readSync', (original, dataId) => {
-        if (mustDownload(backend, dataId)) this.#complete(dataId, 'A synchronous read');
-        return original(dataId);
+      interceptReads(backend, 'queue', {
+        read: (original, dataId) => this.#read(original, dataId),
+        readSync: (original, dataId) => {
+          if (mustDownload(backend, dataId)) this.#complete(dataId, 'A synchronous read');
+          return original(dataId);
+        },
       }),
       hook(backend, 'readToGPU', (original, dataId) => {
         this.#complete(dataId, 'dataToGPU()');
         return original(dataId);
       }),
       hook(backend, 'time', (original, work) => {
-        this.#force('Timing');
+        this.flush('Timing');
         return original(work);
       }),
       // A move to another backend frees the buffer whatever its references.
       hook(backend, 'disposeData', (original, dataId, force) => {
-        if (force && this.#holds.has(dataId)) this.#force('A move to another backend');
+        if (force && this.#holds.has(dataId)) this.flush('A move to another backend');
         return original(dataId, force);
       }),
       // The engine's check for leaks would blame a kernel for the temporaries that we hold.
@@ -97,8 +94,8 @@ export class Deferral {
     if (this.cannotWait(dispatch)) {
       // A video's frame depends on no other op, so it may overtake them.
       const cause = 'An op on a video, a canvas or a buffer of the app';
-      if (!this.#readsVideo(inputs)) this.#force(cause);
-      if (pipeline?.isPending) this.#events.blocked(cause);
+      if (!this.#readsVideo(inputs)) this.flush(cause);
+      if (pipeline?.isPending) this.#blocked(cause);
       pipeline?.createNow();
       return this.#run(dispatch, record, pipeline);
     }
@@ -111,13 +108,13 @@ export class Deferral {
       } catch (cause) {
         const error = new WarmupError('RUN_FAILED', `An op threw: ${messageOf(cause)}`, cause);
         this.#faults.set(output.dataId, error);
-        this.#events.failed(error);
+        this.#policy.fail(error);
       }
       release();
     };
     this.#queue.add({ pipeline, run });
-    if (this.#queue.size > MAX_COMMANDS) this.#force(`A backlog of ${MAX_COMMANDS} ops`);
-    if (this.#holds.bytes > MAX_HELD_MB * 2 ** 20) this.#force(`A backlog of ${MAX_HELD_MB} MB`);
+    if (this.#queue.size > MAX_COMMANDS) this.flush(`A backlog of ${MAX_COMMANDS} ops`);
+    if (this.#holds.bytes > MAX_HELD_MB * 2 ** 20) this.flush(`A backlog of ${MAX_HELD_MB} MB`);
   }
 
   async drained(): Promise<void> {
@@ -125,10 +122,9 @@ export class Deferral {
     this.#submit();
   }
 
-  /** Drops the queued ops and rejects the queued reads. No pipeline may be pending. */
-  close(error: WarmupError): void {
-    this.#error = error;
-    this.#queue.force();
+  /** Runs the queue at once. If the GPU is gone, that drops the ops and rejects the reads. */
+  flush(cause: string): void {
+    if (this.#queue.flush()) this.#blocked(cause);
   }
 
   /** The texture of a video's frame expires. */
@@ -139,7 +135,7 @@ export class Deferral {
 
   #run(dispatch: Dispatch, record: (...each: Dispatch) => void, pipeline?: Pipeline): void {
     const [program, output, inputs] = dispatch;
-    let fault = this.#error ?? (pipeline?.failure && shaderFailed(pipeline.failure.cause));
+    let fault = this.#policy.error ?? (pipeline?.failure && shaderFailed(pipeline.failure.cause));
     for (const { dataId } of inputs) fault ??= this.#faults.get(dataId);
     if (fault) return void this.#faults.set(output.dataId, fault);
     if (pipeline) program.pipeline = pipeline.handle;
@@ -165,20 +161,20 @@ export class Deferral {
   }
 
   #complete(dataId: object, cause: string): void {
-    this.#force(cause);
+    this.flush(cause);
     this.#check(dataId);
   }
 
   #check(dataId: object): void {
-    const fault = this.#error ?? this.#faults.get(dataId);
+    const fault = this.#policy.error ?? this.#faults.get(dataId);
     if (fault) throw fault;
   }
 
-  #force(cause: string): void {
-    if (this.#queue.force()) this.#events.blocked(cause);
+  #blocked(cause: string): void {
+    this.#policy.tell((client) => client.blocked(cause, false));
   }
 
   #submit(): void {
-    if (!this.#error) submitEncoded(this.#backend);
+    if (!this.#policy.error) submitEncoded(this.#backend);
   }
 }

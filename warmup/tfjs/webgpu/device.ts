@@ -1,42 +1,37 @@
 import type { ProgramEntry } from '../../../cache/manifest.js';
-import type { Client, Device, LateUse } from '../../device.js';
-import { backendRemoved, blockedBy, shaderFailed, WarmupError } from '../../error.js';
-import { hook, undoAll, undoingAfter, type Undo } from '../../util/hook.js';
-import { Listeners } from '../../util/listeners.js';
+import type { Device } from '../../device.js';
+import { backendRemoved, shaderFailed, WarmupError } from '../../error.js';
+import type { Policy } from '../../policy.js';
+import { undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
 import { PipelinePool } from '../../webgpu/pool.js';
 import type { Engine } from '../engine.js';
+import { interceptReads } from '../intercept.js';
 import { dataOf, mustDownload, type Dispatch, type WebgpuBackend } from './backend.js';
 import { Deferral } from './deferral.js';
 import { capturePipelines } from './pipelines.js';
 
-/** Joins TF.js's WebGPU backend to a pool of pipelines, for as long as the backend lives. */
+/** Joins TF.js's WebGPU backend to a pool of pipelines. */
 export class WebgpuDevice implements Device {
   readonly language = 'wgsl';
-  readonly genericShaders = false;
   readonly window = Infinity;
+  readonly buildsInParallel = true;
   readonly #backend: WebgpuBackend;
+  readonly #policy: Policy;
   readonly #pool: PipelinePool;
   readonly #deferral: Deferral;
-  readonly #clients = new Listeners<Client>();
-  readonly #missListeners = new Listeners<(use: LateUse) => void>();
   readonly #hooks: Undo[];
   /** The data that a sketched op would have written. */
   readonly #sketched = new WeakSet<object>();
-  #defersMisses = false;
   #isSketching = false;
   #drawCount = 0;
-  #error?: WarmupError;
 
-  constructor(backend: WebgpuBackend, engine: Engine) {
+  constructor(backend: WebgpuBackend, engine: Engine, policy: Policy) {
     this.#backend = backend;
+    this.#policy = policy;
     this.#pool = new PipelinePool(backend.device, (pipeline) => this.#settled(pipeline));
-    this.#deferral = new Deferral(backend, engine, {
-      blocked: (cause) =>
-        this.#clients.tell((client) => client.warn('SYNC_READ', blockedBy(cause))),
-      failed: (error) => this.#fail(error),
-    });
+    this.#deferral = new Deferral(backend, engine, policy);
     this.#hooks = [
       ...capturePipelines(backend, this.#pool, (dispatch, record, pipeline) => {
         this.#drawCount++;
@@ -46,26 +41,21 @@ export class WebgpuDevice implements Device {
         else this.#deferral.dispatch(dispatch, record, pipeline);
       }),
       ...this.#deferral.hooks(),
-      hook(backend, 'read', async (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
-      hook(backend, 'readSync', (original, dataId) => this.#zeros(dataId) ?? original(dataId)),
-      hook(backend, 'dispose', (original) => {
-        this.#close(backendRemoved());
-        original();
+      interceptReads(backend, 'skipped', {
+        read: async (original, dataId) => this.#zeros(dataId) ?? original(dataId),
+        readSync: (original, dataId) => this.#zeros(dataId) ?? original(dataId),
       }),
     ];
-    void backend.device.lost.then(() =>
-      this.#close(
+    void backend.device.lost.then(() => {
+      policy.close(
         new WarmupError('CONTEXT_LOST', 'The WebGPU device was lost. Set a new backend.'),
-      ),
-    );
+      );
+      this.release();
+    });
   }
 
   get backlog(): number {
     return this.#pool.backlog;
-  }
-
-  get programCount(): number {
-    return this.#pool.size;
   }
 
   get drawCount(): number {
@@ -73,30 +63,11 @@ export class WebgpuDevice implements Device {
   }
 
   get isBusy(): boolean {
-    return this.#clients.size > 0 || this.backlog > 0;
+    return this.#deferral.isBusy;
   }
 
-  get isClosed(): boolean {
-    return !!this.#error;
-  }
-
-  useGenericShaders(): void {}
-
-  warnLater(): void {}
-
-  buildCommon(): void {}
-
-  deferMisses(on: boolean): void {
-    this.#defersMisses = on;
-  }
-
-  join(client: Client): Undo {
-    if (this.#error) client.fail(this.#error);
-    return this.#clients.add(client);
-  }
-
-  onMiss(listener: (use: LateUse) => void): Undo {
-    return this.#missListeners.add(listener);
+  guard(): Undo {
+    return () => {};
   }
 
   inBackground<T>(work: () => T): T {
@@ -119,8 +90,17 @@ export class WebgpuDevice implements Device {
     const pipeline = this.#pool.obtain(source, () => device.createShaderModule({ code: source }));
     this.#pool.start(pipeline, true);
     pipeline.whenSettled(() => {
-      if (pipeline.failure && !this.#error) onFailure();
+      if (pipeline.failure && !this.#policy.error) onFailure();
     });
+  }
+
+  buildAhead(entry: ProgramEntry): Promise<unknown> {
+    this.replay(entry, () => {});
+    return this.#pool.settled();
+  }
+
+  commonPrograms(): ProgramEntry[] {
+    return [];
   }
 
   has(source: string): boolean {
@@ -139,22 +119,31 @@ export class WebgpuDevice implements Device {
     return mustDownload(this.#backend, dataId);
   }
 
+  release(): void {
+    const { error } = this.#policy;
+    if (!error) this.#deferral.flush('restore()');
+    this.#pool.close(error ?? backendRemoved());
+    this.#deferral.flush('restore()');
+    undoAll(this.#hooks);
+  }
+
   #use(pipeline: Pipeline, dispatch: Dispatch): void {
     const { source } = pipeline;
-    const isWarming = this.#clients.size > 0;
-    if (isWarming) this.#clients.tell((client) => client.used({ source }));
+    const policy = this.#policy;
+    policy.tell((client) => client.used({ source }));
     if (pipeline.isNeeded) return;
     pipeline.isNeeded = true;
-    const linked = !pipeline.isStarted;
-    if (!isWarming) this.#missListeners.tell((listener) => listener({ source, linked }));
-    const mayDefer = isWarming || this.#defersMisses || this.#deferral.isBusy;
+    if (!policy.isWarming) policy.onMiss?.({ source, linked: !pipeline.isStarted });
+    const mayDefer = policy.mayDefer || this.#deferral.isBusy;
     this.#pool.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
   }
 
   #settled({ source, failure, isNeeded }: Pipeline): void {
-    if (!failure) this.#clients.tell((client) => client.compiled(source));
-    else if (isNeeded) this.#fail(this.#error ?? shaderFailed(failure.cause));
-    this.#clients.tell((client) => client.advanced());
+    const policy = this.#policy;
+    policy.links++;
+    if (!failure) policy.tell((client) => client.compiled(source));
+    else if (isNeeded) policy.fail(shaderFailed(failure.cause));
+    policy.tell((client) => client.advanced());
   }
 
   /** TF.js keeps what it reads with the tensor, so real data is read for real, in a sketch too. */
@@ -163,18 +152,5 @@ export class WebgpuDevice implements Device {
     const { dtype, shape } = this.#backend.tensorMap.get(dataId);
     const Values = dtype === 'bool' ? Uint8Array : dtype === 'int32' ? Int32Array : Float32Array;
     return new Values(sizeOf(shape));
-  }
-
-  #fail(error: WarmupError): void {
-    this.#clients.tell((client) => client.fail(error));
-  }
-
-  #close(error: WarmupError): void {
-    if (this.#error) return;
-    this.#error = error;
-    this.#fail(error);
-    this.#pool.close(error);
-    this.#deferral.close(error);
-    undoAll(this.#hooks);
   }
 }

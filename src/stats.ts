@@ -1,0 +1,49 @@
+import type { WarningCode } from '../warmup/error.js';
+import { Owner } from '../warmup/owner/owner.js';
+import { ownersFor } from '../warmup/session/warnings.js';
+import { rendererName, stockPrograms } from '../warmup/tfjs/devices.js';
+import { findEngine, isLoaded, tfjsVersion } from '../warmup/tfjs/engine.js';
+import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
+import { checkOptions, rulesFor, type WarmupOptions } from './options.js';
+
+/** A test holds this to package.json. */
+const VERSION = '1.0.0';
+
+/** About the app's active backend. What is not known yet is null. */
+export interface Stats {
+  version: string;
+  tfjs: string;
+  backend: string | null;
+  renderer: string | null;
+  shaders: 'own' | 'stock' | 'mismatch';
+  /** How many have been linked, and how many of those an op of the app's had to wait for. */
+  programs: number;
+  misses: number;
+  /** From the app's first op to the end of its first read. */
+  firstResultMs: number | null;
+  longestFreezeMs: number;
+  warnings: WarningCode[];
+}
+
+/** Figures to send to analytics as they are. It starts nothing, and changes nothing. */
+export function stats(options: Pick<WarmupOptions, 'tf'> = {}): Stats {
+  checkOptions('stats', options, rulesFor('tf'));
+  const { tf } = options;
+  const backend = isLoaded(tf) ? PinnedBackend.active(findEngine(tf)) : undefined;
+  const owner = backend && Owner.find(backend);
+  const { policy, meter } = owner ?? {};
+  const programs = owner?.programs ?? (backend ? stockPrograms(backend.instance) : 0);
+  const isMismatch = policy?.wantsOwnShaders && policy.verdicts.hasFailed;
+  return {
+    version: VERSION,
+    tfjs: tfjsVersion(tf),
+    backend: backend?.name ?? null,
+    renderer: policy?.renderer ?? (backend ? rendererName(backend.instance) : null),
+    shaders: isMismatch ? 'mismatch' : policy?.usesOwnShaders ? 'own' : 'stock',
+    programs,
+    misses: owner?.missCount ?? programs,
+    firstResultMs: meter?.firstResultMs ?? null,
+    longestFreezeMs: meter?.longestFreezeMs ?? 0,
+    warnings: [...ownersFor(tf).warned],
+  };
+}

@@ -1,0 +1,123 @@
+import { followingBackend, runFunction, warmedFunctions } from '../warmup/run/functions.js';
+import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
+import { runModels } from '../warmup/run/models.js';
+import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
+import { Journal } from '../warmup/session/journal.js';
+import type { Session } from '../warmup/session/session.js';
+import type { Engine, Tensor } from '../warmup/tfjs/engine.js';
+import type { ModelAdapter } from '../warmup/tfjs/models/adapter.js';
+import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
+import type { WarmupOptions } from './options.js';
+import { keyOfFunction, keyOfModels, keyOfOps } from './records/keys.js';
+
+/** Runs what the app asked us to warm. */
+export class TargetRun {
+  /** What the target is known by, in the store and among the watchers of misses, once that is known. */
+  name?: string;
+  /** Whether the app's own part, its download or its function, is still going on. */
+  isLoading: boolean;
+  /** Whether the backends that the app's code moves to get our shaders. */
+  ownShaders = true;
+  readonly #session: Session;
+  readonly #engine: Engine;
+  readonly #target: Target;
+  readonly #options: WarmupOptions;
+  /** Known once the models are. */
+  #jobs?: Job[];
+
+  constructor(session: Session, engine: Engine, target: Target, options: WarmupOptions) {
+    this.#session = session;
+    this.#engine = engine;
+    this.#target = target;
+    this.#options = options;
+    this.name = options.key;
+    this.isLoading = target.kind !== 'models';
+    session.lifetime.atEnd(() => (this.isLoading = false));
+    if (target.kind === 'models') this.#plan(target.models);
+    if (target.kind === 'function') this.name ??= keyOfFunction(target.run);
+  }
+
+  /** Of the models, once they are known. */
+  get weights(): Tensor[] {
+    return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
+  }
+
+  /** Gives a test of whether the app has let go of all the models. It holds none of them. */
+  disposalTest(): () => boolean {
+    return disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
+  }
+
+  /** Gives what the function or the promise gave. */
+  async run(): Promise<unknown> {
+    const value = await this.runOrLoad();
+    await this.runModels();
+    return value;
+  }
+
+  /** The app's own part: its function, or its download. */
+  async runOrLoad(): Promise<unknown> {
+    const target = this.#target;
+    if (target.kind === 'models') return;
+    const running =
+      target.kind === 'function' ? this.#runFunction(target.run) : this.#load(target.loading);
+    return running.finally(() => (this.isLoading = false));
+  }
+
+  async runModels(): Promise<void> {
+    const [session, jobs] = [this.#session, this.#jobs];
+    if (jobs) await session.stopwatch.time('compile', () => runModels(session, jobs));
+  }
+
+  noteWarm(): void {
+    const target = this.#target;
+    if (target.kind === 'function') warmedFunctions(this.#session.owner).add(target.run);
+  }
+
+  #plan(models: unknown): void {
+    this.#jobs = planJobs(adaptersFor(models, this.#engine), this.#options);
+    this.name ??= keyOfModels(this.#jobs);
+    const names = this.#jobs.flatMap(unsampledText);
+    if (!names.length) return;
+    this.#session.warnings.add(
+      'SAMPLE_NEEDED',
+      `Empty strings stand in for "${names.join('", "')}", so real text may need more programs. Pass a sample in \`inputs\`.`,
+    );
+  }
+
+  async #runFunction(run: () => unknown): Promise<unknown> {
+    const session = this.#session;
+    const value = await session.stopwatch.time('compile', () =>
+      this.#following(() => runFunction(session, run, this.#options.repeatable)),
+    );
+    this.name ??= keyOfOps(session.recorder.journal.ops);
+    return value;
+  }
+
+  async #load(loading: Promise<unknown>): Promise<unknown> {
+    const { lifetime, progress, recorder, stopwatch } = this.#session;
+    const journal = new Journal(recorder.journal);
+    progress('load', 0, 0);
+    const value = await stopwatch.time('load', () =>
+      this.#following(() => recorder.until(journal, () => lifetime.race(loading))),
+    );
+    // A wrapper's loader gives no model, but the inference that it ran has been captured.
+    if (holdsModels(value) || !journal.ops.length) this.#plan(value);
+    else journal.commit();
+    return value;
+  }
+
+  /** Runs the app's code, and moves to whichever backend it sets. */
+  #following<T>(work: () => Promise<T>): Promise<T> {
+    const onSwitch = (backend: PinnedBackend): void =>
+      this.#session.attach(backend, this.ownShaders);
+    return followingBackend(this.#session, onSwitch, work);
+  }
+}
+
+function disposalTest(adapters: ModelAdapter[]): () => boolean {
+  const byModel = new WeakMap(adapters.map((adapter) => [adapter.model, adapter]));
+  const models = adapters.map(({ model }) => new WeakRef(model));
+  const isGone = (model: WeakRef<object>): boolean =>
+    byModel.get(model.deref()!)?.isDisposed() ?? true;
+  return () => models.length > 0 && models.every(isGone);
+}

@@ -1,0 +1,96 @@
+// A general program's known-answer test, laid out for the kinds of texture that it is about to draw with.
+import type { DrawState, TextureState } from '../../cache/manifest.js';
+import { sizeOf } from '../util/shapes.js';
+import type { Uniform } from '../webgl/draw.js';
+import { pack } from '../webgl/layout.js';
+import type { Operand } from './kernel.js';
+import { probeCases } from './probe-cases.js';
+import { SPECIALISED_MARK } from './revision.js';
+import { ShaderSource } from './source.js';
+
+/** Enough texels for any case's output. */
+export const [PROBE_WIDTH, PROBE_HEIGHT] = [7, 7];
+const TEXELS = PROBE_WIDTH * PROBE_HEIGHT;
+
+export interface Probe {
+  /** By texture unit. */
+  inputs: (TextureState & { texels: Float32Array | Uint8Array })[];
+  draws: Uniform[][];
+  expected: number;
+  /** Of the texels of each draw in turn, which are `stride` numbers apart. */
+  checksumOf(texels: Float32Array, stride: number): number;
+}
+
+/** Nothing for a shader of TF.js's, or a specialised one. */
+export const familyOf = (source: string): string | undefined =>
+  source.includes(SPECIALISED_MARK) ? undefined : /^\/\/ family (\w+)$/m.exec(source)?.[1];
+
+/** Texels that hold these values, with `unused` in every other lane. */
+function laidOut(
+  values: number[],
+  shape: number[],
+  packed: boolean,
+  length: number,
+  unused: number,
+): Float32Array {
+  const texels = new Float32Array(length).fill(unused);
+  if (packed) pack(values, shape, texels);
+  else texels.set(values);
+  return texels;
+}
+
+export function probeOf(text: string, state: DrawState): Probe | undefined {
+  const packed = state.output.startsWith('RGBA');
+  const [expected, shape, given, ...draws] = probeCases(packed)[familyOf(text)!] ?? [];
+  if (!shape) return;
+  const output: Operand = { shape, packed, width: PROBE_WIDTH, height: PROBE_HEIGHT, offset: 0 };
+  const samplers: Record<string, Operand> = {};
+
+  const inputs = state.inputs.map((input) => {
+    const [shape, ...first] = given[input.name] ?? given['*'] ?? [[]];
+    // The sides stay powers of two, or not, so that the driver builds nothing more.
+    const [width, height] = [input.width + 4, input.height + 4];
+    const packed = input.format.startsWith('RGBA');
+    const length = width * height * (packed ? 4 : 1);
+    const values = Array.from(
+      { length: sizeOf(shape) },
+      (_, i) => first[i] ?? ((i * i + 3 * i) % 11) - 4,
+    );
+    samplers[input.name] = { shape, packed, width, height, offset: 0 };
+    const texels =
+      input.format === 'RGBA8'
+        ? Uint8Array.from({ length }, (_, i) => 9 * (i % (4 * width)))
+        : laidOut(values, shape, packed, length, NaN);
+    return { ...input, width, height, texels };
+  });
+
+  const source = new ShaderSource(text);
+  const order = Array.from({ length: sizeOf(shape) }, (_, index) => index);
+  const indices = laidOut(order, shape, packed, (packed ? 4 : 1) * TEXELS, -1);
+  // A few cases divide, which GLSL does not do exactly.
+  const tolerance = state.output.includes('16') ? 2e-3 : 1e-4;
+  const codeOf = (value: number): number => {
+    // A driver may turn NaN into an infinity in a half float.
+    if (!Number.isFinite(value)) return 1001;
+    const sixteenths = Math.round(16 * value);
+    const isNear = Math.abs(value - sixteenths / 16) <= tolerance * Math.max(1, Math.abs(value));
+    return isNear ? sixteenths : NaN;
+  };
+  return {
+    inputs,
+    draws: draws.map((own) =>
+      source.uniforms({ samplers, uniforms: { isProbe: true, ...draws[0], ...own } }, output),
+    ),
+    expected,
+    checksumOf(texels, stride) {
+      let sum = 0;
+      for (const draw of draws.keys()) {
+        indices.forEach((index, lane) => {
+          const value = texels[draw * stride + (packed ? lane : 4 * lane)];
+          if (index >= 0) sum += (index + 1 + draw) * codeOf(value);
+        });
+      }
+      return sum;
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import type { Op } from '../../cache/manifest.js';
+import type { LateUse, Policy } from '../policy.js';
+import { READ_BACK } from '../session/journal.js';
+import { opOf, type Engine } from '../tfjs/engine.js';
+import { interceptKernels } from '../tfjs/intercept.js';
+import type { Undo } from '../util/hook.js';
+import { Lru } from '../util/lru.js';
+
+/** The most recent calls that still hear of misses. */
+const MAX_WATCHERS = 32;
+
+/** It outlives its call, so it must hold neither the session nor the model. */
+export type MissWatcher = (use: LateUse, op: Op) => void;
+
+/** Tells watchers what one backend compiles outside any warm-up, and for which op. */
+export class Misses {
+  count = 0;
+  readonly #engine: Engine;
+  readonly #policy: Policy;
+  readonly #watchers = new Lru<MissWatcher>(MAX_WATCHERS);
+  /** That of `install`, which stays however many calls follow. */
+  standing?: MissWatcher;
+  /** The running kernel's misses, which wait for its output shapes. */
+  #inKernel?: LateUse[];
+
+  constructor(engine: Engine, policy: Policy) {
+    this.#engine = engine;
+    this.#policy = policy;
+  }
+
+  /** A watcher replaces an earlier one of the same name. */
+  add(name: string, watcher: MissWatcher): void {
+    this.#watchers.set(name, watcher);
+  }
+
+  watch(): Undo {
+    this.#policy.onMiss = (use) => {
+      this.count += +use.linked;
+      if (this.#inKernel) return void this.#inKernel.push(use);
+      const inputShapes = use.shapes ?? [];
+      this.#tell(use, { kernel: READ_BACK, inputShapes, outputShapes: [], count: 1 });
+    };
+    return interceptKernels(this.#engine, 'misses', (call, run) => {
+      if (this.#inKernel) return run();
+      const uses: LateUse[] = (this.#inKernel = []);
+      try {
+        const outputs = run();
+        for (const use of uses) this.#tell(use, opOf(call, outputs));
+        return outputs;
+      } finally {
+        this.#inKernel = undefined;
+      }
+    });
+  }
+
+  /** Never inside a kernel, where the app's callback could run ops of its own. */
+  #tell(use: LateUse, op: Op): void {
+    for (const watcher of [this.standing, ...this.#watchers.values()]) {
+      if (watcher) queueMicrotask(() => watcher(use, op));
+    }
+  }
+}

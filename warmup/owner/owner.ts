@@ -1,0 +1,131 @@
+import type { Flags } from '../../cache/manifest.js';
+import { plainDevice, type Device } from '../device.js';
+import { backendRemoved } from '../error.js';
+import { Policy } from '../policy.js';
+import { isGpu, newDevice, rendererName, stockPrograms } from '../tfjs/devices.js';
+import type { PinnedBackend } from '../tfjs/pinned-backend.js';
+import { hook, undoAll, type Undo } from '../util/hook.js';
+import { Meter } from './meter.js';
+import { Misses } from './misses.js';
+import { ownersOf } from './table.js';
+
+/** An app that keeps meeting new programs must not hold `restore` off for ever. */
+const MAX_DRAINS = 8;
+
+/**
+ * Owns every hook, policy and listener that we have on one backend, and can take them all off. At first
+ * it only observes.
+ */
+export class Owner {
+  readonly backend: PinnedBackend;
+  readonly policy = new Policy();
+  readonly meter = new Meter(this);
+  readonly misses: Misses;
+  readonly #atEnd: Undo[] = [];
+  readonly #slots = new Map<object, unknown>();
+  #device?: Device;
+  /** How many programs TF.js had when we took over. */
+  #adopted = 0;
+  #isEnding = false;
+
+  private constructor(backend: PinnedBackend) {
+    const { engine, instance } = (this.backend = backend);
+    const { byBackend, hooked } = ownersOf(engine);
+    this.misses = new Misses(engine, this.policy);
+    byBackend.set(instance, this);
+    if (!isGpu(backend)) return;
+    const release = (): Promise<void> => this.#release();
+    hooked.add(release);
+    this.policy.renderer = rendererName(instance);
+    this.atEnd(
+      () => hooked.delete(release),
+      () => byBackend.delete(instance),
+      this.meter.watch(backend),
+      hook(instance, 'dispose', (original) => {
+        this.policy.close(backendRemoved());
+        this.#end();
+        original();
+      }),
+    );
+  }
+
+  static of(backend: PinnedBackend): Owner {
+    return Owner.find(backend) ?? new Owner(backend);
+  }
+
+  static find({ engine, instance }: PinnedBackend): Owner | undefined {
+    return ownersOf(engine).byBackend.get(instance) as Owner | undefined;
+  }
+
+  get device(): Device {
+    return this.#device ?? plainDevice();
+  }
+
+  /** Whether its backend has been removed, its GPU lost, or `restore` called. */
+  get isOver(): boolean {
+    return this.#isEnding || !!this.policy.error;
+  }
+
+  /** How many programs have been linked on its backend. */
+  get programs(): number {
+    const isOurs = this.#device?.language;
+    return isOurs ? this.#adopted + this.policy.links : stockPrograms(this.backend.instance);
+  }
+
+  /** How many of those an op of the app's had to wait for. Without us, that is all of them. */
+  get missCount(): number {
+    return this.#device?.language ? this.#adopted + this.misses.count : this.programs;
+  }
+
+  /** Routes the backend's GPU work through us from now on. */
+  takeOver(ownShaders: boolean): Device {
+    const { backend, policy } = this;
+    if (!this.#device) {
+      this.#adopted = this.programs;
+      const device = (this.#device = backend.run(() => newDevice(backend, policy)));
+      this.atEnd(() => device.release());
+      if (device.language) this.atEnd(this.misses.watch());
+    }
+    policy.wantsOwnShaders = ownShaders && this.#device.language === 'glsl';
+    return this.#device;
+  }
+
+  /** Sets a flag of TF.js's, which `restore` gives back unless the app has changed it since. */
+  setFlag(flag: string, value: Flags[string]): void {
+    const { backend } = this;
+    const { ENV: env } = backend.engine;
+    const before = backend.run(() => env.flags[flag]);
+    backend.run(() => env.set(flag, value));
+    this.atEnd(() =>
+      backend.run(() => {
+        if (!this.#isEnding || env.flags[flag] !== value) return;
+        if (before === undefined) delete env.flags[flag];
+        else env.set(flag, before);
+      }),
+    );
+  }
+
+  /** What a feature keeps about this backend, under a key of its own. */
+  slot<T>(key: object, make: () => T): T {
+    if (!this.#slots.has(key)) this.#slots.set(key, make());
+    return this.#slots.get(key) as T;
+  }
+
+  /** The steps run last first, when the backend is removed or restored. */
+  atEnd(...steps: Undo[]): void {
+    this.#atEnd.push(...steps);
+  }
+
+  async #release(): Promise<void> {
+    this.#isEnding = true;
+    for (let round = 0; round < MAX_DRAINS; round++) {
+      await this.device.drained();
+      if (!this.device.backlog) break;
+    }
+    this.#end();
+  }
+
+  #end(): void {
+    undoAll(this.#atEnd);
+  }
+}
