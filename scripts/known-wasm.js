@@ -1,4 +1,4 @@
-// Writes warmup/bridge/known-wasm.ts, by running the bridge's proof on every build of every version of
+// Writes src/bridge/known-wasm.ts, by running the bridge's proof on every build of every version of
 // TF.js's WASM backend that we support. Run it after a change to the table. It takes some minutes.
 import { writeFileSync } from 'node:fs';
 import { setUp } from './setup.js';
@@ -30,7 +30,7 @@ for (const [build, kernels] of unproven) {
   rows.set(key, [...(rows.get(key) ?? []), build]);
 }
 writeFileSync(
-  new URL('../warmup/bridge/known-wasm.ts', import.meta.url),
+  new URL('../src/bridge/known-wasm.ts', import.meta.url),
   `// Written by scripts/known-wasm.js.
 
 /** The builds of TF.js's WASM backend that the proof has run on, and the kernels that failed on each. */

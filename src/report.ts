@@ -61,13 +61,13 @@ async function runSession<T>(
 
   const outcome = result.value;
   const backend = session.isAttached ? session.backend : outcome.backend;
-  const programs = tally.count(recorder.journal);
+  const programs = tally.count(recorder.recording);
   session.progress('done', programs.total, programs.total);
   const report = {
     ...outcome,
     backend: backend?.name ?? 'none',
     programs,
-    ops: recorder.journal.ops,
+    ops: recorder.recording.ops,
     timings,
     warnings: warnings.list,
     ...(backend && runtimeInfo(backend)),

@@ -2,7 +2,7 @@ import { followingBackend, runFunction, warmedFunctions } from '../warmup/run/fu
 import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
 import { runModels } from '../warmup/run/models.js';
 import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
-import { Journal } from '../warmup/session/journal.js';
+import { Recording } from '../warmup/session/recording.js';
 import type { Session } from '../warmup/session/session.js';
 import type { Engine, Tensor } from '../warmup/tfjs/engine.js';
 import type { ModelAdapter } from '../warmup/tfjs/models/adapter.js';
@@ -89,20 +89,20 @@ export class TargetRun {
     const value = await session.stopwatch.time('compile', () =>
       this.#following(() => runFunction(session, run, this.#options.repeatable)),
     );
-    this.name ??= keyOfOps(session.recorder.journal.ops);
+    this.name ??= keyOfOps(session.recorder.recording.ops);
     return value;
   }
 
   async #load(loading: Promise<unknown>): Promise<unknown> {
     const { lifetime, progress, recorder, stopwatch } = this.#session;
-    const journal = new Journal(recorder.journal);
+    const recording = new Recording(recorder.recording);
     progress('load', 0, 0);
     const value = await stopwatch.time('load', () =>
-      this.#following(() => recorder.until(journal, () => lifetime.race(loading))),
+      this.#following(() => recorder.until(recording, () => lifetime.race(loading))),
     );
     // A wrapper's loader gives no model, but the inference that it ran has been captured.
-    if (holdsModels(value) || !journal.ops.length) this.#plan(value);
-    else journal.commit();
+    if (holdsModels(value) || !recording.ops.length) this.#plan(value);
+    else recording.commit();
     return value;
   }
 

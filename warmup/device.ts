@@ -22,7 +22,7 @@ export interface Device {
   /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */
   inBackground<T>(work: () => T): T;
   /** Runs ops whose results nobody will look at, so that the device need not compute them. */
-  sketch<T>(work: () => T): T;
+  dryRun<T>(work: () => T): T;
   /** Resolves once all the work submitted so far has run. */
   drained(): Promise<unknown>;
   /** Starts compiling a manifest's entry. */
@@ -53,7 +53,7 @@ export const plainDevice = (limitation?: Warning, release = nothing): Device => 
   isBusy: false,
   guard: () => nothing,
   inBackground: (work) => work(),
-  sketch: (work) => work(),
+  dryRun: (work) => work(),
   drained: async () => {},
   replay: nothing,
   buildAhead: async () => {},

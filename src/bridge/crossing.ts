@@ -1,8 +1,8 @@
 import { within } from '../../cache/clock.js';
-import { Detour } from '../../warmup/bridge/detour.js';
-import type { Trusted } from '../../warmup/bridge/helper.js';
-import { rehearse } from '../../warmup/bridge/rehearse.js';
-import { startHelpers } from '../../warmup/bridge/start.js';
+import { Detour } from './detour.js';
+import type { Trusted } from './fallback.js';
+import { rehearse } from './rehearse.js';
+import { startFallbacks } from './start.js';
 import type { Device } from '../../warmup/device.js';
 import { messageOf, type ErrorCode, type WarmupError } from '../../warmup/error.js';
 import { warmedFunctions } from '../../warmup/run/functions.js';
@@ -15,30 +15,30 @@ import { awaitedLater } from '../../warmup/util/values.js';
 import { withDefaults, type WarmupOptions } from '../options.js';
 import type { TargetRun } from '../target-run.js';
 
-/** How long a target that is ready waits for the helper to load. After that the GPU is the quicker. */
-const HELPER_PATIENCE_MS = 3000;
-/** After these the GPU cannot answer, so the helper goes on doing so. */
+/** How long a target that is ready waits for the fallback to load. After that the GPU is the quicker. */
+const FALLBACK_PATIENCE_MS = 3000;
+/** After these the GPU cannot answer, so the fallback goes on doing so. */
 const GPU_FAILURES: ErrorCode[] = ['CONTEXT_LOST', 'SHADER_FAILED'];
 
 /** What `bridge` does in the place of a warm-up's run, and how it ends. */
 export class Crossing {
-  /** Resolves as soon as a helper answers for the app. With no helper, it never does. */
+  /** Resolves as soon as a fallback answers for the app. With no fallback, it never does. */
   readonly answering: Promise<{ value: unknown; via: string }>;
   readonly #target: Target;
   readonly #defersMisses: boolean;
-  readonly #helpers?: Promise<Trusted[]>;
+  readonly #fallbacks?: Promise<Trusted[]>;
   #onAnswering!: (answer: { value: unknown; via: string }) => void;
   #joining?: Promise<string | void>;
   #detour?: Detour;
   #mayJoin = true;
 
-  /** Starts loading the helper at once, beside the GPU's own start and the model's download. */
+  /** Starts loading the fallback at once, beside the GPU's own start and the model's download. */
   constructor(target: Target, via: string, options: WarmupOptions) {
     this.answering = new Promise((resolve) => (this.#onAnswering = resolve));
     this.#target = target;
     this.#defersMisses = withDefaults(options).deferMisses !== false;
     if (isLoaded(options.tf) && isKnownEngine(findEngine(options.tf))) {
-      this.#helpers = awaitedLater(startHelpers(findEngine(options.tf), via));
+      this.#fallbacks = awaitedLater(startFallbacks(findEngine(options.tf), via));
     }
   }
 
@@ -49,7 +49,7 @@ export class Crossing {
     if (target.kind === 'function') {
       await (warmedFunctions(owner).has(target.run)
         ? this.#giveUp()
-        : this.#waitForHelper(session));
+        : this.#waitForFallback(session));
     }
     const value = await call.runOrLoad();
     const { weights } = call;
@@ -85,14 +85,14 @@ export class Crossing {
     }
   }
 
-  /** Tells the app that a helper answers, once one can. */
+  /** Tells the app that a fallback answers, once one can. */
   async #answer(session: Session, value: unknown, weights: Tensor[]): Promise<void> {
     const { lifetime, device, owner } = session;
     const live = (): Tensor[] => weights.filter((weight) => !weight.isDisposed);
-    await this.#waitForHelper(session);
+    await this.#waitForFallback(session);
     const detour = this.#detour;
     if (!detour) return;
-    // TF.js keeps what it has read, so the helper will find these without blocking.
+    // TF.js keeps what it has read, so the fallback will find these without blocking.
     const onGpu = live().filter(({ dataId }) => device.mustDownload(dataId));
     await lifetime.race(Promise.all(onGpu.map((weight) => weight.data())));
     // Should the call be aborted, what is still cold must not freeze the page either.
@@ -104,23 +104,23 @@ export class Crossing {
     for (const weight of live()) detour.keepCopy(weight);
   }
 
-  /** Gives the reason if no helper can answer. */
+  /** Gives the reason if no fallback can answer. */
   #join({ backend, device, owner }: Session): Promise<string | void> {
     const join = async (): Promise<void> => {
       if (!device.language) {
         throw new Error(`The active backend, "${backend.name}", has no shaders that we can warm.`);
       }
-      const helpers = await this.#helpers!;
-      if (this.#mayJoin && !owner.isOver) this.#detour = Detour.join(owner, helpers);
+      const fallbacks = await this.#fallbacks!;
+      if (this.#mayJoin && !owner.isOver) this.#detour = Detour.join(owner, fallbacks);
     };
     return (this.#joining ??= join().catch(messageOf));
   }
 
-  async #waitForHelper(session: Session): Promise<void> {
+  async #waitForFallback(session: Session): Promise<void> {
     if (this.#detour || !this.#mayJoin) return;
-    const late = (): string => `It has not loaded in ${HELPER_PATIENCE_MS} ms.`;
+    const late = (): string => `It has not loaded in ${FALLBACK_PATIENCE_MS} ms.`;
     const problem = await session.lifetime.race(
-      within(HELPER_PATIENCE_MS, this.#join(session), late),
+      within(FALLBACK_PATIENCE_MS, this.#join(session), late),
     );
     if (!problem) return;
     session.warnings.add(

@@ -79,8 +79,8 @@ export class Manifests {
 
   /** Stores the misses from now on, if there is a store. */
   learner(): MissWatcher | undefined {
-    const { journal } = this.#session.recorder;
-    return this.#recall.isWritable ? learner(this.#destination(), journal) : undefined;
+    const { recording } = this.#session.recorder;
+    return this.#recall.isWritable ? learner(this.#destination(), recording) : undefined;
   }
 
   /** Ends the save. What earlier visits used, and this one has not, then replays behind the app. */
@@ -100,7 +100,7 @@ export class Manifests {
   /** It grows when the driver refuses a program, or when another one is used. */
   #findings(): number {
     const { recorder, tally } = this.#session;
-    return tally.refusals + recorder.journal.sources.length;
+    return tally.refusals + recorder.recording.sources.length;
   }
 
   #destination(): Destination {
@@ -111,7 +111,7 @@ export class Manifests {
   #save(): Promise<void> {
     const { recorder, tally } = this.#session;
     return this.#recall.update(() =>
-      adding(this.#destination(), [recorder.journal], (source) => tally.wasRefused(source)),
+      adding(this.#destination(), [recorder.recording], (source) => tally.wasRefused(source)),
     );
   }
 

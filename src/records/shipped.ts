@@ -53,8 +53,8 @@ export function reviewShipped(
   environment: Environment,
   weights: Tensor[],
 ): ManifestUse {
-  const { ops } = recorder.journal;
-  const needed = recorder.journal.entriesOf(device).map(({ source }) => source);
+  const { ops } = recorder.recording;
+  const needed = recorder.recording.entriesOf(device).map(({ source }) => source);
   const held = new Set(shipped.programs.map(({ source }) => source));
   // Another release's manifest is not replayed, so not even the texts that it shares are of use.
   const lacking = needed.filter((source) => !held.has(source) || !isCurrent(shipped.environment));

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { buildSync } from 'esbuild';
 import { root } from '../../scripts/setup.js';
-import { KNOWN_WASM } from '../../dist/esm/warmup/bridge/known-wasm.js';
+import { KNOWN_WASM } from '../../dist/esm/src/bridge/known-wasm.js';
 import { differs } from '../support/expect.js';
 import { proveVersions } from '../support/wasm-builds.js';
 import { start } from './harness.js';

@@ -40,7 +40,7 @@ for (const [entry, names, limit] of [
 
 test('the bridge is in no bundle but one that imports it', async () => {
   const bridgeFiles = async (entry, names) =>
-    (await bundleOf(entry, names)).moduleIds.filter((id) => /dist.esm.*(bridge|twins)/.test(id));
+    (await bundleOf(entry, names)).moduleIds.filter((id) => /dist.esm.*(bridge|mirrors)/.test(id));
   assert.deepEqual(await bridgeFiles('index', 'warmup'), []);
   assert.notDeepEqual(await bridgeFiles('bridge', 'bridge'), []);
 });

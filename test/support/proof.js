@@ -1,6 +1,6 @@
 // The bridge's proof: every call that its table lets a backend answer must give WebGL's answer.
-import { Helper } from '/dist/esm/warmup/bridge/helper.js';
-import { rulesFor } from '/dist/esm/warmup/bridge/proven.js';
+import { Fallback } from '/dist/esm/src/bridge/fallback.js';
+import { rulesFor } from '/dist/esm/src/bridge/proven.js';
 import { buildOf } from '/dist/esm/warmup/tfjs/cpu-backends.js';
 import { startBackend } from '/dist/esm/warmup/tfjs/registry.js';
 import { callDiffers, describeCall, recordKernels } from './kernel-log.js';
@@ -93,7 +93,7 @@ export async function prove(kind, recordings, skipped = []) {
   const backend = await startBackend(tf.engine(), kind);
   const rules = rulesFor(kind);
   for (const kernel of skipped) rules.delete(kernel);
-  const helper = new Helper({ backend, rules });
+  const helper = new Fallback({ backend, rules });
   const guard = kind === 'wasm' ? guardHeap(backend.instance) : undefined;
   const untested = new Set(entriesOf(rules));
   const outcome = { faults: [], build: guard && buildOf(backend.instance) };

@@ -192,9 +192,9 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual([gl.draws.length, gl.links], [4, ['a']]);
     });
 
-    test('covers one texel in a sketch, unless told to draw whole', async () => {
+    test('covers one texel in a dry run, unless told to draw whole', async () => {
       const { gl, gpu, draw, idle } = start();
-      gpu.sketching(() => {
+      gpu.dryRunning(() => {
         draw('a');
         gpu.drawingWhole(() => draw('b'));
       });
@@ -292,7 +292,7 @@ for (const parallelCompile of [false, true]) {
       });
     }
 
-    test('is not forced by more programs than the pool holds', async () => {
+    test('is not forced by more programs than the cache holds', async () => {
       const { gl, draw, drawn, idle, warnings, errors } = start();
       const sources = Array.from({ length: 2200 }, (_, index) => `text ${index % 2100}`);
       for (const source of sources) draw(source);
@@ -301,11 +301,11 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual([gl.blockingQueries, warnings, errors], [[], [], []]);
     });
 
-    test('skips a sketch on a used texture if its program is built or on its way', async () => {
+    test('skips a dry run on a used texture if its program is built or on its way', async () => {
       const { gpu, draw, drawn, idle } = start();
       const output = draw('a');
       await idle();
-      gpu.sketching(() => [...'abb'].forEach((source) => draw(source, { output })));
+      gpu.dryRunning(() => [...'abb'].forEach((source) => draw(source, { output })));
       await idle();
       assert.deepEqual(drawn(), ['a', 'b']);
     });

@@ -1,6 +1,6 @@
 import type { Op } from '../../cache/manifest.js';
 import type { LateUse, Policy } from '../policy.js';
-import { READ_BACK } from '../session/journal.js';
+import { READ_BACK } from '../session/recording.js';
 import { opOf, type Engine } from '../tfjs/engine.js';
 import { interceptKernels } from '../tfjs/intercept.js';
 import type { Undo } from '../util/hook.js';

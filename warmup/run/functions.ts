@@ -18,7 +18,7 @@ export async function runFunction<T>(
   const { lifetime, recorder } = session;
   const showProgress = (): void => {
     const { backlog } = session.device;
-    const done = Math.max(0, recorder.journal.sources.length - backlog);
+    const done = Math.max(0, recorder.recording.sources.length - backlog);
     // How much more a function will ask for is unknown.
     session.progress('compile', done, done + backlog, done / (done + 8));
   };
@@ -28,9 +28,9 @@ export async function runFunction<T>(
   const seesOps = isKnownEngine(session.backend.engine);
   const value = await (repeatable && seesOps
     ? runRepeatedly(session, run)
-    : recorder.until(recorder.journal, () => lifetime.race(run())));
-  await recorder.until(recorder.journal, () => lifetime.race(readTensorsIn(value)));
-  if (seesOps && recorder.journal.isEmpty) {
+    : recorder.until(recorder.recording, () => lifetime.race(run())));
+  await recorder.until(recorder.recording, () => lifetime.race(readTensorsIn(value)));
+  if (seesOps && recorder.recording.isEmpty) {
     const advice = 'Run an inference in it, or pass the TF.js that it uses as `tf`.';
     session.warnings.add('NOTHING_CAPTURED', `The function ran no op that we could see. ${advice}`);
   }

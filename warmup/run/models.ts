@@ -1,6 +1,6 @@
 import type { Flags } from '../../cache/manifest.js';
 import { messageOf, WarmupError } from '../error.js';
-import { Journal } from '../session/journal.js';
+import { Recording } from '../session/recording.js';
 import type { Session } from '../session/session.js';
 import { isTensor } from '../tfjs/engine.js';
 import type { Steppable } from '../tfjs/models/adapter.js';
@@ -17,7 +17,7 @@ interface Memo {
   request: string;
   samples: WeakSet<object>;
   flags: Flags;
-  journal: Journal;
+  recording: Recording;
 }
 
 const memosOf = ({ owner }: Session): WeakMap<object, Memo> =>
@@ -36,9 +36,9 @@ export async function runModels(session: Session, jobs: Job[]): Promise<void> {
       const message = 'This model is not one we know, so it runs in one piece.';
       session.warnings.add('UNKNOWN_INTERNALS', message);
     }
-    const journal = earlierJournal(session, job) ?? (await runJob(session, job, () => done++));
-    remember(session, job, journal);
-    session.recorder.journal.addAll(journal);
+    const recording = earlierRecording(session, job) ?? (await runJob(session, job, () => done++));
+    remember(session, job, recording);
+    session.recorder.recording.addAll(recording);
   }
 }
 
@@ -50,25 +50,25 @@ const requestOf = ({ runs, outputs }: Job): string =>
 
 const flagsOf = ({ backend }: Session): Flags => backend.run(() => backend.engine.ENV.flags);
 
-function remember(session: Session, job: Job, journal: Journal): void {
+function remember(session: Session, job: Job, recording: Recording): void {
   memosOf(session).set(job.adapter.model, {
     request: requestOf(job),
     samples: new WeakSet(samplesOf(job)),
     flags: { ...flagsOf(session) },
-    journal,
+    recording,
   });
 }
 
 /** What an earlier call recorded for the same job, if all of that is still warm. */
-function earlierJournal(session: Session, job: Job): Journal | undefined {
+function earlierRecording(session: Session, job: Job): Recording | undefined {
   const memo = memosOf(session).get(job.adapter.model);
   const flags = flagsOf(session);
   const isWarm =
     memo?.request === requestOf(job) &&
     samplesOf(job).every((dataId) => memo.samples.has(dataId)) &&
     Object.entries(memo.flags).every(([flag, value]) => flags[flag] === value) &&
-    memo.journal.sources.every((source) => session.device.has(source));
-  return isWarm ? memo.journal : undefined;
+    memo.recording.sources.every((source) => session.device.has(source));
+  return isWarm ? memo.recording : undefined;
 }
 
 /** Makes the job's runs until they take the same path as the app's will. */
@@ -76,24 +76,24 @@ export async function runJob(
   session: Session,
   job: Job<Steppable>,
   onStep: () => void,
-): Promise<Journal> {
-  const whole = new Journal();
-  let asSketch = job.adapter.pure;
+): Promise<Recording> {
+  const whole = new Recording();
+  let isDry = job.adapter.pure;
   try {
     for (let passes = 1; ; passes++) {
       const { refusals } = session.tally;
-      const journal = new Journal(whole);
+      const recording = new Recording(whole);
       const placement = new Placement(session.backend.engine, session.device);
-      const options = { journal, onStep, hooks: () => [placement.watch()] };
+      const options = { recording, onStep, hooks: () => [placement.watch()] };
       for (const run of job.runs) {
-        while ((await new Pass(session, options).run(job, run, asSketch)) === 'needs values') {
-          asSketch = false;
+        while ((await new Pass(session, options).run(job, run, isDry)) === 'needs values') {
+          isDry = false;
         }
       }
       // Where the driver refused a shader of ours, the app's run will take TF.js's path.
       const hasChanged = placement.hasChanged || session.tally.refusals > refusals;
       if (hasChanged && passes < MAX_PASSES) continue;
-      journal.commit();
+      recording.commit();
       return whole;
     }
   } catch (error) {

@@ -1,6 +1,6 @@
 import { within } from '../../cache/clock.js';
 import type { Device } from '../device.js';
-import { Journal } from '../session/journal.js';
+import { Recording } from '../session/recording.js';
 import { Interruption, retry } from '../session/retry.js';
 import type { Session } from '../session/session.js';
 import { clone, disposeUnkept, isTensor, type Tensor } from '../tfjs/engine.js';
@@ -9,14 +9,14 @@ import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { outsideScopes } from '../tfjs/scopes.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
 import { makeInput, type Job, type Run } from './inputs.js';
-import { Sketch } from './sketch.js';
+import { DryRun } from './dry-run.js';
 
 /** A failed call stops a model's run at its next step, and leaves it this long to clean up. */
 const CLEAN_UP_MS = 500;
 
 export interface PassOptions {
   /** Where the ops and programs go. */
-  journal: Journal;
+  recording: Recording;
   /** More hooks, to have on during each step. */
   hooks(): Undo[];
   onStep(): void;
@@ -28,24 +28,24 @@ export class Pass {
   readonly #backend: PinnedBackend;
   readonly #device: Device;
   readonly #options: PassOptions;
-  readonly #journal: Journal;
+  readonly #recording: Recording;
   readonly #tensors: Tensor[] = [];
-  #sketch?: Sketch;
+  #dryRun?: DryRun;
 
   constructor(session: Session, options: PassOptions) {
     this.#session = session;
     this.#backend = session.backend;
     this.#device = session.device;
     this.#options = options;
-    this.#journal = new Journal(options.journal);
+    this.#recording = new Recording(options.recording);
   }
 
-  /** Gives `'needs values'` if it was a sketch and the model reads what it computes. */
-  async run(job: Job<Steppable>, run: Run, asSketch: boolean): Promise<'done' | 'needs values'> {
+  /** Gives `'needs values'` if it was a dry run and the model reads what it computes. */
+  async run(job: Job<Steppable>, run: Run, isDry: boolean): Promise<'done' | 'needs values'> {
     const { lifetime } = this.#session;
     try {
       const inputs = this.#owning(() => this.#inputsFor(job, run));
-      if (asSketch) this.#sketch = new Sketch(this.#backend, this.#device, inputs);
+      if (isDry) this.#dryRun = new DryRun(this.#backend, this.#device, inputs);
       // Only our own shaders serve a sequence of any length.
       const abridged = this.#session.owner.policy.usesOwnShaders;
       const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs, abridged);
@@ -56,10 +56,10 @@ export class Pass {
       // A graph may give one of its weights as an output.
       this.#tensors.push(...results.filter((result) => result.id > inputs[0]?.id));
       await this.#readBack(results);
-      this.#journal.commit();
+      this.#recording.commit();
       return 'done';
     } catch (error) {
-      if (!this.#sketch?.wasRead) throw error;
+      if (!this.#dryRun?.wasRead) throw error;
       lifetime.check();
       return 'needs values';
     } finally {
@@ -79,12 +79,12 @@ export class Pass {
   /** The app will read the outputs, and reading needs a program too. */
   async #readBack(results: Tensor[]): Promise<void> {
     const read = (): Promise<unknown>[] => results.map((result) => result.data());
-    const wasSketch = !!this.#sketch;
-    this.#sketch = undefined;
+    const wisDry = !!this.#dryRun;
+    this.#dryRun = undefined;
     const isReal = (result: Tensor): boolean => !this.#tensors.includes(result) || result.kept;
     // TF.js keeps what it has read, so a weight that is an output must be read whole.
-    const asSketch = wasSketch && !results.some(isReal);
-    const reads = await this.#step(() => (asSketch ? this.#device.sketch(read) : read()));
+    const isDry = wisDry && !results.some(isReal);
+    const reads = await this.#step(() => (isDry ? this.#device.dryRun(read) : read()));
     await this.#session.lifetime.race(Promise.all(reads));
   }
 
@@ -94,13 +94,13 @@ export class Pass {
     return retry(lifetime, async (attempt) => {
       await pacer.next(this.#device);
       // Only an exception can leave TF.js's executor.
-      if (this.#sketch?.wasRead) throw new Interruption();
-      const seen = new Journal(this.#journal);
+      if (this.#dryRun?.wasRead) throw new Interruption();
+      const seen = new Recording(this.#recording);
       const during = [
         // An asynchronous read leaves its values with the tensor, for the second try to find.
         interrupter.allow(attempt, attempt.index ? 'compiling' : 'downloading'),
         ...hooks(),
-        ...(this.#sketch?.hooks() ?? []),
+        ...(this.#dryRun?.hooks() ?? []),
       ];
       const recorded = (): T => recorder.during(seen, work);
       const result = undoingAfter(during, () => this.#owning(recorded, (x) => attempt.own(x)));

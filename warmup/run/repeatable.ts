@@ -1,4 +1,4 @@
-import { Journal } from '../session/journal.js';
+import { Recording } from '../session/recording.js';
 import { Interruption, retry, type Attempt } from '../session/retry.js';
 import type { Session } from '../session/session.js';
 import { onNewTensor } from '../tfjs/engine.js';
@@ -22,9 +22,9 @@ export async function runRepeatedly<T>(
     if (attempt.index) await session.drained();
     // In a task of its own, the promise steps that follow the call are the function's alone.
     await lifetime.race(nextTask());
-    const journal = new Journal(recorder.journal);
-    const value = await recorder.until(journal, () => interruptibly(session, attempt, run));
-    if (!attempt.resumesAfter) journal.commit();
+    const recording = new Recording(recorder.recording);
+    const value = await recorder.until(recording, () => interruptibly(session, attempt, run));
+    if (!attempt.resumesAfter) recording.commit();
     return value;
   };
   // Some libraries drop the rejection, and their own promise then never settles.

@@ -3,14 +3,14 @@ import type { ProgramUse } from '../policy.js';
 import { opOf, type Engine } from '../tfjs/engine.js';
 import { interceptKernels } from '../tfjs/intercept.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
-import { Journal } from './journal.js';
+import { Recording } from './recording.js';
 
 /** Writes down the ops and programs of a call's own work. */
 export class Recorder {
   /** All that the call has used. */
-  readonly journal = new Journal();
+  readonly recording = new Recording();
   /** Set while the code that is running is taken for the call's own. */
-  #into?: Journal;
+  #into?: Recording;
   #kernel?: string;
 
   /** The outermost kernel that is running. */
@@ -33,13 +33,13 @@ export class Recorder {
   }
 
   /** Records synchronous work. */
-  during<T>(journal: Journal, work: () => T): T {
-    return undoingAfter([this.#start(journal)], work);
+  during<T>(recording: Recording, work: () => T): T {
+    return undoingAfter([this.#start(recording)], work);
   }
 
   /** Records all that runs until `work` settles, since nothing tells its ops from the app's. */
-  async until<T>(journal: Journal, work: () => Promise<T>): Promise<T> {
-    const stop = this.#start(journal);
+  async until<T>(recording: Recording, work: () => Promise<T>): Promise<T> {
+    const stop = this.#start(recording);
     try {
       return await work();
     } finally {
@@ -49,13 +49,13 @@ export class Recorder {
 
   used(device: Device, use: ProgramUse): void {
     // A new program may be that of an asynchronous node, past its first `await`.
-    const journal = this.#into ?? (device.has(use.source) ? undefined : this.journal);
-    journal?.addProgram(device, use, this.#kernel);
+    const recording = this.#into ?? (device.has(use.source) ? undefined : this.recording);
+    recording?.addProgram(device, use, this.#kernel);
   }
 
-  #start(journal: Journal): Undo {
+  #start(recording: Recording): Undo {
     const outer = this.#into;
-    this.#into = journal;
+    this.#into = recording;
     return () => (this.#into = outer);
   }
 }

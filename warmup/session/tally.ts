@@ -1,4 +1,4 @@
-import type { Journal } from './journal.js';
+import type { Recording } from './recording.js';
 
 export interface ProgramCounts {
   /** The programs that the call needed, or replayed and waited for. */
@@ -46,7 +46,7 @@ export class Tally {
     return this.#refused.has(source);
   }
 
-  count(used: Journal): ProgramCounts {
+  count(used: Recording): ProgramCounts {
     const others = [...this.#replayed, ...this.#compiled].filter((text) => !this.#spare.has(text));
     const counted = [...new Set([...used.sources, ...others])];
     const total = counted.length;

@@ -11,7 +11,7 @@ const KERNEL_STAGES = [
   'record',
   'model',
   'placement',
-  'sketch',
+  'dryRun',
   // Last, so that the others see an op once, on however many backends it is tried.
   'bridge',
 ] as const;
@@ -21,9 +21,9 @@ const READ_STAGES = [
   'meter',
   'repeat',
   'bridge',
-  'twin',
+  'mirror',
   // On a backend.
-  'sketch',
+  'dryRun',
   'interrupt',
   'skipped',
   'queue',

@@ -1,7 +1,7 @@
 import { hook, type Undo } from '../util/hook.js';
 import type { Engine } from './engine.js';
 import type { PinnedBackend } from './pinned-backend.js';
-import { ownerOf } from './twins.js';
+import { ownerOf } from './mirrors.js';
 
 /**
  * `dataIds` would be on a GPU but for a bridge. TF.js's `dataToGPU` throws for data that is not there,

@@ -2,7 +2,7 @@ import { deadline } from '../../cache/clock.js';
 import type { DrawState } from '../../cache/manifest.js';
 import { now, pause } from '../util/scheduler.js';
 import type { Variant } from './draw.js';
-import type { Pool } from './pool.js';
+import type { ProgramCache } from './program-cache.js';
 import type { Queue } from './queue.js';
 import type { Build } from './specialiser.js';
 
@@ -14,23 +14,23 @@ const LINK_PATIENCE_MS = 10_000;
  */
 export async function buildAhead(
   gl: WebGL2RenderingContext,
-  pool: Pool,
+  cache: ProgramCache,
   queue: Queue,
   source: string,
   state: DrawState,
   isWanted: () => boolean,
 ): Promise<Build> {
   const variant: Variant = { source, state: JSON.stringify(state) };
-  if (pool.isWarm(variant)) return { outcome: 'built', ms: 0 };
+  if (cache.isWarm(variant)) return { outcome: 'built', ms: 0 };
   if (!isWanted()) return { outcome: 'dropped', ms: 0 };
   const linkStart = now();
   if (queue.linksAside) {
     const isOverdue = deadline(LINK_PATIENCE_MS);
-    const program = pool.startLink(source);
+    const program = cache.startLink(source);
     gl.flush();
     do await pause(now() - linkStart);
-    while (pool.has(source) && !program.isSettled && !program.mayFinishLink() && !isOverdue());
-    if (!pool.has(source) || !isWanted()) return { outcome: 'dropped', ms: 0 };
+    while (cache.has(source) && !program.isSettled && !program.mayFinishLink() && !isOverdue());
+    if (!cache.has(source) || !isWanted()) return { outcome: 'dropped', ms: 0 };
     if (isOverdue()) return { outcome: 'refused', ms: LINK_PATIENCE_MS };
   }
   const linkMs = now() - linkStart;
@@ -38,7 +38,7 @@ export async function buildAhead(
   let outcome: Build['outcome'] = 'dropped';
   let turnStart: number | undefined;
   const run = (): void => {
-    outcome = pool.drawStandIn(source, state) ? 'refused' : 'built';
+    outcome = cache.drawStandIn(source, state) ? 'refused' : 'built';
   };
   queue.submit({ run, variant, optional: () => (turnStart ??= now()) }, true);
   await new Promise<void>((resolve) => queue.submit({ run: resolve }));

@@ -11,7 +11,7 @@ import { SharedContext } from './context.js';
 import type { Draw, Variant } from './draw.js';
 import { TextureFaults } from './faults.js';
 import { Fences, type Wait } from './fences.js';
-import { Pool } from './pool.js';
+import { ProgramCache } from './program-cache.js';
 import { Queue } from './queue.js';
 import { Rig } from './rig.js';
 import { Specialiser, type Build } from './specialiser.js';
@@ -19,33 +19,33 @@ import { keepingBindings } from './state.js';
 
 interface Mode {
   background: boolean;
-  sketch: boolean;
+  dryRun: boolean;
   /** Set within a command that is being replaced. Its work goes here, and not behind later commands. */
   replacement?: Command[];
 }
 
 /** One WebGL 2 context as the adapter uses it: decides what runs at once and what is queued. */
 export class Gpu {
-  readonly pool: Pool;
+  readonly cache: ProgramCache;
   readonly allocations: Allocations;
   readonly #policy: Policy;
   readonly #faults = new TextureFaults();
-  /** For each texture that has been given to a draw, whether its last write was only a sketch. */
-  readonly #isSketch = new WeakMap<WebGLTexture, boolean>();
+  /** For each texture that has been given to a draw, whether its last write was only a dry run. */
+  readonly #isUndrawn = new WeakMap<WebGLTexture, boolean>();
   readonly #rig: Rig;
   readonly #context: SharedContext;
   readonly #fences: Fences;
   readonly #queue: Queue;
   readonly #specialiser: Specialiser;
   readonly #atClose: Undo[];
-  #mode: Mode = { background: false, sketch: false };
+  #mode: Mode = { background: false, dryRun: false };
   #isClosed = false;
 
   constructor(gl: WebGL2RenderingContext, policy: Policy, allowsFences: () => boolean) {
     this.#policy = policy;
     this.#rig = new Rig(gl);
     this.allocations = new Allocations(this.#rig);
-    this.pool = new Pool(this.#rig, policy.verdicts, (source) => {
+    this.cache = new ProgramCache(this.#rig, policy.verdicts, (source) => {
       policy.links++;
       if (!source.includes(SPECIALISED_MARK)) policy.tell((client) => client.compiled(source));
     });
@@ -59,7 +59,7 @@ export class Gpu {
       stuck: () =>
         policy.warn('FENCE_STUCK', 'A WebGL fence never signalled, so the page may stutter.'),
     });
-    this.#queue = new Queue(this.#context, this.pool, this.#fences, {
+    this.#queue = new Queue(this.#context, this.cache, this.#fences, {
       isEager: () => policy.isEager,
       advanced: () => policy.tell((client) => client.advanced()),
       blocked: (cause) => policy.tell((client) => client.blocked(cause, this.#mode.background)),
@@ -73,14 +73,14 @@ export class Gpu {
     this.#specialiser = new Specialiser({
       activity: () => (this.isActive ? 'building' : this.#queue.isReading ? 'reading' : undefined),
       build: (source, state) => this.buildAhead(source, state),
-      release: (source) => this.pool.delete(source),
+      release: (source) => this.cache.delete(source),
     });
     const onLoss = (): void => this.#checkContext();
     gl.canvas.addEventListener('webglcontextlost', onLoss);
     this.#atClose = [
       () => this.#rig.dispose(),
-      () => this.pool.clear(),
-      () => this.pool.checker.collect(),
+      () => this.cache.clear(),
+      () => this.cache.checker.collect(),
       () => this.#specialiser.close(),
       () => this.#context.close(),
       () => gl.canvas.removeEventListener('webglcontextlost', onLoss),
@@ -119,8 +119,8 @@ export class Gpu {
   }
 
   /** Whether the running work's results will be thrown away. */
-  get isSketching(): boolean {
-    return this.#mode.sketch;
+  get isDryRun(): boolean {
+    return this.#mode.dryRun;
   }
 
   /** Whether the running work is a warm-up's own, and not the app's. */
@@ -130,7 +130,7 @@ export class Gpu {
 
   /** Whether a variant is built or on its way. With no state, whether its text is. */
   knows(source: string, state?: string): boolean {
-    const isThere = state ? this.pool.isWarm({ source, state }) : this.pool.has(source);
+    const isThere = state ? this.cache.isWarm({ source, state }) : this.cache.has(source);
     return isThere || this.#queue.awaits(source, state);
   }
 
@@ -145,19 +145,19 @@ export class Gpu {
   }
 
   /** Each draw of `work` covers one texel, which makes the driver build all the same. */
-  sketching<T>(work: () => T): T {
-    return this.#inMode({ sketch: true }, work);
+  dryRunning<T>(work: () => T): T {
+    return this.#inMode({ dryRun: true }, work);
   }
 
-  /** For an upload, which even within a sketch must be whole. */
+  /** For an upload, which even within a dry run must be whole. */
   drawingWhole<T>(work: () => T): T {
-    return this.#mode.sketch ? this.#inMode({ sketch: false }, work) : work();
+    return this.#mode.dryRun ? this.#inMode({ dryRun: false }, work) : work();
   }
 
-  /** TF.js keeps what it reads with the tensor, so real values are read whole, in a sketch too. */
+  /** TF.js keeps what it reads with the tensor, so real values are read whole, in a dry run too. */
   reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
     this.#specialiser.endFrame();
-    return texture && this.#isSketch.get(texture) ? read() : this.drawingWhole(read);
+    return texture && this.#isUndrawn.get(texture) ? read() : this.drawingWhole(read);
   }
 
   /** Runs GL calls that need no turn in the queue, such as those that make a texture. */
@@ -172,7 +172,7 @@ export class Gpu {
 
   /** `bytes` is the size of a copy that `upload` keeps. With `deferred`, even the app's own upload waits. */
   write(texture: WebGLTexture, upload: () => void, bytes = 0, deferred = false): void {
-    this.#isSketch.set(texture, false);
+    this.#isUndrawn.set(texture, false);
     const run = (): void => {
       this.#faults.written(texture, []);
       upload();
@@ -181,22 +181,22 @@ export class Gpu {
   }
 
   draw(draw: Draw): void {
-    const { background, sketch } = this.#mode;
+    const { background, dryRun } = this.#mode;
     const mayDefer = this.#policy.mayDefer || this.#queue.isBusy;
     this.#policy.tell((client) => client.used(draw));
     if (draw.usage && !background) this.#specialiser.ran(draw.usage);
     // A browser clears a texture at its first use, which the first inference should not wait for.
-    const isUsed = this.#isSketch.has(draw.output);
-    this.#isSketch.set(draw.output, sketch);
-    if (sketch && isUsed && !draw.hasNewSides && this.knows(draw.source, draw.state)) return;
+    const isUsed = this.#isUndrawn.has(draw.output);
+    this.#isUndrawn.set(draw.output, dryRun);
+    if (dryRun && isUsed && !draw.hasNewSides && this.knows(draw.source, draw.state)) return;
     const run = (): void => {
-      const log = this.#drawNow(sketch ? { ...draw, width: 1, height: 1 } : draw);
-      if (log && draw.fallback) return this.#fallBack(draw, log, sketch);
+      const log = this.#drawNow(dryRun ? { ...draw, width: 1, height: 1 } : draw);
+      if (log && draw.fallback) return this.#fallBack(draw, log, dryRun);
       const failure = log ? this.#fail(shaderFailed(log)) : undefined;
       this.#faults.written(draw.output, draw.inputs, failure);
       if (failure && !mayDefer) throw failure;
     };
-    const deferred = background || (mayDefer && !this.pool.isWarm(draw));
+    const deferred = background || (mayDefer && !this.cache.isWarm(draw));
     this.#submit({ run, variant: draw, output: draw.output }, deferred);
   }
 
@@ -213,14 +213,14 @@ export class Gpu {
   build(source: string, state: DrawState, onFailure: () => void): void {
     const variant: Variant = { source, state: JSON.stringify(state) };
     const run = (): void => {
-      if (this.pool.drawStandIn(source, state)) onFailure();
+      if (this.cache.drawStandIn(source, state)) onFailure();
     };
     if (!this.knows(source, variant.state)) this.#queue.submit({ run, variant }, true);
   }
 
   buildAhead(source: string, state: DrawState, isWanted?: () => boolean): Promise<Build> {
     const goesOn = (): boolean => !this.#isClosed && (isWanted?.() ?? true);
-    return buildAhead(this.#context.gl, this.pool, this.#queue, source, state, goesOn);
+    return buildAhead(this.#context.gl, this.cache, this.#queue, source, state, goesOn);
   }
 
   /** For TF.js's compile-only mode. A driver has built a program only once it has drawn. */
@@ -292,19 +292,21 @@ export class Gpu {
   }
 
   #drawNow(draw: Draw): string | undefined {
-    const specialised = draw.usage?.source && this.pool.find(draw.usage.source);
+    const specialised = draw.usage?.source && this.cache.find(draw.usage.source);
     if (specialised) return void specialised.draw(draw);
-    if (draw.fallback) return this.pool.draw(draw);
-    return this.allocations.withExact(draw.inputs, (inputs) => this.pool.draw({ ...draw, inputs }));
+    if (draw.fallback) return this.cache.draw(draw);
+    return this.allocations.withExact(draw.inputs, (inputs) =>
+      this.cache.draw({ ...draw, inputs }),
+    );
   }
 
-  #fallBack({ source, fallback }: Draw, log: string, sketch: boolean): void {
+  #fallBack({ source, fallback }: Draw, log: string, dryRun: boolean): void {
     const policy = this.#policy;
     policy.tell((client) => client.refused(source));
-    if (this.pool.find(source)?.isWrong) policy.verdicts.fail(familyOf(source)!);
+    if (this.cache.find(source)?.isWrong) policy.verdicts.fail(familyOf(source)!);
     else policy.warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
     const replacement: Command[] = [];
-    this.#inMode({ replacement, sketch }, fallback!);
+    this.#inMode({ replacement, dryRun }, fallback!);
     this.#queue.replaceWith(replacement);
   }
 }

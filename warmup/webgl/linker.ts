@@ -1,6 +1,6 @@
 import { deadline } from '../../cache/clock.js';
 import type { Variant } from './draw.js';
-import type { Pool } from './pool.js';
+import type { ProgramCache } from './program-cache.js';
 import type { Program } from './program.js';
 
 /** How long a link may claim to be running before we ask for its result all the same. */
@@ -8,14 +8,14 @@ const PATIENCE_MS = 10_000;
 
 /** Links programs ahead of their draws, side by side where the driver can. */
 export class Linker {
-  readonly #pool: Pool;
+  readonly #cache: ProgramCache;
   /** For each, whether it is overdue. */
   readonly #linking = new Map<Program, () => boolean>();
   #isParallel: boolean;
 
-  constructor(pool: Pool) {
-    this.#pool = pool;
-    this.#isParallel = pool.linksInParallel;
+  constructor(cache: ProgramCache) {
+    this.#cache = cache;
+    this.#isParallel = cache.linksInParallel;
   }
 
   /** Whether links run on threads of their own, and say when they are done. */
@@ -25,7 +25,7 @@ export class Linker {
 
   /** Whether a draw could run without waiting for a link. */
   isLinked(variant: Variant): boolean {
-    return !!this.#pool.find(variant.source)?.isSettled;
+    return !!this.#cache.find(variant.source)?.isSettled;
   }
 
   /** Starts the first `most` of these links that are not running yet, and gives how many that was. */
@@ -33,7 +33,7 @@ export class Linker {
     let started = 0;
     for (const { source } of variants) {
       if (started >= most) break;
-      const program = this.#pool.startLink(source);
+      const program = this.#cache.startLink(source);
       if (program.isSettled || this.#linking.has(program)) continue;
       this.#linking.set(program, deadline(PATIENCE_MS));
       started++;

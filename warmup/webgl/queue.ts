@@ -6,7 +6,7 @@ import type { SharedContext } from './context.js';
 import type { Variant } from './draw.js';
 import type { Fences, Wait } from './fences.js';
 import { Linker } from './linker.js';
-import type { Pool } from './pool.js';
+import type { ProgramCache } from './program-cache.js';
 
 /** Past either of these the queue is run at once, which bounds its memory. */
 const MAX_COMMANDS = 50_000;
@@ -40,7 +40,7 @@ export class Queue {
   /** The downloads that are about to happen. They would block behind any compiling. */
   readonly #reads = new Set<Promise<unknown>>();
   readonly #context: SharedContext;
-  readonly #pool: Pool;
+  readonly #cache: ProgramCache;
   readonly #linker: Linker;
   readonly #fences: Fences;
   readonly #owner: QueueOwner;
@@ -52,10 +52,10 @@ export class Queue {
   /** The first of those counts, at the latest link. */
   #linkedCount = -1;
 
-  constructor(context: SharedContext, pool: Pool, fences: Fences, owner: QueueOwner) {
+  constructor(context: SharedContext, cache: ProgramCache, fences: Fences, owner: QueueOwner) {
     this.#context = context;
-    this.#pool = pool;
-    this.#linker = new Linker(pool);
+    this.#cache = cache;
+    this.#linker = new Linker(cache);
     this.#fences = fences;
     this.#owner = owner;
   }
@@ -158,7 +158,7 @@ export class Queue {
   }
 
   #isCold({ variant }: Command): boolean {
-    return !!variant && !this.#pool.isWarm(variant);
+    return !!variant && !this.#cache.isWarm(variant);
   }
 
   #runAll(): void {
@@ -225,7 +225,7 @@ export class Queue {
     if (built.length) this.#rate.measured(built.length, now() - start);
     for (const variant of built) this.#backlog.delete(variant);
     context.borrow(() => {
-      this.#pool.checker.collect();
+      this.#cache.checker.collect();
       this.#linker.collect();
     });
   }
@@ -235,7 +235,7 @@ export class Queue {
     const { first } = this.#commands;
     const isOneByOne = !this.#linker.isParallel || this.#fences.doBlock;
     if (this.#reads.size || (isOneByOne && this.#fencedCount < this.#linkedCount)) return;
-    // It is not among the oldest if it replaced a command, or if the pool has dropped its program.
+    // It is not among the oldest if it replaced a command, or if the cache has dropped its program.
     if (first && this.#isCold(first)) variants.unshift(first.variant!);
     if (!this.#context.unguarded(() => this.#linker.start(variants, isOneByOne ? 1 : Infinity))) {
       return;
@@ -266,10 +266,10 @@ export class Queue {
 
   /** If a variant's program must be checked first, starts that, and up to `most` in all. Gives those. */
   #startProbes(first: Variant, most: number): Variant[] {
-    const { checker } = this.#pool;
+    const { checker } = this.#cache;
     const started: Variant[] = [];
     for (const variant of [first, ...this.#backlog.oldest(most)]) {
-      const program = this.#pool.find(variant.source);
+      const program = this.#cache.find(variant.source);
       if (started.length < most && program?.isSettled && checker.isDue(program)) {
         this.#run({ run: () => checker.start(program, variant) });
         started.push(variant);

@@ -60,7 +60,7 @@ class WebglDevice implements Device {
     this.#drawsFloat32 = !!env.get('WEBGL_RENDER_FLOAT32_CAPABLE');
 
     for (const { source, webGLProgram } of Object.values(backend.binaryCache)) {
-      gpu.pool.adopt(source, webGLProgram);
+      gpu.cache.adopt(source, webGLProgram);
     }
 
     this.#ownShaders = new OwnShaders(backend, env, gpu, policy, this);
@@ -83,7 +83,7 @@ class WebglDevice implements Device {
   }
 
   get buildsInParallel(): boolean {
-    return this.#gpu.pool.linksInParallel;
+    return this.#gpu.cache.linksInParallel;
   }
 
   get drawCount(): number {
@@ -102,8 +102,8 @@ class WebglDevice implements Device {
     return this.#gpu.inBackground(work);
   }
 
-  sketch<T>(work: () => T): T {
-    return this.#gpu.sketching(work);
+  dryRun<T>(work: () => T): T {
+    return this.#gpu.dryRunning(work);
   }
 
   async drained(): Promise<void> {
@@ -125,11 +125,11 @@ class WebglDevice implements Device {
   }
 
   has(source: string): boolean {
-    return this.#gpu.pool.has(source);
+    return this.#gpu.cache.has(source);
   }
 
   wasRefused(source: string): boolean {
-    return !!this.#gpu.pool.find(source)?.error;
+    return !!this.#gpu.cache.find(source)?.error;
   }
 
   onGpu(dataId: object): boolean {

@@ -15,7 +15,7 @@ import { Usage } from '../../webgl/specialiser.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
-import { drawWithStock } from './fallback.js';
+import { drawWithStock } from './stock-draw.js';
 import { OwnRun, type TexturedOperand } from './own-run.js';
 import type { DrawSink } from './programs.js';
 

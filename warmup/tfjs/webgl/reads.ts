@@ -9,7 +9,7 @@ import { shrinkTexture } from './textures.js';
 export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
-  /** The buffers of a sketch's reads. Only their program was wanted, so nothing is downloaded. */
+  /** The buffers of a dry run's reads. Only their program was wanted, so nothing is downloaded. */
   const unread = new WeakSet<WebGLBuffer>();
   /** The read that is starting. It learns why it has no result when its download runs. */
   let starting: { fault?: WarmupError } = {};
@@ -20,8 +20,8 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
    */
   function checker(dataId: object): <T>(values: T) => T {
     const data = texData.get(dataId);
-    // A sketch may skip its draws, and so leave an old fault on a texture that it reuses.
-    const texture = data.values || gpu.isSketching ? undefined : textureOf(data);
+    // A dry run may skip its draws, and so leave an old fault on a texture that it reuses.
+    const texture = data.values || gpu.isDryRun ? undefined : textureOf(data);
     const read: typeof starting = (starting = {});
     return (values) => {
       const fault = texture && (read.fault ?? gpu.faultOf(texture));
@@ -44,7 +44,7 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;
-      if (gpu.isSketching) {
+      if (gpu.isDryRun) {
         unread.add(buffer);
         return buffer;
       }

@@ -5,39 +5,39 @@ import type { Policy } from '../../policy.js';
 import { undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
-import { PipelinePool } from '../../webgpu/pool.js';
+import { PipelineCache } from '../../webgpu/pipeline-cache.js';
 import type { Engine } from '../engine.js';
 import { interceptReads } from '../intercept.js';
 import { dataOf, mustDownload, type Dispatch, type WebgpuBackend } from './backend.js';
 import { Deferral } from './deferral.js';
 import { capturePipelines } from './pipelines.js';
 
-/** Joins TF.js's WebGPU backend to a pool of pipelines. */
+/** Joins TF.js's WebGPU backend to a cache of pipelines. */
 export class WebgpuDevice implements Device {
   readonly language = 'wgsl';
   readonly window = Infinity;
   readonly buildsInParallel = true;
   readonly #backend: WebgpuBackend;
   readonly #policy: Policy;
-  readonly #pool: PipelinePool;
+  readonly #cache: PipelineCache;
   readonly #deferral: Deferral;
   readonly #hooks: Undo[];
-  /** The data that a sketched op would have written. */
-  readonly #sketched = new WeakSet<object>();
-  #isSketching = false;
+  /** The data that an op of a dry run would have written. */
+  readonly #skipped = new WeakSet<object>();
+  #isDryRun = false;
   #drawCount = 0;
 
   constructor(backend: WebgpuBackend, engine: Engine, policy: Policy) {
     this.#backend = backend;
     this.#policy = policy;
-    this.#pool = new PipelinePool(backend.device, (pipeline) => this.#settled(pipeline));
+    this.#cache = new PipelineCache(backend.device, (pipeline) => this.#settled(pipeline));
     this.#deferral = new Deferral(backend, engine, policy);
     this.#hooks = [
-      ...capturePipelines(backend, this.#pool, (dispatch, record, pipeline) => {
+      ...capturePipelines(backend, this.#cache, (dispatch, record, pipeline) => {
         this.#drawCount++;
         if (pipeline) this.#use(pipeline, dispatch);
         const [, output] = dispatch;
-        if (this.#isSketching) this.#sketched.add(output.dataId);
+        if (this.#isDryRun) this.#skipped.add(output.dataId);
         else this.#deferral.dispatch(dispatch, record, pipeline);
       }),
       ...this.#deferral.hooks(),
@@ -55,7 +55,7 @@ export class WebgpuDevice implements Device {
   }
 
   get backlog(): number {
-    return this.#pool.backlog;
+    return this.#cache.backlog;
   }
 
   get drawCount(): number {
@@ -75,20 +75,20 @@ export class WebgpuDevice implements Device {
   }
 
   /** Each op of `work` uploads its inputs and starts its pipeline, but is not dispatched. */
-  sketch<T>(work: () => T): T {
-    const outer = this.#isSketching;
-    this.#isSketching = true;
-    return undoingAfter([() => (this.#isSketching = outer)], work);
+  dryRun<T>(work: () => T): T {
+    const outer = this.#isDryRun;
+    this.#isDryRun = true;
+    return undoingAfter([() => (this.#isDryRun = outer)], work);
   }
 
   drained(): Promise<unknown> {
-    return Promise.all([this.#pool.settled(), this.#deferral.drained()]);
+    return Promise.all([this.#cache.settled(), this.#deferral.drained()]);
   }
 
   replay({ source }: ProgramEntry, onFailure: () => void): void {
     const { device } = this.#backend;
-    const pipeline = this.#pool.obtain(source, () => device.createShaderModule({ code: source }));
-    this.#pool.start(pipeline, true);
+    const pipeline = this.#cache.obtain(source, () => device.createShaderModule({ code: source }));
+    this.#cache.start(pipeline, true);
     pipeline.whenSettled(() => {
       if (pipeline.failure && !this.#policy.error) onFailure();
     });
@@ -96,7 +96,7 @@ export class WebgpuDevice implements Device {
 
   buildAhead(entry: ProgramEntry): Promise<unknown> {
     this.replay(entry, () => {});
-    return this.#pool.settled();
+    return this.#cache.settled();
   }
 
   commonPrograms(): ProgramEntry[] {
@@ -104,7 +104,7 @@ export class WebgpuDevice implements Device {
   }
 
   has(source: string): boolean {
-    return this.#pool.has(source);
+    return this.#cache.has(source);
   }
 
   wasRefused(): boolean {
@@ -122,7 +122,7 @@ export class WebgpuDevice implements Device {
   release(): void {
     const { error } = this.#policy;
     if (!error) this.#deferral.flush('restore()');
-    this.#pool.close(error ?? backendRemoved());
+    this.#cache.close(error ?? backendRemoved());
     this.#deferral.flush('restore()');
     undoAll(this.#hooks);
   }
@@ -135,7 +135,7 @@ export class WebgpuDevice implements Device {
     pipeline.isNeeded = true;
     if (!policy.isWarming) policy.onMiss?.({ source, linked: !pipeline.isStarted });
     const mayDefer = policy.mayDefer || this.#deferral.isBusy;
-    this.#pool.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
+    this.#cache.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
   }
 
   #settled({ source, failure, isNeeded }: Pipeline): void {
@@ -146,9 +146,9 @@ export class WebgpuDevice implements Device {
     policy.tell((client) => client.advanced());
   }
 
-  /** TF.js keeps what it reads with the tensor, so real data is read for real, in a sketch too. */
+  /** TF.js keeps what it reads with the tensor, so real data is read for real, in a dry run too. */
   #zeros(dataId: object): Uint8Array | Int32Array | Float32Array | undefined {
-    if (!this.#isSketching || !this.#sketched.has(dataId)) return undefined;
+    if (!this.#isDryRun || !this.#skipped.has(dataId)) return undefined;
     const { dtype, shape } = this.#backend.tensorMap.get(dataId);
     const Values = dtype === 'bool' ? Uint8Array : dtype === 'int32' ? Int32Array : Float32Array;
     return new Values(sizeOf(shape));

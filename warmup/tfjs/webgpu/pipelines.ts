@@ -1,6 +1,6 @@
 import { hook, type Undo } from '../../util/hook.js';
 import { Pipeline } from '../../webgpu/pipeline.js';
-import type { PipelinePool } from '../../webgpu/pool.js';
+import type { PipelineCache } from '../../webgpu/pipeline-cache.js';
 import type { Dispatch, WebgpuBackend, WebgpuProgram } from './backend.js';
 
 /** `record` is TF.js's own way to dispatch. `pipeline` is absent for one that we did not create. */
@@ -11,13 +11,13 @@ export type OnDispatch = (
 ) => void;
 
 /**
- * Gives TF.js its modules and pipelines from the pool. For a new key, `runWebGPUProgram` creates a
+ * Gives TF.js its modules and pipelines from the cache. For a new key, `runWebGPUProgram` creates a
  * module and a pipeline, caches that, and calls `recordAndSubmit`. So our own record can stand in
  * for the pipeline, and be out of the cache again before the op ends.
  */
 export function capturePipelines(
   backend: WebgpuBackend,
-  pool: PipelinePool,
+  cache: PipelineCache,
   onDispatch: OnDispatch,
 ): Undo[] {
   const { device } = backend;
@@ -56,7 +56,7 @@ export function capturePipelines(
     }),
     hook(device, 'createShaderModule', (original, descriptor) => {
       if (!op) return original(descriptor);
-      op.pipeline = pool.obtain(descriptor.code, () => original(descriptor));
+      op.pipeline = cache.obtain(descriptor.code, () => original(descriptor));
       return op.pipeline.module;
     }),
     hook(device, 'createComputePipeline', (original, each) => op?.pipeline ?? original(each)),

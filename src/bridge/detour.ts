@@ -1,20 +1,20 @@
-import type { Device } from '../device.js';
-import type { Owner } from '../owner/owner.js';
+import type { Device } from '../../warmup/device.js';
+import type { Owner } from '../../warmup/owner/owner.js';
 import {
   inputsOf,
   onNewTensor,
   type KernelCall,
   type KernelResult,
   type Tensor,
-} from '../tfjs/engine.js';
-import { interceptKernels, interceptReads } from '../tfjs/intercept.js';
-import { uploadLate } from '../tfjs/late-uploads.js';
-import type { PinnedBackend } from '../tfjs/pinned-backend.js';
-import { hasOwnDtype, onDataFreed, ownerOf } from '../tfjs/twins.js';
-import { hook, undoAll, undoingAfter, type Undo } from '../util/hook.js';
-import { now } from '../util/scheduler.js';
-import { sizeOf } from '../util/shapes.js';
-import { Helper, type Trusted } from './helper.js';
+} from '../../warmup/tfjs/engine.js';
+import { interceptKernels, interceptReads } from '../../warmup/tfjs/intercept.js';
+import { uploadLate } from '../../warmup/tfjs/late-uploads.js';
+import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
+import { hasOwnDtype, onDataFreed, ownerOf } from '../../warmup/tfjs/mirrors.js';
+import { hook, undoAll, undoingAfter, type Undo } from '../../warmup/util/hook.js';
+import { now } from '../../warmup/util/scheduler.js';
+import { sizeOf } from '../../warmup/util/shapes.js';
+import { Fallback, type Trusted } from './fallback.js';
 import { fromPixels } from './pixels.js';
 import { Share } from './share.js';
 import { Trace } from './trace.js';
@@ -43,8 +43,8 @@ export class Detour {
   readonly #gpu: PinnedBackend;
   readonly #device: Device;
   /** In the order in which they are tried. */
-  readonly #helpers: Helper[];
-  /** The live data that a helper made. */
+  readonly #fallbacks: Fallback[];
+  /** The live data that a fallback made. */
   readonly #made = new Set<object>();
   readonly #shared: Shared;
   readonly #share = new Share();
@@ -56,18 +56,18 @@ export class Detour {
   #clones?: [original: Tensor, clone: Tensor][];
 
   private constructor({ backend: gpu, device }: Owner, shared: Shared, trusted: Trusted[]) {
-    const helpers = trusted.map(({ backend }) => backend);
+    const fallbacks = trusted.map(({ backend }) => backend);
     const { engine, instance } = gpu;
     this.#gpu = gpu;
     this.#device = device;
-    this.#helpers = trusted.map((each) => new Helper(each));
+    this.#fallbacks = trusted.map((each) => new Fallback(each));
     this.#shared = shared;
     const traced = <T>(original: (dataId: object) => T, dataId: object): T => {
       if (this.#bridges && gpu.isTheApps && !this.#clones) this.trace.read(dataId);
       return original(dataId);
     };
     this.#hooks = [
-      ...this.#helpers.map((helper) => () => helper.close()),
+      ...this.#fallbacks.map((fallback) => () => fallback.close()),
       interceptKernels(engine, 'bridge', (call, run) => {
         if (this.#takes(call)) return this.#answer(call, run);
         const result = run();
@@ -78,7 +78,7 @@ export class Detour {
       }),
       onNewTensor(engine, ({ dataId }) => {
         const owner = ownerOf(engine, dataId);
-        const isOurs = helpers.some((helper) => helper.instance === owner);
+        const isOurs = fallbacks.some((fallback) => fallback.instance === owner);
         if (isOurs && gpu.isAnyRunning) this.#made.add(dataId);
       }),
       onDataFreed(engine, (dataId) => this.#made.delete(dataId)),
@@ -100,7 +100,7 @@ export class Detour {
         },
         readSync: traced,
       }),
-      ...[instance, ...helpers.map((helper) => helper.instance)].map((backend) =>
+      ...[instance, ...fallbacks.map((fallback) => fallback.instance)].map((backend) =>
         hook(backend, 'dispose', (original) => {
           this.#handOver();
           original();
@@ -109,10 +109,10 @@ export class Detour {
     ];
   }
 
-  /** Joins the detour that is there, or starts one through these helpers. */
-  static join(owner: Owner, helpers: Trusted[]): Detour {
+  /** Joins the detour that is there, or starts one through these fallbacks. */
+  static join(owner: Owner, fallbacks: Trusted[]): Detour {
     const shared = Detour.#sharedOn(owner);
-    const detour = (shared.detour ??= new Detour(owner, shared, helpers));
+    const detour = (shared.detour ??= new Detour(owner, shared, fallbacks));
     if (!detour.#bridges++) detour.#isGpuBroken = false;
     return detour;
   }
@@ -136,7 +136,7 @@ export class Detour {
 
   /** The name of the backend that is tried first. */
   get via(): string {
-    return this.#helpers[0].backend.name;
+    return this.#fallbacks[0].backend.name;
   }
 
   /** Resolves once the reads that the app has begun have had their turn. */
@@ -144,12 +144,12 @@ export class Detour {
     return this.#share.waiting;
   }
 
-  /** To call before the GPU uploads a tensor of the app's, whose values the helper may need later. */
+  /** To call before the GPU uploads a tensor of the app's, whose values the fallback may need later. */
   keepCopy(tensor: Tensor): void {
     if (!this.#isOn || !/32|bool/.test(tensor.dtype)) return;
     this.#bringHome(tensor.dataId);
     if (!this.#device.mustDownload(tensor.dataId)) {
-      this.#gpu.run(() => this.#helpers[0].copy(tensor));
+      this.#gpu.run(() => this.#fallbacks[0].copy(tensor));
     }
   }
 
@@ -168,7 +168,7 @@ export class Detour {
     return this.#shared.detour === this;
   }
 
-  /** Not the work of a warm-up or a helper, nor anything complex, which TF.js cannot move. */
+  /** Not the work of a warm-up or a fallback, nor anything complex, which TF.js cannot move. */
   #takes(call: KernelCall): boolean {
     const { engine } = this.#gpu;
     if (!this.#gpu.isTheApps) return false;
@@ -203,8 +203,8 @@ export class Detour {
     if (call.kernelName === 'Identity') return this.#clone(call, run);
     let result: KernelResult | undefined;
     if (call.kernelName === 'FromPixels') result = this.#fromPixels(call);
-    const helpers = isLongProduct(call) ? this.#helpers.slice(0, 1) : this.#helpers;
-    for (const helper of helpers) result ??= helper.tryKernel(call, run);
+    const fallbacks = isLongProduct(call) ? this.#fallbacks.slice(0, 1) : this.#fallbacks;
+    for (const fallback of fallbacks) result ??= fallback.tryKernel(call, run);
     if (!result) return;
     for (const { dataId } of [inputsOf(call), result].flat()) this.#shared.lateUploads.add(dataId);
     return result;
@@ -228,14 +228,14 @@ export class Detour {
 
   #fromPixels(call: KernelCall): Tensor | undefined {
     try {
-      return this.#helpers[0].backend.run(() => fromPixels(this.#gpu.engine, call));
+      return this.#fallbacks[0].backend.run(() => fromPixels(this.#gpu.engine, call));
     } catch {
       // The GPU's kernel says what is wrong with the image.
       return undefined;
     }
   }
 
-  /** Gives data that a helper made to the GPU's backend, which uploads it at its next use. */
+  /** Gives data that a fallback made to the GPU's backend, which uploads it at its next use. */
   #bringHome(dataId: object): void {
     const { engine, instance } = this.#gpu;
     if (!this.#made.delete(dataId) || ownerOf(engine, dataId) === instance) return;

@@ -6,9 +6,9 @@ import type { Undo } from '../util/hook.js';
 
 /**
  * A run whose results are thrown away, so that the device compiles each op and computes
- * none. Only what depends on the inputs is sketched: a value made from weights alone may be kept.
+ * none. Only what depends on the inputs is left undone: a value made from weights alone may be kept.
  */
-export class Sketch {
+export class DryRun {
   readonly #backend: PinnedBackend;
   readonly #device: Device;
   /** The data that depends on the inputs. */
@@ -26,19 +26,19 @@ export class Sketch {
     return this.#wasRead;
   }
 
-  /** Sketches the kernels that run until the hooks come off. */
+  /** Dry-runs the kernels that run until the hooks come off. */
   hooks(): Undo[] {
     const { engine, instance } = this.#backend;
     return [
-      interceptKernels(engine, 'sketch', (call, run) => {
+      interceptKernels(engine, 'dryRun', (call, run) => {
         if (!inputsOf(call).some(({ dataId }) => this.#unreal.has(dataId))) return run();
-        const outputs = this.#device.sketch(run);
+        const outputs = this.#device.dryRun(run);
         for (const { dataId } of [outputs].flat()) this.#unreal.add(dataId);
         return outputs;
       }),
       // A synchronous read within a step starts as an asynchronous one. The data may be a kernel's
       // temporary, which we have not seen, so any download counts.
-      interceptReads(instance, 'sketch', {
+      interceptReads(instance, 'dryRun', {
         read: (original, dataId) => {
           this.#wasRead ||= this.#device.mustDownload(dataId);
           return original(dataId);

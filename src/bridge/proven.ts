@@ -24,12 +24,12 @@ import {
   type Condition,
 } from './conditions.js';
 
-export type HelperKind = 'wasm' | 'cpu';
+export type FallbackKind = 'wasm' | 'cpu';
 
 /** Calls on which a backend on the CPU gives WebGL's answer, but for rounding. */
 export interface Rule {
   /** Default: both. */
-  on?: HelperKind;
+  on?: FallbackKind;
   /** Those that every input must be among. Default: float32. */
   dtypes?: string[];
   /** Which floats may be NaN, infinite or huge. Default: none. */
@@ -157,7 +157,7 @@ const TABLE: [kernels: string, rule: Rule][] = [
 ];
 
 /** For each kernel that a kind of backend may answer, the rules of which a call must meet one. */
-export function rulesFor(kind: HelperKind): Map<string, Rule[]> {
+export function rulesFor(kind: FallbackKind): Map<string, Rule[]> {
   const rules = new Map<string, Rule[]>();
   for (const [kernels, rule] of TABLE.filter(([, { on = kind }]) => on === kind)) {
     for (const name of kernels.split(' ')) rules.set(name, [...(rules.get(name) ?? []), rule]);

@@ -10,7 +10,7 @@ import { createTexture } from './stand-ins.js';
 const MAX_PROGRAMS = 2048;
 
 /** The programs of one GL context, one for each shader text. */
-export class Pool {
+export class ProgramCache {
   readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
   readonly checker: Checker;
   readonly #rig: Rig;

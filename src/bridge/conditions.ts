@@ -1,6 +1,6 @@
 // The conditions in the table of `proven.ts`. Each says what goes wrong where it does not hold.
-import type { Tensor } from '../tfjs/engine.js';
-import { sizeOf } from '../util/shapes.js';
+import type { Tensor } from '../../warmup/tfjs/engine.js';
+import { sizeOf } from '../../warmup/util/shapes.js';
 import { MAX_INTEGER, type Contents } from './contents.js';
 
 type Pair = number | number[];
@@ -180,7 +180,7 @@ export const denseLayer: Condition = (inputs, { transposeA, transposeB }) =>
 
 /**
  * A sample that falls on the image's edge is inside or outside by its last bit, and WebGL works that
- * out in another order. `round` is how the helper rounds each step.
+ * out in another order. `round` is how the fallback rounds each step.
  */
 export const cropEdgesAgree =
   (round: (x: number) => number): Condition =>

@@ -1,5 +1,5 @@
-import { valuesOn, type Values } from '../tfjs/cpu-backends.js';
-import type { Backend, Tensor } from '../tfjs/engine.js';
+import { valuesOn, type Values } from '../../warmup/tfjs/cpu-backends.js';
+import type { Backend, Tensor } from '../../warmup/tfjs/engine.js';
 
 /** WebGL holds an int32 in a float, which is exact up to here. */
 export const MAX_INTEGER = 2 ** 24;

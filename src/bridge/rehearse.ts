@@ -1,6 +1,6 @@
-import { runJob } from '../run/models.js';
-import { Journal } from '../session/journal.js';
-import type { Session } from '../session/session.js';
+import { runJob } from '../../warmup/run/models.js';
+import { Recording } from '../../warmup/session/recording.js';
+import type { Session } from '../../warmup/session/session.js';
 import type { Detour } from './detour.js';
 import { traceAsModel } from './trace-model.js';
 
@@ -14,11 +14,11 @@ export async function rehearse(session: Session, detour: Detour): Promise<void> 
     await session.drained();
     const steps = detour.trace.take();
     if (!steps.length) return;
-    const known = recorder.journal.sources.length;
+    const known = recorder.recording.sources.length;
     const adapter = traceAsModel(steps, backend.engine, device, (x) => detour.keepCopy(x));
-    const journal = await runJob(session, { adapter, runs: [[]] }, () => {});
+    const recording = await runJob(session, { adapter, runs: [[]] }, () => {});
     // Only its programs are the call's. Its ops are the app's, and counted as those.
-    new Journal(recorder.journal).addAll(journal);
-    if (recorder.journal.sources.length === known) return;
+    new Recording(recorder.recording).addAll(recording);
+    if (recorder.recording.sources.length === known) return;
   }
 }

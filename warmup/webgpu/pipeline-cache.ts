@@ -7,7 +7,7 @@ const MAX_PIPELINES = 2048;
 const PATIENCE_MS = 10_000;
 
 /** The shader modules and compute pipelines of one device, one for each WGSL text. */
-export class PipelinePool {
+export class PipelineCache {
   readonly #pipelines = new Lru<Pipeline>(MAX_PIPELINES);
   readonly #pending = new Set<Pipeline>();
   readonly #device: GpuDevice;

@@ -1,8 +1,8 @@
-import { buildOf, isPlainCpu, isWasm } from '../tfjs/cpu-backends.js';
-import type { Engine } from '../tfjs/engine.js';
-import type { PinnedBackend } from '../tfjs/pinned-backend.js';
-import { backendNames, startBackend } from '../tfjs/registry.js';
-import type { Trusted } from './helper.js';
+import { buildOf, isPlainCpu, isWasm } from '../../warmup/tfjs/cpu-backends.js';
+import type { Engine } from '../../warmup/tfjs/engine.js';
+import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
+import { backendNames, startBackend } from '../../warmup/tfjs/registry.js';
+import type { Trusted } from './fallback.js';
 import { KNOWN_WASM } from './known-wasm.js';
 import { rulesFor } from './proven.js';
 
@@ -10,7 +10,7 @@ import { rulesFor } from './proven.js';
 const LAST_RESORT = 'cpu';
 
 /** Starts the backend that is to answer, and the one for the calls that it may not, if there is one. */
-export async function startHelpers(engine: Engine, via: string): Promise<Trusted[]> {
+export async function startFallbacks(engine: Engine, via: string): Promise<Trusted[]> {
   if (via === engine.backendName) throw new Error('`via` names the active backend.');
   const names = new Set([via, ...backendNames(engine).filter((name) => name === LAST_RESORT)]);
   const backends = await Promise.all([...names].map((name) => startBackend(engine, name)));

@@ -1,12 +1,12 @@
-import { now, pause, sleep } from '../util/scheduler.js';
+import { now, pause, sleep } from '../../warmup/util/scheduler.js';
 
 /** However slow an inference is, its result waits no longer than this for the warm-up. */
 const MAX_WAIT_MS = 1000;
 
 /**
- * Shares the thread between the app and the warm-up. A helper's read is ready at once, so a loop of
+ * Shares the thread between the app and the warm-up. A fallback's read is ready at once, so a loop of
  * inferences would never let another task run. Here it waits, as on the GPU, and for a loop that
- * leaves no gaps it waits as long again as the helper worked.
+ * leaves no gaps it waits as long again as the fallback worked.
  */
 export class Share {
   /** When the last wait ended. */

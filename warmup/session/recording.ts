@@ -13,13 +13,13 @@ interface SeenProgram {
 }
 
 /** The ops and programs that some work has used. */
-export class Journal {
+export class Recording {
   readonly #ops = new Map<string, Op>();
   readonly #programs = new Map<string, SeenProgram>();
-  readonly #parent?: Journal;
+  readonly #parent?: Recording;
 
   /** A parent hears of each program at once, but of the ops only at `commit`. */
-  constructor(parent?: Journal) {
+  constructor(parent?: Recording) {
     this.#parent = parent;
   }
 
@@ -51,7 +51,7 @@ export class Journal {
     this.#parent?.addProgram(device, use, kernel);
   }
 
-  addAll(other: Journal): void {
+  addAll(other: Recording): void {
     for (const op of other.#ops.values()) this.addOp(op);
     for (const [source, { device, kernel, states }] of other.#programs) {
       for (const state of [undefined, ...states]) {

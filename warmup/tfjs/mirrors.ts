@@ -10,9 +10,9 @@ interface Store extends Backend {
 
 /**
  * Copies, on one backend, of data that another owns. TF.js would move such data back and forth.
- * A twin has its original's `dataId`, so kernels find it as they find their own backend's data.
+ * A mirror has its original's `dataId`, so kernels find it as they find their own backend's data.
  */
-export class Twins {
+export class Mirrors {
   readonly #engine: Engine;
   readonly #store: Store;
   readonly #dataIds = new Set<object>();
@@ -33,7 +33,7 @@ export class Twins {
           : original(dataId, force),
       ),
       // The original may be on the GPU by now, or gone with its context.
-      interceptReads(engine, 'twin', {
+      interceptReads(engine, 'mirror', {
         read: (original, dataId) => (dataIds.has(dataId) ? store.read(dataId) : original(dataId)),
         readSync: (original, dataId) =>
           dataIds.has(dataId) ? store.readSync(dataId) : original(dataId),
@@ -69,7 +69,7 @@ export class Twins {
 /** Where a GPU backend keeps the values that it has not uploaded. */
 type Holder = Partial<Record<'texData' | 'tensorMap', WeakMap<object, { values?: unknown }>>>;
 
-/** An upload would have let go of the app's array, which the app may then write to. So must a twin. */
+/** An upload would have let go of the app's array, which the app may then write to. So must a mirror. */
 function detach(owner: Backend, dataId: object, values: unknown): unknown {
   const { texData, tensorMap = texData } = owner as Holder;
   const data = tensorMap?.get(dataId);

@@ -1,5 +1,5 @@
 // `FromPixels` has no kernel on the CPU's backends, so the bridge reads images through a 2D canvas.
-import type { Engine, KernelCall, Tensor } from '../tfjs/engine.js';
+import type { Engine, KernelCall, Tensor } from '../../warmup/tfjs/engine.js';
 
 interface Pixels {
   width: number;

@@ -1,12 +1,12 @@
-import type { Device } from '../device.js';
-import { makeInput } from '../run/inputs.js';
-import type { Engine, Tensor } from '../tfjs/engine.js';
-import type { Steppable } from '../tfjs/models/adapter.js';
+import type { Device } from '../../warmup/device.js';
+import { makeInput } from '../../warmup/run/inputs.js';
+import type { Engine, Tensor } from '../../warmup/tfjs/engine.js';
+import type { Steppable } from '../../warmup/tfjs/models/adapter.js';
 import { newCanvas } from './pixels.js';
 import { valuesIn, type TraceStep, type Value } from './trace.js';
 
 /**
- * A trace as a model that can be stepped through on the GPU, as a sketch. `prepare` is given each
+ * A trace as a model that can be stepped through on the GPU, as a dry run. `prepare` is given each
  * live tensor of the app's before the GPU uses it.
  */
 export function traceAsModel(
@@ -35,7 +35,7 @@ export function traceAsModel(
     const pixels = kernelName === 'FromPixels' && { pixels: newCanvas(width, height).canvas };
     [engine.runKernel(kernelName, pixels || inputs, attrs)].flat().forEach((made, index) => {
       const real = step.outputs[index];
-      // The size of a result may depend on values, which a sketch does not have.
+      // The size of a result may depend on values, which a dry run does not have.
       if (`${made.shape}` === `${real.tensor.shape}` && lastReaders.has(real)) {
         standIns.set(real, made);
       } else made.dispose();
@@ -44,7 +44,7 @@ export function traceAsModel(
 
   return {
     inputs: [],
-    // Each step sketches itself, and goes on past a read.
+    // Each step is a dry run of its own, and goes on past a read.
     pure: false,
     isDisposed: () => false,
     async run(inStep) {
@@ -53,7 +53,7 @@ export function traceAsModel(
       for (const step of steps) {
         const read = await inStep(() => {
           try {
-            return [device.sketch(() => perform(step, standIns))];
+            return [device.dryRun(() => perform(step, standIns))];
           } catch {
             // It may not take zeros, and then compiles at its first real use. If the step was
             // interrupted, the pass knows so without the exception.

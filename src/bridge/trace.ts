@@ -1,5 +1,5 @@
-import { isTensor, type KernelCall, type Tensor } from '../tfjs/engine.js';
-import { sizeOf } from '../util/shapes.js';
+import { isTensor, type KernelCall, type Tensor } from '../../warmup/tfjs/engine.js';
+import { sizeOf } from '../../warmup/util/shapes.js';
 
 /** Bounds the memory of a trace, for an app that never stops. */
 const MAX_STEPS = 8192;

@@ -1,7 +1,12 @@
-import { inputsOf, type KernelCall, type KernelResult, type Tensor } from '../tfjs/engine.js';
-import type { PinnedBackend } from '../tfjs/pinned-backend.js';
-import { freeingOnFailure, Twins } from '../tfjs/twins.js';
-import { sizeOf } from '../util/shapes.js';
+import {
+  inputsOf,
+  type KernelCall,
+  type KernelResult,
+  type Tensor,
+} from '../../warmup/tfjs/engine.js';
+import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
+import { freeingOnFailure, Mirrors } from '../../warmup/tfjs/mirrors.js';
+import { sizeOf } from '../../warmup/util/shapes.js';
 import { Contents } from './contents.js';
 import type { Rule } from './proven.js';
 
@@ -15,22 +20,22 @@ export interface Trusted {
 }
 
 /** A backend on the CPU that answers in the GPU's place. */
-export class Helper {
+export class Fallback {
   readonly backend: PinnedBackend;
   readonly #rules: Trusted['rules'];
-  readonly #twins: Twins;
+  readonly #mirrors: Mirrors;
   readonly #contents: Contents;
 
   constructor({ backend, rules }: Trusted) {
     this.backend = backend;
     this.#rules = rules;
-    this.#twins = new Twins(backend.engine, backend.instance);
+    this.#mirrors = new Mirrors(backend.engine, backend.instance);
     this.#contents = new Contents(backend.instance);
   }
 
   /** Copies a tensor's values here, before an upload makes them hard to get. */
   copy(tensor: Tensor): void {
-    this.#twins.ensure(tensor);
+    this.#mirrors.ensure(tensor);
   }
 
   /** Gives nothing unless this backend is proven right on such a call. */
@@ -49,13 +54,13 @@ export class Helper {
   }
 
   close(): void {
-    this.#twins.close();
+    this.#mirrors.close();
   }
 
   #meets(call: KernelCall, { dtypes = ['float32'], wild, when }: Rule): boolean {
     const inputs = inputsOf(call);
     if (!inputs.every(({ dtype }) => dtypes.includes(dtype))) return false;
-    for (const input of inputs) this.#twins.ensure(input);
+    for (const input of inputs) this.#mirrors.ensure(input);
     return (
       inputs.every((x) => this.#isFit(x, !!wild)) &&
       (!when || !!when(call.inputs as never, (call.attrs ?? {}) as never, this.#contents))
