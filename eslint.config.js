@@ -50,7 +50,7 @@ const GLSL = Object.entries({ mix: 'choose', isnan: 'hasNanBits', isinf: 'a comp
 );
 
 export default typescript.config(
-  { ignores: ['dist', '.cache'] },
+  { ignores: ['dist', '.cache', 'demo-site'] },
   js.configs.recommended,
   { rules: { curly: ['error', 'multi-line'] } },
   {

@@ -19,6 +19,7 @@ const TYPES = {
 };
 const FOLDERS = [
   ['/models/human/', 'node_modules/@vladmandic/human/models'],
+  ['/models/selfie/', 'node_modules/human-2/models'],
   ['/models/face-api/', 'node_modules/@vladmandic/face-api/model'],
   ['/models/esrgan/', 'node_modules/@upscalerjs/esrgan-slim/models/x2'],
   ['/photos/', 'node_modules/@vladmandic/face-api/demo'],

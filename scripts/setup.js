@@ -31,6 +31,11 @@ function installPackages() {
   if (!run('npm', ['ci', '--ignore-scripts', '--include=dev'])) stop('npm ci failed.');
 }
 
+export function buildLibrary() {
+  installPackages();
+  if (!run('npm', ['run', '--silent', 'build'])) stop('The build failed.');
+}
+
 const aptInstall = (packages) => [
   'install',
   '-y',
@@ -74,11 +79,12 @@ async function startDisplay() {
 
 /**
  * Installs packages and browsers, builds, and makes sure of a display. With `anyBrowser`, one
- * browser is enough. With `webkit`, that is installed too if it can be. Gives the browsers that there are, and whether the display is a real one.
+ * browser is enough. With `webkit`, that is installed too if it can be. Gives the browsers that
+ * there are, and whether the display is a real one.
  */
 export async function setUp({ anyBrowser = false, webkit = false, build = true } = {}) {
-  installPackages();
-  if (build && !run('npm', ['run', '--silent', 'build'])) stop('The build failed.');
+  if (build) buildLibrary();
+  else installPackages();
   const { findBrowser, findCommand, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
   const names = Object.keys(DEBIAN_NAMES);
   const wanted = anyBrowser ? [names.find(findBrowser) ?? names[0]] : names;

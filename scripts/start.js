@@ -5,9 +5,11 @@ const { browsers, realDisplay } = await setUp({ anyBrowser: true });
 const { newProfile } = await import('./launch.js');
 const { serve } = await import('./serve.js');
 
-const site = await serve();
+const { buildDemo, demoFiles } = await import('./build-demo.js');
+
+const site = await serve({ files: demoFiles(buildDemo(), '/demo/') });
 const profile = newProfile(browsers[0]);
-const url = `${site.url}/examples/demo/`;
+const url = `${site.url}/demo/`;
 try {
   const page = await profile.open(url);
   if (realDisplay) {
@@ -17,7 +19,7 @@ try {
       page.once('close', resolve).browser().once('disconnected', resolve),
     );
   } else {
-    console.log("There is no display, so here are the figures of the demo's three runs.\n");
+    console.log("There is no display, so here are the demo's figures.\n");
     await page.click('#run');
     const text = (selector) => page.$eval(selector, ({ textContent }) => textContent);
     const finished = () =>

@@ -4,7 +4,7 @@ import { runModels } from '../warmup/run/models.js';
 import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
 import { Recording } from '../warmup/session/recording.js';
 import type { Session } from '../warmup/session/session.js';
-import type { Engine, Tensor } from '../warmup/tfjs/engine.js';
+import { makesTensors, type Engine, type Tensor } from '../warmup/tfjs/engine.js';
 import type { ModelAdapter } from '../warmup/tfjs/models/adapter.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import type { WarmupOptions } from './options.js';
@@ -65,7 +65,8 @@ export class TargetRun {
 
   async runModels(): Promise<void> {
     const [session, jobs] = [this.#session, this.#jobs];
-    if (jobs) await session.stopwatch.time('compile', () => runModels(session, jobs));
+    if (jobs && makesTensors(this.#engine))
+      await session.stopwatch.time('compile', () => runModels(session, jobs));
   }
 
   noteWarm(): void {

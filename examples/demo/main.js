@@ -1,7 +1,8 @@
-import { asText, describeAnswers, describeRenderer } from './figures.js';
+import { testDevice } from './device-test.js';
+import { asText, describeRenderer, verdictOf } from './figures.js';
 import { inputOf, MODELS, photoOf } from './models.js';
 import { perform, RUNS } from './runs.js';
-import { Card, showOps, showTimeline } from './view.js';
+import { Card, showFamilies, showOps, showTimeline } from './view.js';
 
 const $ = (selector) => document.querySelector(selector);
 const say = (text) => ($('[role=status]').textContent = text);
@@ -32,13 +33,22 @@ async function compare(model) {
     card.showFigures(results[index]);
   }
 
+  say("Comparing our shaders with stock TF.js's. The page will stutter.");
+  const device = await testDevice();
+  const verdict = verdictOf(results, device);
+
   const [, warmed] = results;
+  Object.assign($('#verdict'), {
+    textContent: verdict.text,
+    className: verdict.isGood ? 'good' : 'bad',
+  });
+  showFamilies($('#families'), device.families);
   showTimeline($('#timeline'), results);
-  showOps($('tbody'), warmed.report.ops);
-  $('#renderer').textContent = describeRenderer(warmed.renderer);
-  $('pre').textContent = asText(model, results);
+  showOps($('#ops'), warmed.report.ops);
+  $('#renderer').textContent = describeRenderer(device.stats.renderer);
+  $('pre').textContent = asText(model, results, device);
   $('#results').hidden = $('#copy').hidden = false;
-  say(`Done. ${describeAnswers(results)}`);
+  say(`Done. ${verdict.text}`);
 }
 
 $('select').append(...Object.entries(MODELS).map(([name, { title }]) => new Option(title, name)));
@@ -60,11 +70,11 @@ $('form').onsubmit = async (event) => {
 $('#copy').onclick = async () => {
   try {
     await navigator.clipboard.writeText($('pre').textContent);
-    say('The figures are on the clipboard.');
+    say('The report is on the clipboard.');
   } catch {
     $('#text').open = true;
     getSelection().selectAllChildren($('pre'));
-    say('The browser refused the clipboard. The figures are selected below, for you to copy.');
+    say('The browser refused the clipboard. The report is selected below, for you to copy.');
   }
 };
 

@@ -1,9 +1,11 @@
 // What each model is shown, and how its answer is drawn. `crop` is a square of the photo, as its
 // left, top and side, and `brightest` is the input value that stands for white.
-import { CORPUS } from '/test/support/corpus.js';
 
 const INK = '#00ffc3';
 const MESH_POINTS = 468;
+
+const newCanvas = (side) =>
+  Object.assign(document.createElement('canvas'), { width: side, height: side });
 
 function dot(context, x, y, radius) {
   context.fillStyle = INK;
@@ -15,7 +17,7 @@ function dot(context, x, y, radius) {
 /** A point is x, y and depth, in the input's pixels. */
 function drawMesh(context, outputs) {
   const mesh = outputs.find(({ length }) => length === 3 * MESH_POINTS);
-  const scale = context.canvas.width / CORPUS.facemesh.shape[1];
+  const scale = context.canvas.width / MODELS.facemesh.shape[1];
   for (let i = 0; i < mesh.length; i += 3) dot(context, scale * mesh[i], scale * mesh[i + 1], 3);
 }
 
@@ -25,23 +27,38 @@ function drawImage(context, [rgb]) {
   for (let i = 0; i < side * side; i++) {
     image.data.set([...rgb.slice(3 * i, 3 * i + 3), 255], 4 * i);
   }
-  const canvas = new OffscreenCanvas(side, side);
+  const canvas = newCanvas(side);
   canvas.getContext('2d').putImageData(image, 0, 0);
   context.drawImage(canvas, 0, 0, context.canvas.width, context.canvas.height);
 }
 
-const FACE = { photo: '/photos/sample3.jpg', crop: [1000, 150, 410] };
+const FACE = { photo: 'models/sample3.jpg', crop: [1000, 150, 410] };
 
 export const MODELS = {
-  facemesh: { title: 'FaceMesh', ...CORPUS.facemesh, ...FACE, brightest: 1, draw: drawMesh },
-  esrgan: { title: 'ESRGAN upscaler', ...CORPUS.esrgan, ...FACE, brightest: 255, draw: drawImage },
+  facemesh: {
+    title: 'FaceMesh',
+    url: 'models/facemesh.json',
+    shape: [1, 192, 192, 3],
+    ...FACE,
+    brightest: 1,
+    draw: drawMesh,
+  },
+  esrgan: {
+    title: 'ESRGAN upscaler',
+    url: 'models/esrgan/model.json',
+    layers: true,
+    shape: [1, 64, 64, 3],
+    ...FACE,
+    brightest: 255,
+    draw: drawImage,
+  },
 };
 
 /** Gives a canvas that holds the model's crop of its photo, `side` pixels wide. */
 export async function photoOf({ photo, crop: [left, top, cropSide] }, side) {
   const image = Object.assign(new Image(), { src: photo });
   await image.decode();
-  const canvas = new OffscreenCanvas(side, side);
+  const canvas = newCanvas(side);
   const context = canvas.getContext('2d', { willReadFrequently: true });
   context.drawImage(image, left, top, cropSide, cropSide, 0, 0, side, side);
   return canvas;

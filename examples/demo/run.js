@@ -1,10 +1,9 @@
 // One run, in a frame of its own so that TF.js starts afresh. A frame shares its page's thread.
-import { infer, load } from '/test/support/corpus.js';
+import { FAMILIES } from './families.js';
 
 /**
- * Makes each shader new to the browser's and the driver's caches, as on a first visit. The text
- * changes only on its way into GL, after the library has tuned it for the driver. No pixel has the
- * salt as its coordinate, so no answer changes.
+ * Makes each shader new to the browser's and the driver's caches, as on a first visit.
+ * No pixel has the salt as its coordinate, so no answer changes.
  */
 function defeatShaderCaches() {
   const { prototype } = WebGL2RenderingContext;
@@ -20,23 +19,43 @@ function defeatShaderCaches() {
   };
 }
 
-function rendererOf(gl) {
-  const info = gl.getExtension('WEBGL_debug_renderer_info');
-  return gl.getParameter(info?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+async function startWebgl() {
+  if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
+}
+
+async function read(work) {
+  const outputs = [tf.tidy(work)].flat();
+  const values = await Promise.all(outputs.map((output) => output.data()));
+  tf.dispose(outputs);
+  return values;
 }
 
 /** Loads a model, and gives the calls that the runs are made of. `values` is its input. */
-window.prepare = async (spec, values) => {
+window.prepare = async ({ url, layers, shape }, values) => {
   defeatShaderCaches();
-  tf.wasm.setWasmPaths('/node_modules/@tensorflow/tfjs-backend-wasm/dist/');
-  if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
-  const model = await load(spec);
-  const options = { shapes: [spec.shape], cache: false };
+  tf.wasm.setWasmPaths('lib/');
+  await startWebgl();
+  const model = await (layers ? tf.loadLayersModel(url) : tf.loadGraphModel(url));
+  const options = { shapes: [shape], cache: false };
   return {
-    renderer: rendererOf(tf.backend().gpgpu.gl),
-    tfjs: tf.version.tfjs,
     warmup: () => tfWarmup.warmup(model, options),
     bridge: () => tfWarmup.bridge(model, options),
-    infer: () => infer(model, tf.tensor(Float32Array.from(values), spec.shape, spec.dtype)),
+    infer: () => read(() => model.predict(tf.tensor(Float32Array.from(values), shape))),
   };
+};
+
+/** Gives, for each family, a function that runs its op some times over and reads the last result. */
+window.prepareFamilies = async () => {
+  await startWebgl();
+  let seed = 0;
+  const of = (...shape) => tf.randomUniform(shape, -1, 1, 'float32', ++seed);
+  return Object.entries(FAMILIES).map(([name, make]) => {
+    const op = make(of);
+    const run = (times) =>
+      read(() => {
+        for (let count = 1; count < times; count++) op().dispose();
+        return op();
+      });
+    return { name, run };
+  });
 };

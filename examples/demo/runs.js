@@ -64,20 +64,25 @@ async function timed({ name, go }, app, onAnswer) {
   let gaps;
   const report = await go(app, answer).finally(() => (gaps = stopWatching()));
   const freezeMs = gaps.reduce((longest, [, ms]) => Math.max(longest, ms), 0);
-  const { renderer, tfjs } = app;
-  return { name, first: answers[0], gpu: answers.at(-1), gaps, freezeMs, report, renderer, tfjs };
+  return { name, first: answers[0], gpu: answers.at(-1), gaps, freezeMs, report };
 }
 
-/** Makes one of `RUNS` in a new frame. The clock starts once the model has loaded. */
-export async function perform(run, model, input, onAnswer) {
+/** Gives `work` the window of a new frame, in which TF.js starts afresh. */
+export async function inNewFrame(work) {
   const frame = Object.assign(document.createElement('iframe'), { src: 'run.html', hidden: true });
   await new Promise((onload) => document.body.append(Object.assign(frame, { onload })));
   try {
-    if (!frame.contentWindow.tfWarmup) throw new Error('The library is not built: use npm start.');
-    const app = await frame.contentWindow.prepare(model, input);
-    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-    return await timed(run, app, onAnswer);
+    if (!frame.contentWindow.tfWarmup) throw new Error('The demo is not built: use npm run demo.');
+    return await work(frame.contentWindow);
   } finally {
     frame.remove();
   }
 }
+
+/** Makes one of `RUNS`. The clock starts once the model has loaded. */
+export const perform = (run, model, input, onAnswer) =>
+  inNewFrame(async ({ prepare }) => {
+    const app = await prepare(model, input);
+    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+    return timed(run, app, onAnswer);
+  });

@@ -1,4 +1,4 @@
-import { duration, FIGURES } from './figures.js';
+import { duration, FIGURES, showDifference } from './figures.js';
 
 /** A gap that a person notices. */
 const FROZEN_MS = 100;
@@ -82,15 +82,19 @@ export function showTimeline(chart, results) {
   chart.ariaLabel = results.map(({ name, gpu }) => `${name}: ${duration(gpu.atMs)}`).join('; ');
 }
 
+const row = (cells) => element('tr', {}, ...cells.map((text) => element('td', {}, text)));
+
+export function showFamilies(body, families) {
+  const cells = ({ name, difference, ratio }) => [
+    name,
+    showDifference(difference),
+    ratio.toFixed(2),
+  ];
+  body.replaceChildren(...families.map(cells).map(row));
+}
+
 export function showOps(body, ops) {
   const shapes = (list) => list.map((shape) => `[${shape}]`).join(' ');
-  const row = ({ kernel, inputShapes, outputShapes, count }) =>
-    element(
-      'tr',
-      {},
-      ...[kernel, shapes(inputShapes), shapes(outputShapes), `${count}`].map((text) =>
-        element('td', {}, text),
-      ),
-    );
-  body.replaceChildren(...ops.map(row));
+  const cells = (op) => [op.kernel, shapes(op.inputShapes), shapes(op.outputShapes), `${op.count}`];
+  body.replaceChildren(...ops.map(cells).map(row));
 }

@@ -1,3 +1,4 @@
+import { isBefore38 } from '../../warmup/tfjs/webgl/before-3-8.js';
 import { buildOf, isPlainCpu, isWasm } from '../../warmup/tfjs/cpu-backends.js';
 import type { Engine } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
@@ -11,6 +12,7 @@ const LAST_RESORT = 'cpu';
 
 /** Starts the backend that is to answer, and the one for the calls that it may not, if there is one. */
 export async function startFallbacks(engine: Engine, via: string): Promise<Trusted[]> {
+  if (isBefore38(engine.ENV)) throw new Error('The bridge is proven only from TF.js 3.8 on.');
   if (via === engine.backendName) throw new Error('`via` names the active backend.');
   const names = new Set([via, ...backendNames(engine).filter((name) => name === LAST_RESORT)]);
   const backends = await Promise.all([...names].map((name) => startBackend(engine, name)));

@@ -1,9 +1,10 @@
 import type { Flags } from '../../cache/manifest.js';
+import { WarmupError } from '../../warmup/error.js';
 import { ownersOf } from '../../warmup/owner/table.js';
 import type { RunOptions } from '../../warmup/run/inputs.js';
 import { holdSamples } from '../../warmup/run/samples.js';
 import { Lifetime } from '../../warmup/session/lifetime.js';
-import { findEngine, type TfNamespace } from '../../warmup/tfjs/engine.js';
+import { findEngine, makesTensors, type TfNamespace } from '../../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { startBackend } from '../../warmup/tfjs/registry.js';
 import { Sandbox } from '../../warmup/tfjs/sandbox.js';
@@ -38,6 +39,7 @@ export class Bench {
     work: (bench: Bench) => Promise<T>,
   ): Promise<T> {
     const engine = findEngine(given.tf);
+    if (!makesTensors(engine)) throw new WarmupError('NO_BACKEND', 'It needs TF.js 1.3 or later.');
     const owners = ownersOf(engine);
     const [options, releaseSamples] = holdSamples(engine, given);
     const race: Race = (promise) => {

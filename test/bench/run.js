@@ -11,7 +11,7 @@ const USUAL_SUITES = [
   'webgpu',
   'bridge',
 ];
-const OTHER_SUITES = ['profile', 'wrappers', 'replay', 'backends', 'measure'];
+const OTHER_SUITES = ['profile', 'wrappers', 'old-apps', 'replay', 'backends', 'measure'];
 const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...
   By default:     ${USUAL_SUITES.join(', ')}

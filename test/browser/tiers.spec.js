@@ -3,8 +3,8 @@ import { freshBackend, isolateSpecs, onGl, spoilShaders } from '../support/backe
 import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
-import { countGlCalls } from '../support/spy.js';
-import { SPECIALISED, untilSpecialised, watchSpecialised } from '../support/tiers.js';
+import { countGlCalls, SPECIALISED } from '../support/spy.js';
+import { untilSpecialised, watchSpecialised } from '../support/tiers.js';
 import { passTime, turns, until } from '../support/wait.js';
 
 const { warmup } = tfWarmup;

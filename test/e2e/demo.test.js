@@ -1,52 +1,99 @@
+// The built demo, from a server that has nothing else, under a sub-path. SHOTS=folder keeps screenshots.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { buildDemo, demoFiles } from '../../scripts/build-demo.js';
+import { findWebkit } from '../../scripts/webkit.js';
 import { start } from './harness.js';
 
-test('the demo runs by keyboard, at phone width, with nothing from outside', async (t) => {
-  const { site, profile } = await start(t, 'chromium');
-  const page = await (await profile.browser()).newPage();
-  const outside = [];
-  page.on(
-    'request',
-    (request) =>
-      request.url().startsWith('http') &&
-      !request.url().startsWith(site.url) &&
-      outside.push(request.url()),
-  );
-  // The clipboard needs the focus, which another job's window may take.
-  const devtools = await page.createCDPSession();
-  await devtools.send('Emulation.setFocusEmulationEnabled', { enabled: true });
-  await page.setViewport({ width: 360, height: 740 });
-  await page.goto(`${site.url}/examples/demo/`);
-  const status = async (start) => {
-    const read = (form) => document.querySelector('[role=status]').textContent.match(form)?.input;
-    const options = { timeout: 120_000, polling: 100 };
-    return (await page.waitForFunction(read, options, `^(${start}|Failed)`)).jsonValue();
-  };
+const BASE = '/some/where/';
+const folder = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
+after(() => rmSync(folder, { recursive: true }));
+const files = demoFiles(buildDemo(folder), BASE);
 
+/** The library with a matrix product that subtracts every second term. */
+function spoiled() {
+  const path = `${BASE}lib/tfjs-warmup.min.js`;
+  const script = `${files[path]}`.replace(/halfway ?\+ ?a\.yyww/, 'halfway-a.yyww');
+  assert.notEqual(script, `${files[path]}`);
+  return { ...files, [path]: script };
+}
+
+/** WebKit's driver cannot size a window, so there the demo lies in a frame of that width. */
+async function open({ site, profile }, width) {
+  site.files['/frame.html'] =
+    `<body style="margin:0"><iframe src="${BASE}" style="border:0;width:${width}px;height:1500px"></iframe>`;
+  const page = await profile.open(`${site.url}/frame.html`);
+  const inDemo = (work) => page.evaluate((code) => frames[0].eval(`(${code})()`), `${work}`);
   // ESRGAN has the fewest shaders.
-  for (const key of ['Tab', 'e', 'Tab', 'Enter']) await page.keyboard.press(key);
-  assert.match(
-    await status('Done'),
-    /GPU's answers are identical. .* early ones differ by at most 0\.0/,
-  );
-  const seen = await page.evaluate(() => ({
-    drawn: [...document.querySelectorAll('canvas')].map(({ ariaLabel }) =>
-      /ESRGAN/.test(ariaLabel),
-    ),
-    bars: document.querySelectorAll('#timeline .bar').length,
-    hasOps: document.querySelector('tbody').textContent.includes('Conv2D'),
-    fits: document.documentElement.scrollWidth <= innerWidth,
-  }));
-  assert.deepEqual(seen, { drawn: [true, true, true], bars: 3, hasOps: true, fits: true });
+  await inDemo(() => {
+    document.querySelector('select').value = 'esrgan';
+    document.querySelector('#run').click();
+  });
+  let status = '';
+  while (!/^(Done|Failed)/.test(status)) {
+    await sleep(500);
+    status = await inDemo(() => document.querySelector('[role=status]').textContent);
+  }
+  return { page, status, inDemo };
+}
 
-  const permissions = ['clipboard-read', 'clipboard-sanitized-write'];
-  await page.browserContext().overridePermissions(site.url, permissions);
-  for (const key of ['Tab', 'Enter']) await page.keyboard.press(key);
-  assert.match(await status('The '), /on the clipboard/);
-  const copied = await page.evaluate(() => navigator.clipboard.readText());
-  assert.match(copied, /^ +Cold +warmup +bridge\nFirst result( +[\d.]+ m?s){3}\n/);
-  assert.match(copied, /Model: ESRGAN.*\nRenderer: .+\nBrowser: .*Chrome.*\nVersions: TF.js 4/);
-  assert.doesNotMatch(copied, /Warning/);
-  assert.deepEqual(outside, []);
+const look = () => ({
+  drawn: [...document.querySelectorAll('canvas')].map(({ ariaLabel }) => /ESRGAN/.test(ariaLabel)),
+  bars: document.querySelectorAll('#timeline .bar').length,
+  hasOps: document.querySelector('#ops').textContent.includes('Conv2D'),
+  fits: document.documentElement.scrollWidth <= innerWidth,
+});
+
+for (const [browser, width, isSpoiled] of [
+  ['chromium', 360, true],
+  ['firefox', 1100],
+  ...(findWebkit() ? [['webkit', 360]] : []),
+]) {
+  const title = `${browser}: the demo ${isSpoiled ? 'finds a spoiled shader' : 'passes a sound driver'}`;
+  test(`${title}, ${width} pixels wide`, { timeout: 400_000 }, async (t) => {
+    const started = await start(t, browser, { files: isSpoiled ? spoiled() : { ...files } });
+    const { page, status, inDemo } = await open(started, width);
+    if (process.env.SHOTS && page.screenshot) {
+      await page.screenshot({ path: join(process.env.SHOTS, `${browser}.png`), fullPage: true });
+    }
+    assert.match(
+      status,
+      isSpoiled ? /^Done. Our matMul shader gave a wrong answer/ : /^Done. Our answers agree/,
+    );
+    assert.deepEqual(await inDemo(look), {
+      drawn: [true, true, true],
+      bars: 3,
+      hasOps: true,
+      fits: true,
+    });
+
+    const report = await inDemo(() => document.querySelector('pre').textContent);
+    assert.match(report, /^ +Cold +warmup +bridge\nFirst result( +[\d.]+ m?s){3}\n/);
+    assert.match(
+      report,
+      /Model: ESRGAN[^]*\nsoftmax +[\d.]+ [^]*\nRenderer: .+\nBrowser: .+\nVersions: TF.js 4/,
+    );
+    assert.deepEqual([/Warning/.test(report), /WRONG/.test(report)], [!!isSpoiled, false]);
+    const outside = started.site.requests.filter((path) => !(path in started.site.files));
+    assert.deepEqual(
+      outside.filter((path) => path !== '/favicon.ico'),
+      [],
+    );
+  });
+}
+
+test('every link of the demo and its manual leads to a file in the folder', () => {
+  const broken = Object.entries(files)
+    .filter(([path]) => path.endsWith('.html'))
+    .flatMap(([path, html]) =>
+      [...`${html}`.matchAll(/(?:href|src)="(?!data:|#|https:)([^"#]+)/g)].map(
+        ([, link]) => new URL(link, `http://host${path}`).pathname,
+      ),
+    )
+    .filter((path) => !(path in files));
+  assert.deepEqual(broken, []);
 });

@@ -64,6 +64,9 @@ for (const [name, dependencies] of Object.entries({
   'the parts of 4.21, with WebGPU': { ...modular('4.21.0'), ...parts('4.21.0', 'backend-webgpu') },
   'the parts of 4.22': modular('4.22.0'),
   'core and WASM alone': parts('4.11.0', 'core', 'backend-wasm'),
+  'face-api.js': { 'face-api.js': '0.22.2' },
+  'Teachable Machine': { '@teachablemachine/image': '0.8.5', ...whole('1.3.1') },
+  'TF.js 2.8': whole('2.8.6'),
   'a library that bundles its own TF.js': { '@vladmandic/face-api': '1.7.15' },
 })) {
   test(`beside ${name}, it changes no version and adds no copy`, () => {

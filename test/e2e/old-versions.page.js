@@ -1,6 +1,6 @@
 // The half of old-versions.test.js that runs beside an old TF.js.
 import { infer, readAll, sample } from '../support/corpus.js';
-import { DENSE_INPUT, denseNet } from '../support/models.js';
+import { DENSE_INPUT, denseNet, graph, node, placeholder } from '../support/models.js';
 
 const { warmup, prewarm, bridge, measure, tune, exportManifest, clearCache } = tfWarmup;
 
@@ -28,6 +28,17 @@ const CALLS = {
   'warmup of a function': (options) => warmup(ownOps, options),
   'warmup of a repeatable function': (options) => warmup(ownOps, { ...options, repeatable: true }),
   'warmup of a model': (options) => warmup(denseNet(), { ...options, key: 'old' }),
+  'warmup of a graph model': async (options) => {
+    const nodes = [
+      placeholder('x', [1, 200]),
+      node('sum', 'Add', ['x', 'w']),
+      node('y', 'Relu', ['sum']),
+    ];
+    const model = await graph(nodes, { w: sample(DENSE_INPUT) });
+    await warmup(model, options);
+    await infer(model, sample(DENSE_INPUT));
+  },
+  'warmup of a batch': (options) => warmup(denseNet(), { ...options, shapes: [[40, 200]] }),
   'warmup of a promise': (options) => warmup(Promise.resolve(denseNet()), options),
   'warmup with a sample': (options) =>
     warmup(denseNet(), { ...options, inputs: sample(DENSE_INPUT), shapeUniforms: true }),
@@ -40,6 +51,8 @@ const CALLS = {
   },
   exportManifest: () => exportManifest('old'),
   clearCache: () => clearCache(),
+  install: async (options) => tfWarmup.install(options),
+  restore: () => tfWarmup.restore({ tf }),
 };
 
 /** Makes each public call. Says of each what it warned of, and what the app found afterwards. */

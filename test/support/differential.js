@@ -8,7 +8,7 @@ const SPECIAL = [NaN, Infinity, -Infinity, 0, -0];
 const SPECIAL_SHARE = 0.06;
 
 /** The names of the case files, from Karma's list of what it serves. */
-export const FAMILIES = Object.keys(__karma__.files).flatMap(
+export const FAMILIES = Object.keys(globalThis.__karma__?.files ?? {}).flatMap(
   (path) => /\/kernel-cases\/([\w-]+)\.js$/.exec(path)?.[1] ?? [],
 );
 

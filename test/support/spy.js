@@ -1,3 +1,5 @@
+export const SPECIALISED = '// tfjs-warmup specialised';
+
 /** Calls `listener(args, self)` before each call of a prototype's method, until the result is called. */
 export function spy(prototype, name, listener) {
   const original = prototype[name];
@@ -8,19 +10,22 @@ export function spy(prototype, name, listener) {
   return () => (prototype[name] = original);
 }
 
-/** Counts the WebGL programs linked and the WebGPU pipelines created while `work` runs. */
+/**
+ * Counts the WebGL programs linked and the WebGPU pipelines created while `work` runs. Specialised
+ * programs do not count, since nothing waits for them.
+ */
 export async function countPrograms(work) {
   let programs = 0;
   const gpu = globalThis.GPUDevice?.prototype;
+  const isSpecialised = (shader, gl) => gl.getShaderSource(shader)?.includes(SPECIALISED);
   const undo = [
-    [WebGL2RenderingContext.prototype, 'linkProgram'],
-    ...(gpu
-      ? [
-          [gpu, 'createComputePipeline'],
-          [gpu, 'createComputePipelineAsync'],
-        ]
-      : []),
-  ].map(([prototype, name]) => spy(prototype, name, () => programs++));
+    spy(WebGL2RenderingContext.prototype, 'linkProgram', ([program], gl) => {
+      programs += !gl.getAttachedShaders(program)?.some((shader) => isSpecialised(shader, gl));
+    }),
+    ...(gpu ? ['createComputePipeline', 'createComputePipelineAsync'] : []).map((name) =>
+      spy(gpu, name, () => programs++),
+    ),
+  ];
   try {
     const value = await work();
     return { value, programs };

@@ -1,5 +1,5 @@
 // TF.js's own program classes, which its packages do not export, loaded in Node.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
@@ -15,21 +15,25 @@ export function backendFolder(name) {
   return dirname(from.resolve('@tensorflow/tfjs-backend-webgl/package.json'));
 }
 
-/** Gives the classes in a backend's folder by their names, less `Program`. */
+/** Gives the classes in a backend's folder, or in that of tfjs-core 1, by their names less `Program`. */
 export async function programClasses(folder) {
-  const files = readdirSync(join(folder, 'dist'), { recursive: true }).filter((file) =>
+  const isCore = existsSync(join(folder, 'dist/backends/webgl'));
+  const dist = isCore ? 'dist/backends/webgl' : 'dist';
+  const files = readdirSync(join(folder, dist), { recursive: true }).filter((file) =>
     /_gpu(_depthwise)?\.js$/.test(file),
   );
-  const contents = `import './dist/flags_webgl.js';
-    export { env } from '@tensorflow/tfjs-core';
-    ${files.map((file) => `export * from ${JSON.stringify(`./dist/${file}`)};`).join('\n')}`;
+  const contents = `export * from '${isCore ? './dist/index.js' : '@tensorflow/tfjs-core'}';
+    import './${dist}/flags_webgl.js';
+    ${files.map((file) => `export * from ${JSON.stringify(`./${dist}/${file}`)};`).join('\n')}`;
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: folder },
+    nodePaths: require.resolve.paths('esbuild'),
     bundle: true,
     write: false,
     format: 'cjs',
     platform: 'node',
     ignoreAnnotations: true,
+    external: ['node-fetch'],
     logLevel: 'error',
   });
   // Each version needs an engine of its own, and finds it on the global object.

@@ -1,7 +1,5 @@
-import { spy } from './spy.js';
+import { SPECIALISED, spy } from './spy.js';
 import { passTime, turns } from './wait.js';
-
-export const SPECIALISED = '// tfjs-warmup specialised';
 
 /** Counts the specialised programs, and the draws of each tier, until the next call or the spec's end. */
 export function watchSpecialised() {

@@ -10,11 +10,17 @@ const DRAW_CALLS = Object.getOwnPropertyNames(GL).filter((name) =>
 /** Every fragment shader that TF.js writes starts with these lines, indented just so. */
 const STOCK_PREAMBLE = '\n    precision highp float;\n    precision highp int;\n';
 
-/** Makes a shader's results wrong by a little, whatever its own names are. */
+/**
+ * Makes a shader's results wrong by a little, whatever its own names are. The library's own check
+ * would find that, so the fault spares sixteenths, which its known answers are.
+ */
 function withFault(source) {
   const [, output] = /\bout\s+(?:\w+p\s+)?vec4\s+(\w+)/.exec(source);
   return `${source.replace(/\bvoid\s+main\s*\(/, 'void soundMain(')}
-    void main() { soundMain(); ${output} *= 1.01; }`;
+    void main() {
+      soundMain();
+      ${output} *= 1.0 + 0.01 * step(0.01, abs(fract(16.0 * ${output} + 0.5) - 0.5));
+    }`;
 }
 
 /**

@@ -12,12 +12,12 @@ import { WebgpuDevice } from './webgpu/device.js';
 
 /** Whether we know this TF.js's insides. If not, we change nothing in it. */
 export const isKnown = ({ engine, instance }: PinnedBackend): boolean =>
-  isKnownEngine(engine) && (!isWebgl(instance) || isRecognised(instance, engine.ENV));
+  isKnownEngine(engine) && (!isWebgl(instance) || isRecognised(instance));
 
 export const UNKNOWN_TFJS: Warning = {
   code: 'UNKNOWN_INTERNALS',
   message:
-    'This TF.js is not built as 3.8 to 4.22 are, so it is left as it is, and the page may freeze.',
+    'This TF.js is not built as 1.3 to 4.22 are, so it is left as it is, and the page may freeze.',
 };
 
 /** Whether it has shaders, and we know how it runs them. */

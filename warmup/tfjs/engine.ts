@@ -2,6 +2,7 @@ import type { Op } from '../../cache/manifest.js';
 import { WarmupError, messageOf } from '../error.js';
 import { hook, type Undo } from '../util/hook.js';
 import { hasMethods } from '../util/values.js';
+import { isBefore3 } from './before-3.js';
 
 /** The part of `tf.Tensor` that we use. A tensor of any copy of TF.js fits. */
 export interface Tensor {
@@ -98,21 +99,13 @@ export function findEngine(tf?: TfNamespace): Engine {
   throw new WarmupError('NO_BACKEND', 'TF.js is not loaded. Load it first, or pass it as `tf`.');
 }
 
-/**
- * Whether the engine is that of TF.js 3 or 4. Before that, `runKernelFunc` took a list of arguments,
- * and the engine counted the references to data. We hook nothing on an engine that we do not know.
- */
+/** Whether the engine is built as those of TF.js 1.3 to 4 are. We hook nothing on any other. */
 export const isKnownEngine = (engine: Engine): boolean =>
-  Object.getPrototypeOf(engine).runKernelFunc?.length === 1 &&
-  hasMethods(
-    engine,
-    'track',
-    'read',
-    'readSync',
-    'moveData',
-    'removeDataId',
-    'makeTensorFromDataId',
-  );
+  (isBefore3(engine) || Object.getPrototypeOf(engine).runKernelFunc?.length === 1) &&
+  hasMethods(engine, 'track', 'read', 'readSync', 'moveData', 'setupRegisteredKernels');
+
+/** Before TF.js 1.3 we cannot even make a model's input. */
+export const makesTensors = (engine: Engine): boolean => hasMethods(engine, 'makeTensor');
 
 export const tfjsVersion = (tf?: TfNamespace): string => namespace(tf)?.version_core ?? 'unknown';
 
@@ -153,7 +146,7 @@ export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void):
 
 /** A new tensor on the same data, as `Identity` gives, but with no kernel and on any backend. */
 export function clone(engine: Engine, tensor: Tensor): Tensor {
-  if (!isKnownEngine(engine)) return tensor.clone();
+  if (!isKnownEngine(engine) || isBefore3(engine)) return tensor.clone();
   const { dataId, shape, dtype } = tensor;
   engine.state.tensorInfo.get(dataId)!.backend.incRef(dataId);
   return engine.makeTensorFromDataId(dataId, shape, dtype);

@@ -1,6 +1,7 @@
 // The one way into TF.js's kernels, and the one into its reads. Each list runs from the outermost stage
 // to the innermost, whatever the order in which they were added.
 import { hook, undoAll, type Undo } from '../util/hook.js';
+import { isBefore3, oldKernelCall } from './before-3.js';
 import { isKnownEngine, type Engine, type KernelCall, type KernelResult } from './engine.js';
 
 const KERNEL_STAGES = [
@@ -36,10 +37,14 @@ export function interceptKernels(
   around: (call: KernelCall, run: () => KernelResult) => KernelResult,
 ): Undo {
   if (!isKnownEngine(engine)) return () => {};
+  const isOld = isBefore3(engine);
   return hook(
     engine,
     'runKernelFunc',
-    (original, call) => (call.kernelName ? around(call, () => original(call)) : original(call)),
+    (original, ...args) => {
+      const call: KernelCall = isOld ? oldKernelCall(engine, args) : args[0];
+      return call.kernelName ? around(call, () => original(...args)) : original(...args);
+    },
     -KERNEL_STAGES.indexOf(stage),
   );
 }

@@ -156,8 +156,13 @@ export class Gpu {
 
   /** TF.js keeps what it reads with the tensor, so real values are read whole, in a dry run too. */
   reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
-    this.#specialiser.endFrame();
     return texture && this.#isUndrawn.get(texture) ? read() : this.drawingWhole(read);
+  }
+
+  /** Runs the calls that bring values back, which end a frame of the app's. */
+  download<T>(calls: () => T): T {
+    this.#specialiser.endFrame();
+    return this.aside(calls);
   }
 
   /** Runs GL calls that need no turn in the queue, such as those that make a texture. */
@@ -184,7 +189,7 @@ export class Gpu {
     const { background, dryRun } = this.#mode;
     const mayDefer = this.#policy.mayDefer || this.#queue.isBusy;
     this.#policy.tell((client) => client.used(draw));
-    if (draw.usage && !background) this.#specialiser.ran(draw.usage);
+    if (draw.usage && !this.isWarming) this.#specialiser.ran(draw.usage);
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isUndrawn.has(draw.output);
     this.#isUndrawn.set(draw.output, dryRun);

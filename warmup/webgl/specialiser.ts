@@ -2,7 +2,7 @@
 import { deadline, delay } from '../../cache/clock.js';
 import type { DrawState } from '../../cache/manifest.js';
 
-/** An op must have run in this many frames. A frame ends at a read, or after `FRAME_MS` without one. */
+/** An op must have run in this many frames. A frame ends at a download, or after `FRAME_MS` without one. */
 const MIN_FRAMES = 3;
 const FRAME_MS = 1000;
 /** What is left of an op's recorded work after each frame. */

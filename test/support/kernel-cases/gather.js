@@ -2,7 +2,7 @@ const indices = (shape, next) =>
   tf.tensor(Array.from({ length: tf.util.sizeFromShape(shape) }, next), shape, 'int32');
 
 /** Older versions do not check an index, and so read whatever lies outside the tensor. */
-const margin = () => (tf.version_core.startsWith('3.') ? 0 : 2);
+const margin = () => (parseInt(tf.version_core) < 4 ? 0 : 2);
 
 export default {
   gather(draw) {

@@ -127,7 +127,7 @@ export const slice = kernel<[size: number[]]>({
   },
 });
 
-export const pad = kernel<[input: number[], paddings: number[][]]>({
+export const pad = kernel<[input: number[], paddings: number[][], filler?: number]>({
   name: 'Pad',
   telltale: /(rc|outC) < start|lessThan\((rc|outC), start\)/,
   example: [
@@ -142,9 +142,11 @@ export const pad = kernel<[input: number[], paddings: number[][]]>({
   argumentsOf({ userCode, inputShapes: [input], outputShape }) {
     const start = numbersIn(userCode, / start = (?:\w+\()?([-\d, ]+)/);
     if (!start || input.length > 4) return;
-    return [input, start.map((before, axis) => [before, outputShape[axis] - input[axis] - before])];
+    const paddings = start.map((before, i) => [before, outputShape[i] - input[i] - before]);
+    // Before TF.js 3 the filler is in the code.
+    return [input, paddings, numbersIn(userCode, /float\((-?\d[^)]*)/)?.[0]];
   },
-  shader({ inputs: [source], output, custom: [[filler]] }, input, paddings) {
+  shader({ inputs: [source], output, custom }, input, paddings, filler = custom[0][0]) {
     const start = paddings.map(([before]) => before);
     const steps = stridesOf(input);
     const box = { start, size: input, filler };

@@ -51,14 +51,34 @@ export const im2ColText = shaderText(
   `,
 );
 
-const CHANNELS_LAST = { dataFormat: 'channelsLast' };
+/** The part of TF.js's `Conv2DInfo` that its class reads. Since TF.js 3.8 that is only the format. */
+const convInfo = ([
+  inShape,
+  [top, left],
+  strides,
+  dilations,
+  [inChannels],
+  [taps],
+  [outWidth],
+]: number[][]): object => ({
+  dataFormat: 'channelsLast',
+  inShape,
+  inChannels,
+  outWidth,
+  filterWidth: taps / inChannels,
+  padInfo: { top, left },
+  strideHeight: strides[0],
+  strideWidth: strides[1],
+  dilationHeight: dilations[0],
+  dilationWidth: dilations[1],
+});
 
-export const im2Col = kernel<[output: number[], info: typeof CHANNELS_LAST]>({
+export const im2Col = kernel<[output: number[], info: object]>({
   name: 'Im2ColPacked',
-  telltale: /itemsPerBlockRow/,
-  example: [[1, 5, 7], CHANNELS_LAST],
+  telltale: /blockIndex/,
+  example: [[1, 5, 7], convInfo([[8, 9, 3], [1, 2], [4, 5], [6, 7], [3], [6], [11]])], // prettier-ignore
   reads: 'texels',
-  argumentsOf: ({ outputShape }) => [outputShape, CHANNELS_LAST],
+  argumentsOf: ({ outputShape, custom }) => [outputShape, convInfo(custom)],
 
   shader({ inputs: [image], custom }) {
     const [, pads, strides, dilations, [channels], [tapsPerRow], [pixelsPerRow]] = custom;

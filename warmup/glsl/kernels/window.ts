@@ -193,10 +193,10 @@ const alongRows = (fold: Fold, { windowSize }: ReduceInfo): Window => ({
   strides: [1, 1, 1, windowSize],
   pads: [0, 0, 0, 0],
   across: [0, 1],
-  spreadsNan: true,
 });
 
-export const reduce = kernel<[ReduceInfo, Fold]>({
+/** The last argument is ours alone. Before TF.js 3, an extreme ignores NaN. */
+export const reduce = kernel<[ReduceInfo, Fold, spreadsNan?: boolean]>({
   name: 'Reduce',
   telltale: /prodValue/,
   example: [REDUCE_EXAMPLE, 'max'],
@@ -205,9 +205,10 @@ export const reduce = kernel<[ReduceInfo, Fold]>({
   argumentsOf(program) {
     const info = reduceInfoOf(program);
     const fold = FOLDS.find((name) => program.userCode.includes(`setOutput(${name}`));
-    return info && fold && [info, fold];
+    return info && fold && [info, fold, program.userCode.includes('isnan')];
   },
-  shader: (op, info, fold) => foldWindows(op, alongRows(fold, info)),
+  shader: (op, info, fold, spreadsNan = false) =>
+    foldWindows(op, { ...alongRows(fold, info), spreadsNan }),
 });
 
 export const mean = kernel<[ReduceInfo, divisor: number | undefined]>({

@@ -11,7 +11,7 @@ interface StackItem {
 }
 
 interface Context {
-  dispose(keep: Set<number>): void;
+  dispose?(keep: Set<number>): void;
 }
 
 export interface Executor {
@@ -69,7 +69,7 @@ export function steppingExecutor(
       for (const tensor of Object.values(tensors).flat()) {
         if (tensor && !tensor.kept && !keep.has(tensor.id)) tensor.dispose();
       }
-      context.dispose(keep);
+      context.dispose?.(keep);
     };
     const nextRound: StackItem[] = [];
 

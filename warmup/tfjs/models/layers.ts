@@ -1,4 +1,5 @@
 import { hasMethods } from '../../util/values.js';
+import { isBefore3, oldOps } from '../before-3.js';
 import { clone, isKnownEngine, type Engine, type Tensor } from '../engine.js';
 import type { ModelAdapter, Step } from './adapter.js';
 import { applyAbridged, isLong, type SequenceLayer } from './sequences.js';
@@ -64,6 +65,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     model.outputs.every(
       ({ sourceLayer }) => hasMethods(sourceLayer, 'apply') && sourceLayer.inboundNodes,
     );
+  const isOld = isBefore3(engine);
   const findOutput = (name: string): Symbolic | undefined =>
     model.layers
       .flatMap(({ inboundNodes }) => inboundNodes?.[0]?.outputTensors ?? [])
@@ -109,7 +111,7 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
       let results: Tensor[];
       if (isLayersModel(layer)) {
         results = await walk(step, layer, layer.outputs, args, abridged, kwargs);
-      } else if (abridged && isBuiltIn(layer, LOOPING) && isLong(args[0])) {
+      } else if (abridged && !isOld && isBuiltIn(layer, LOOPING) && isLong(args[0])) {
         results = await applyAbridged(engine, step, { layer, args, kwargs, apply });
       } else results = await step(() => apply(args));
       const mask = layer.supportsMasking
@@ -138,18 +140,21 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
       const rows = Math.min(BATCH_SIZE, samples - start);
       const slice = (x: Tensor): Tensor => {
         const begin = x.shape.map((_, axis) => (axis ? 0 : start));
-        return engine.runKernel('Slice', { x }, { begin, size: [rows, ...x.shape.slice(1)] });
+        const size = [rows, ...x.shape.slice(1)];
+        return isOld
+          ? oldOps(x).slice(begin, size)
+          : engine.runKernel('Slice', { x }, { begin, size });
       };
       const batch = await step(() => inputs.map(slice));
       batches.push(await walk(step, model, model.outputs, batch, abridged));
     }
     if (batches.length === 1) return batches[0];
-    const concat = (index: number): Tensor =>
-      engine.runKernel(
-        'Concat',
-        batches.map((batch) => batch[index]),
-        { axis: 0 },
-      );
+    const concat = (index: number): Tensor => {
+      const parts = batches.map((batch) => batch[index]);
+      return isOld
+        ? oldOps(parts[0]).concat(parts.slice(1))
+        : engine.runKernel('Concat', parts, { axis: 0 });
+    };
     return step(() => model.outputs.map((_, index) => concat(index)));
   }
 

@@ -1,6 +1,6 @@
 import { hasMethods } from '../../util/values.js';
 import type { Values } from '../../webgl/upload.js';
-import { isRegistered, type Backend, type Env } from '../engine.js';
+import type { Backend } from '../engine.js';
 
 /** TF.js 3 stores a bare texture; later versions wrap it. */
 type StoredTexture = WebGLTexture | { texture: WebGLTexture; texShape: number[] };
@@ -42,7 +42,7 @@ type RunArguments = [
   program: GpgpuProgram,
   inputs: TensorInfo[],
   dtype: string,
-  custom?: number[][] | null,
+  custom?: Call['custom'],
   keepsPacked?: boolean,
   customTexShape?: number[],
 ];
@@ -53,8 +53,8 @@ export interface Call {
   inputs: TensorInfo[];
   /** Of the output. */
   dtype: string;
-  /** The values of the program's `customUniforms`. */
-  custom: number[][];
+  /** The values of the program's `customUniforms`, or before TF.js 3.8 a function that sets them. */
+  custom?: number[][] | ((gpgpu: object) => void) | null;
   /** Whether a packed output stays so even where `WEBGL_LAZILY_UNPACK` is off. */
   keepsPacked?: boolean;
   /** The texels of an output that is read back, where the app chose them. */
@@ -63,7 +63,7 @@ export interface Call {
 
 export function callOf(...args: RunArguments): Call {
   const [program, inputs, dtype, custom, keepsPacked, customTexShape] = args;
-  return { program, inputs, dtype, custom: custom ?? [], keepsPacked, customTexShape };
+  return { program, inputs, dtype, custom, keepsPacked, customTexShape };
 }
 
 export interface ShapeInfo {
@@ -120,12 +120,13 @@ export interface WebglBackend extends Backend {
   packTensor(input: TensorInfo): TensorInfo;
   unpackTensor(input: TensorInfo): TensorInfo;
   packedReshape(input: TensorInfo, shape: number[]): TensorInfo;
-  disposeIntermediateTensorInfo(info: TensorInfo): void;
+  disposeIntermediateTensorInfo?(info: TensorInfo): void;
+  disposeData(dataId: object): void;
   startTimer(): unknown;
   endTimer(started: unknown): unknown;
   getQueryTime(ended: unknown): unknown;
   getAndSaveBinary(key: string, getBinary: () => Binary): Binary;
-  makeTensorInfo(shape: number[], dtype: string, values?: ArrayLike<number>): TensorInfo;
+  makeTensorInfo(shape: number[], dtype: string): TensorInfo;
   uploadToGPU(dataId: object): void;
   getTexture(dataId: object): WebGLTexture;
   acquireTexture(...args: unknown[]): StoredTexture;
@@ -137,21 +138,17 @@ export interface WebglBackend extends Backend {
 export const isWebgl = (backend: Backend): backend is WebglBackend =>
   hasMethods((backend as WebglBackend).gpgpu?.gl, 'linkProgram');
 
-/** It came with TF.js 3.8, as did `customUniforms`. Earlier programs set their uniforms themselves. */
-const SINCE_CUSTOM_UNIFORMS = 'TOPK_K_CPU_HANDOFF_THRESHOLD';
-
 /** Whether all that we hook or call is there, and works as we assume. */
-export function isRecognised(backend: WebglBackend, env: Env): boolean {
+export function isRecognised(backend: WebglBackend): boolean {
   const hasAll = (target: unknown, names: string): boolean =>
     hasMethods(target, ...names.split(/\s+/));
   return (
-    isRegistered(env, SINCE_CUSTOM_UNIFORMS) &&
     typeof backend.binaryCache === 'object' &&
     hasAll(backend.texData, 'get has delete') &&
     hasAll(backend.textureManager, 'dispose') &&
     hasAll(
       backend,
-      `runWebGLProgram getAndSaveBinary makeTensorInfo disposeIntermediateTensorInfo incRef
+      `runWebGLProgram getAndSaveBinary makeTensorInfo disposeData
       uploadToGPU acquireTexture getTexture packTensor unpackTensor packedReshape
       startTimer endTimer getQueryTime`,
     ) &&

@@ -3,7 +3,7 @@ import type { Recognised } from '../../glsl/recognise.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { isReshapeFree, texelShape } from '../../webgl/layout.js';
-import type { Env } from '../engine.js';
+import { isRegistered, type Env } from '../engine.js';
 import {
   textureOf,
   USAGE_PIXELS,
@@ -12,6 +12,7 @@ import {
   type TextureData,
   type WebglBackend,
 } from './backend.js';
+import { disposeTemporary } from './before-3-8.js';
 
 /** TF.js's `PackingScheme.DENSE`: four values of the row order in each texel, for reading back. */
 const DENSE = 0;
@@ -66,7 +67,7 @@ export class OwnRun {
       const unpacks = operand.packed && !lazilyUnpacks && !call.keepsPacked;
       return unpacks ? backend.unpackTensor(output) : temporaries.pop()!;
     } finally {
-      for (const temporary of temporaries) backend.disposeIntermediateTensorInfo(temporary);
+      for (const temporary of temporaries) disposeTemporary(backend, temporary);
     }
   }
 
@@ -82,7 +83,9 @@ export class OwnRun {
     const { shape, dtype } = input;
     let wantsPacked = !!call.program.packedInputs;
     if (this.isInline(call, input)) {
-      input = keep(backend.makeTensorInfo(shape, dtype, backend.texData.get(input.dataId).values!));
+      const { values } = backend.texData.get(input.dataId);
+      input = keep(backend.makeTensorInfo(shape, dtype));
+      backend.texData.get(input.dataId).values = values;
       // As most inputs are, so that the driver meets no new mix of formats.
       wantsPacked = true;
     }
@@ -110,7 +113,7 @@ export class OwnRun {
     try {
       this.#backend.uploadToGPU(output.dataId);
     } catch (error) {
-      this.#backend.disposeIntermediateTensorInfo(output);
+      disposeTemporary(this.#backend, output);
       throw error;
     }
     return output;
@@ -136,7 +139,8 @@ export class OwnRun {
       name: program.constructor.name,
       query: backend.getQueryTime(backend.endTimer(started)),
     });
-    const threshold = +this.#env.get('WEBGL_FLUSH_THRESHOLD');
+    const flag = 'WEBGL_FLUSH_THRESHOLD';
+    const threshold = isRegistered(this.#env, flag) ? +this.#env.get(flag) : 0;
     if (threshold <= 0 || performance.now() - backend.lastGlFlushTime <= threshold) return;
     backend.gpgpu.gl.flush();
     backend.lastGlFlushTime = performance.now();

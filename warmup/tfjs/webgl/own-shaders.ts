@@ -15,6 +15,7 @@ import { Usage } from '../../webgl/specialiser.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
+import { customOf, withNewArguments } from './before-3-8.js';
 import { drawWithStock } from './stock-draw.js';
 import { OwnRun, type TexturedOperand } from './own-run.js';
 import type { DrawSink } from './programs.js';
@@ -99,7 +100,8 @@ export class OwnShaders {
     });
   }
 
-  #choose({ program, inputs, custom }: Call): Choice {
+  #choose(call: Call): Choice {
+    const { program, inputs } = call;
     const inputShapes = inputs.map(({ shape }) => shape);
     const key = shapedCode(program, inputShapes);
     const known = this.#choices.get(key);
@@ -113,10 +115,10 @@ export class OwnShaders {
       variableNames,
       inputShapes,
       outputShape,
-      custom,
+      custom: customOf(call),
     });
     choice.recognised = recognise(
-      program.constructor as ProgramClass,
+      withNewArguments(program.constructor as ProgramClass, userCode),
       info,
       (work) => withFlags(this.#env, { WEBGL_USE_SHAPES_UNIFORMS: false }, work),
       this.#kernels,
@@ -133,11 +135,11 @@ export class OwnShaders {
   }
 
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
-    const custom = call.custom.map((values) => values.map(exactly)).join();
-    const key = `${choice.id}|${custom}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
+    const custom = customOf(call);
+    const key = `${choice.id}|${custom.flat().map(exactly)}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
     const { source, state, exactState, hasNewSides, uniforms, units, usage } =
       this.#plans.get(key) ??
-      this.#plans.set(key, this.#plan(call, choice.recognised!, inputs, output));
+      this.#plans.set(key, this.#plan(custom, choice.recognised!, inputs, output));
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
     const draw = {
       source,
@@ -159,12 +161,12 @@ export class OwnShaders {
   }
 
   #plan(
-    call: Call,
+    custom: number[][],
     { kernel, args }: Recognised,
     inputs: TexturedOperand[],
     output: TexturedOperand,
   ): Plan {
-    const shader = kernel.shader({ inputs, output, custom: call.custom }, ...args);
+    const shader = kernel.shader({ inputs, output, custom }, ...args);
     const source = this.#sourceOf(shader.source);
 
     // A sampler with no input still needs a texture, and one like the others needs no new variant.

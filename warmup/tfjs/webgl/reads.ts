@@ -61,12 +61,12 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     // With `WEBGL_FENCE_API_ENABLED` off, TF.js's own method waits in another way.
     hook(gpgpu, 'createAndWaitForFence', (original) => gpu.drained(original)),
     hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
-      unread.has(buffer) ? new Float32Array(size) : gpu.aside(() => original(buffer, size)),
+      unread.has(buffer) ? new Float32Array(size) : gpu.download(() => original(buffer, size)),
     ),
     hook(gpgpu, 'downloadMatrixDriver', (original, texture, download) => {
       gpu.flush('A synchronous read (dataSync() or arraySync())');
       starting.fault = gpu.faultOf(texture);
-      return gpu.aside(() => original(texture, download));
+      return gpu.download(() => original(texture, download));
     }),
   ];
   if (backend.readToGPU) {

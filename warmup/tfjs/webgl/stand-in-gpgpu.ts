@@ -3,7 +3,10 @@ import type { Gpgpu } from './backend.js';
 
 export type RecordedDraw = Pick<Draw, 'output' | 'width' | 'height' | 'inputs' | 'uniforms'>;
 
+type DrawRecorder = Gpgpu & Record<'setOutputMatrixTexture' | 'executeProgram', () => void>;
+
 const nothing = (): void => {};
+const nameOf = (_program: unknown, name: string): string => name;
 
 /**
  * Stands in for the `GPGPUContext` while TF.js's `compileProgram` runs. TF.js writes its shader
@@ -35,7 +38,7 @@ export function compileRecorder(): Gpgpu {
 }
 
 /** Stands in for the `GPGPUContext` while TF.js's `runProgram` runs, and reports the draw. */
-export function drawRecorder(onDraw: (draw: RecordedDraw) => void): Gpgpu {
+export function drawRecorder(onDraw: (draw: RecordedDraw) => void): DrawRecorder {
   let draw: RecordedDraw;
   const begin = (output: WebGLTexture, height: number, width: number): void => {
     draw = { output, width, height, inputs: [], uniforms: [] };
@@ -63,7 +66,10 @@ export function drawRecorder(onDraw: (draw: RecordedDraw) => void): Gpgpu {
     setInputMatrixTexture(texture: WebGLTexture, name: string): void {
       draw.uniforms.push([name, 'uniform1i', draw.inputs.push(texture) - 1]);
     },
+    // Before TF.js 3.8, a program looks its own uniforms up as it runs.
+    getUniformLocation: nameOf,
+    getUniformLocationNoThrow: nameOf,
     executeProgram: () => onDraw(draw),
   };
-  return recorder as object as Gpgpu;
+  return recorder as object as DrawRecorder;
 }

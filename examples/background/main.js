@@ -1,0 +1,4 @@
+import { runEffect } from './effect.js';
+import { loadSegmenter } from './segmenter.js';
+
+runEffect(loadSegmenter);

@@ -1,0 +1,52 @@
+// Compares our shaders with stock TF.js's on this device: their answers, and their settled speed.
+import { largestDifference } from './figures.js';
+import { inNewFrame } from './runs.js';
+
+const OPS_A_TURN = 4;
+const TURNS = 5;
+/** Longer than the library waits before it takes the page for idle. */
+const QUIET_MS = 1000;
+
+const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
+
+async function time(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** An op that keeps running gets a program of its own, which is built while the page is idle. */
+async function settle(families, { stats }) {
+  for (let round = 0; round < 3; round++) for (const { run } of families) await run(1);
+  for (let programs; programs !== stats().programs;) {
+    ({ programs } = stats());
+    await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
+  }
+}
+
+async function compare(stockFrame, ourFrame) {
+  const [stock, ours] = [await stockFrame.prepareFamilies(), await ourFrame.prepareFamilies()];
+  const { tfWarmup } = ourFrame;
+  const warnings = [];
+  const options = { cache: false, onWarning: (warning) => warnings.push(warning) };
+  const firstRun = () => Promise.all(ours.map(({ run }) => run(1)));
+  const { value: general } = await tfWarmup.warmup(firstRun, options);
+  await settle(ours, tfWarmup);
+
+  const families = [];
+  for (const [index, { name, run }] of ours.entries()) {
+    const expected = await stock[index].run(1);
+    const answers = [general[index], await run(1)];
+    const ratios = [];
+    while (ratios.length < TURNS) {
+      ratios.push(
+        (await time(() => run(OPS_A_TURN))) / (await time(() => stock[index].run(OPS_A_TURN))),
+      );
+    }
+    const difference = Math.max(...answers.map((answer) => largestDifference(answer, expected)));
+    families.push({ name, difference, ratio: median(ratios) });
+  }
+  return { families, warnings, stats: tfWarmup.stats() };
+}
+
+export const testDevice = () => inNewFrame((stock) => inNewFrame((ours) => compare(stock, ours)));
