@@ -1,3 +1,4 @@
+import type { MissWatcher } from '../warmup/owner/misses.js';
 import { followingBackend, runFunction, warmedFunctions } from '../warmup/run/functions.js';
 import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
 import { runModels } from '../warmup/run/models.js';
@@ -7,7 +8,7 @@ import type { Session } from '../warmup/session/session.js';
 import { makesTensors, type Engine, type Tensor } from '../warmup/tfjs/engine.js';
 import type { ModelAdapter } from '../warmup/tfjs/models/adapter.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
-import type { WarmupOptions } from './options.js';
+import { tellMiss, type WarmupOptions } from './options.js';
 import { keyOfFunction, keyOfModels, keyOfOps } from './records/keys.js';
 
 /** Runs what the app asked us to warm. */
@@ -42,9 +43,18 @@ export class TargetRun {
     return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
   }
 
-  /** Gives a test of whether the app has let go of all the models. It holds none of them. */
-  disposalTest(): () => boolean {
-    return disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
+  /**
+   * It is silent once the app has aborted the call or disposed its models. It outlives the call, so it
+   * is made in a method: a minifier would move a function into its caller's scope, which holds the models.
+   */
+  missWatcher(learn?: MissWatcher): MissWatcher {
+    const { signal, onMiss } = this.#options;
+    const isDisposed = disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
+    return (use, op) => {
+      if (signal?.aborted || isDisposed()) return;
+      learn?.(use, op);
+      tellMiss(onMiss, use, op);
+    };
   }
 
   /** Gives what the function or the promise gave. */
@@ -115,6 +125,7 @@ export class TargetRun {
   }
 }
 
+/** Gives a test of whether the app has let go of all the models. It holds none of them. */
 function disposalTest(adapters: ModelAdapter[]): () => boolean {
   const byModel = new WeakMap(adapters.map((adapter) => [adapter.model, adapter]));
   const models = adapters.map(({ model }) => new WeakRef(model));

@@ -1,18 +1,11 @@
 import { Owner } from '../warmup/owner/owner.js';
-import type { MissWatcher } from '../warmup/owner/misses.js';
 import { applyFlags, type FlagChanges } from '../warmup/run/flags.js';
 import { holdSamples } from '../warmup/run/samples.js';
 import { checkTarget, targetOf, type Target } from '../warmup/run/targets.js';
 import type { Session } from '../warmup/session/session.js';
 import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
-import {
-  checkOptions,
-  tellMiss,
-  WARMUP_RULES,
-  withDefaults,
-  type WarmupOptions,
-} from './options.js';
+import { checkOptions, WARMUP_RULES, withDefaults, type WarmupOptions } from './options.js';
 import { Manifests } from './records/manifests.js';
 import { Recall } from './records/recall.js';
 import { rememberVerdicts } from './records/verdicts.js';
@@ -77,7 +70,7 @@ export async function warmupOn(
     const { policy, misses } = session.owner;
     policy.defersMisses = options.deferMisses !== false;
     call.noteWarm();
-    misses.add(call.name ?? '', missWatcher(options, call.disposalTest(), manifests.learner()));
+    misses.add(call.name ?? '', call.missWatcher(manifests.learner()));
     await manifests.finish();
     return { value, flags, cache: recall.status, key: recall.key, ...(manifest && { manifest }) };
   });
@@ -100,17 +93,4 @@ async function configure(
   session.lifetime.check();
   if (recall.isOn) rememberVerdicts(session.owner);
   return flags;
-}
-
-/** It outlives its call, and is silent once the app has aborted that or disposed its models. */
-function missWatcher(
-  { signal, onMiss }: WarmupOptions,
-  isDisposed: () => boolean,
-  learn?: MissWatcher,
-): MissWatcher {
-  return (use, op) => {
-    if (signal?.aborted || isDisposed()) return;
-    learn?.(use, op);
-    tellMiss(onMiss, use, op);
-  };
 }

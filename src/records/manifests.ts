@@ -85,16 +85,20 @@ export class Manifests {
 
   /** Ends the save. What earlier visits used, and this one has not, then replays behind the app. */
   async finish(): Promise<void> {
-    const { lifetime, owner, device } = this.#session;
+    const { lifetime, device } = this.#session;
     await lifetime.race(this.#recall.stopWaiting());
     const stored = await this.#stored();
     const { done, findings } = this.#saving!;
     const saved = findings === this.#findings() ? done : done.then(() => this.#save());
     await lifetime.race(this.#recall.waitFor(saved));
-    replayLater(
-      owner,
-      stored.filter(({ source }) => !device.has(source)),
-    );
+    this.#replayLater(stored.filter(({ source }) => !device.has(source)));
+  }
+
+  /** It outlives its call, so its scope must hold neither the session nor the model. */
+  #replayLater(programs: ProgramEntry[]): void {
+    const isOverdue = deadline(LATE_MS);
+    const some = programs.slice(0, MAX_LATE_PROGRAMS);
+    void buildWhenQuiet(this.#session.owner, some, () => !isOverdue());
   }
 
   /** It grows when the driver refuses a program, or when another one is used. */
@@ -134,10 +138,4 @@ export class Manifests {
       return [];
     }
   }
-}
-
-/** It outlives its call, so it must hold neither the session nor the model. */
-function replayLater(owner: Session['owner'], programs: ProgramEntry[]): void {
-  const isOverdue = deadline(LATE_MS);
-  void buildWhenQuiet(owner, programs.slice(0, MAX_LATE_PROGRAMS), () => !isOverdue());
 }

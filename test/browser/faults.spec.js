@@ -62,10 +62,10 @@ describe('faults', () => {
       const before = [tf.memory().numTensors, Object.keys(tf.backend()), Object.keys(tf.engine())];
       atCall(method, nth, lose);
       await expectCode(warmup(model), 'CONTEXT_LOST');
-      expect([tf.memory().numTensors, Object.keys(tf.backend()), Object.keys(tf.engine())]).toEqual(
-        before,
-      );
-      expect(isContextHooked()).toBeFalse();
+      expect([tf.memory().numTensors, isContextHooked()]).toEqual([before[0], false]);
+      // What counts for `stats` stays until then.
+      await tfWarmup.restore();
+      expect([Object.keys(tf.backend()), Object.keys(tf.engine())]).toEqual(before.slice(1));
     });
   }
 

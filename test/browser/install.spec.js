@@ -26,6 +26,7 @@ describe('install', () => {
       const links = onGl('linkProgram');
       install();
       expect(!!tf.engine().registry.webgl).toBe(when === 'after');
+      await tf.setBackend('webgl');
       const { value } = await predict();
       const linked = links.calls.count();
       expect(stats()).toEqual(jasmine.objectContaining({ shaders: 'own', programs: linked }));

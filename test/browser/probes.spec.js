@@ -4,6 +4,7 @@ import { infer, readAll, sample } from '../support/corpus.js';
 import { codesOf, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
 import { countPrograms } from '../support/spy.js';
+import { until } from '../support/wait.js';
 
 const { install, stats, warmup } = tfWarmup;
 const FLAGS = { WEBGL_CPU_FORWARD: false, TOPK_LAST_DIM_CPU_HANDOFF_SIZE_THRESHOLD: 0 };
@@ -91,17 +92,18 @@ describe('the check of our shaders', () => {
     const answers = (model = convNet()) => infer(model, sample(CONV_INPUT));
     const expected = await onStock(answers);
     const texts = miscompile('depthwise');
-    for (const visit of ['first', 'second']) {
-      await freshBackend();
-      await tfWarmup.exportManifest('waits for the writes');
-      texts.calls.reset();
-      const model = convNet();
-      expect(codesOf(await warmup(model, { key: visit }))).toEqual(['SHADER_MISMATCH']);
-      const first = await countPrograms(() => answers(model));
-      expectSame(first.value, expected);
-      expect(first.programs).toBe(0);
-    }
-    expect(texts.calls.allArgs().some(([, text]) => text.includes('family depthwise'))).toBeFalse();
+    const model = convNet();
+    expect(codesOf(await warmup(model))).toEqual(['SHADER_MISMATCH']);
+    const first = await countPrograms(() => answers(model));
+    expectSame(first.value, expected);
+    expect(first.programs).toBe(0);
+
+    await freshBackend();
+    // This time no probe could fail, so only the store can tell.
+    texts.and.callThrough();
+    tfWarmup.install();
+    await until(() => tfWarmup.stats().shaders === 'mismatch');
+    expectSame(await answers(), expected);
   });
 
   it('links nothing, and on a return visit draws nothing', async () => {

@@ -5,7 +5,7 @@ import { inFrame, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
 import { key, recorded, sine } from '../support/records.js';
 import { countPrograms } from '../support/spy.js';
-import { until, watchPhase } from '../support/wait.js';
+import { passTime, until, watchPhase } from '../support/wait.js';
 
 const { warmup, prewarm, exportManifest } = tfWarmup;
 
@@ -34,7 +34,7 @@ describe('replay', () => {
     const { programs } = await recorded();
     const links = spyOn(WebGL2RenderingContext.prototype, 'linkProgram').and.callThrough();
     const download = async () => {
-      await until(() => links.calls.count() >= programs.length);
+      await until(() => links.calls.count() >= programs.length || void passTime(1));
       return convNet();
     };
     const report = await warmup(download(), { key });

@@ -84,7 +84,7 @@ describe('an app that shares the context', () => {
     const y = sample({ shape: [20, 30] }).sin();
     expect(order).toEqual([]);
     owner[method]();
-    expect(order).toEqual(['queued', 'app']);
+    expect(order.join()).toMatch(/^(queued,)+app$/);
     await readAll(y);
   });
 

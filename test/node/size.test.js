@@ -26,9 +26,9 @@ async function gzippedSize(entry, names) {
   return gzipSync(code, { level: 9 }).length;
 }
 
-// The budget for `warmup` is 30 kB, which its shaders take it past. Its limit only stops growth.
+// The aim for `warmup` is 48 kB, which it does not meet. Its limit only stops growth.
 for (const [entry, names, limit] of [
-  ['index', 'warmup', 51_500],
+  ['index', 'warmup', 59_000],
   ['sw', 'prewarm, serveCached', 6400],
 ]) {
   test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {

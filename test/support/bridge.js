@@ -60,7 +60,7 @@ export async function withWasmShare(work) {
 /** The methods that only a bridge hooks, of those that are hooked. */
 export const bridgeHooks = () =>
   [
-    [engine(), ['read', 'readSync', 'removeDataId', 'moveData']],
+    [engine(), ['removeDataId', 'moveData']],
     ...['wasm', 'cpu'].map((name) => [
       engine().registry[name] ?? {},
       ['incRef', 'disposeData', 'write', 'dispose'],

@@ -1,5 +1,5 @@
 import { SPECIALISED, spy } from './spy.js';
-import { passTime, turns } from './wait.js';
+import { passTime, turns, until } from './wait.js';
 
 /** Counts the specialised programs, and the draws of each tier, until the next call or the spec's end. */
 export function watchSpecialised() {
@@ -36,9 +36,9 @@ export async function untilSpecialised(frame, seen, mustDraw = true) {
     const { links } = seen;
     passTime(1000);
     await turns();
-    while (seen.standIns < seen.links) await turns();
+    await until(() => seen.standIns >= seen.links);
     // The queue hooks the context for as long as it holds work.
-    while (Object.keys(tf.backend().gpgpu.gl).length) await turns();
+    await until(() => !Object.keys(tf.backend().gpgpu.gl).length);
     if (seen.links > links) quiet = -1;
   }
   const { specialised } = seen;

@@ -1,6 +1,6 @@
 import { sleep } from './spy.js';
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 40_000;
 
 /** Resolves after `count` turns of the event loop, in each of which pending timers get to run. */
 export async function turns(count = 1) {

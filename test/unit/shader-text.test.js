@@ -46,6 +46,16 @@ void main(){f(textureSize(x,0));for(int i=0;i<turns;i++){if(on.x){g(i);}}}`;
     specialise(text, uniforms, [[5, 7]]),
     `// tfjs-warmup specialised
 uniform sampler2D x;const int turns=int(2);const bvec2 on=bvec2(1,0);uniform float NAN;
-void main(){f(ivec2(5,7));{int i=0+0;if(on.x){g(i);}}{int i=0+1;if(on.x){g(i);}}}`,
+void main(){f(ivec2(5,7));{const int n=0;{int i=2*n+0;if(on.x){g(i);}}{int i=2*n+1;if(on.x){g(i);}}}}`,
   );
+});
+
+test('loops that call each other are unrolled into a bounded number of copies', () => {
+  const text = `void f(){for(int i=0;i<a;i++){for(int j=0;j<b;j++){read();}}}
+void main(){for(int k=0;k<c;k++){f();}}`;
+  for (let sizes = 0; sizes < 1000; sizes++) {
+    const uniforms = [...`${sizes}`.padStart(3, 0)].map((turns, i) => ['abc'[i], '', +turns]);
+    const copies = (call) => specialise(text, uniforms, []).split(call).length - 1;
+    assert.ok(copies('read();') * copies('f();') <= 9, `${uniforms}`);
+  }
 });

@@ -12,6 +12,7 @@ const INDICES = glsl`
   uniform ivec4 strides;
 `;
 
+/* eslint-disable no-restricted-syntax -- The `mix` below takes a float, and not a boolean. */
 const unpacked = shaderText(
   'scatter',
   () => glsl`
@@ -35,13 +36,15 @@ const unpacked = shaderText(
           isFound = true;
         }
       }
-      // A blend, as in TF.js, where a default of NaN spoils a sum too.
-      return (1.0 - float(isFound)) * defaultsFrom(at).x + float(isFound) * sum;
+      // TF.js's own blend, which each driver rounds in its own way.
+      return mix(defaultsFrom(at).x, sum, float(isFound));
     }
 
     ${eachValue()}
   `,
 );
+
+/* eslint-enable no-restricted-syntax */
 
 /** A turn takes the two updates of one texel. TF.js uses this class only with a default of zero. */
 const packed = shaderText(
