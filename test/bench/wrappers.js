@@ -6,6 +6,7 @@ export const ABOUT = 'A first visit to an app that calls a wrapper library, or a
 const methodsFor = (model) => [
   'plain',
   ...(model === 'human' ? ['own warmup'] : []),
+  'install',
   'warmup',
   ...(model === 'handtrack' ? [] : ['bridge']),
 ];

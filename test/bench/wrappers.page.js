@@ -122,6 +122,7 @@ export async function run(name, method, isTest = false) {
   let report;
   const first = await watch(async () => {
     if (method === 'own warmup') await app.own();
+    if (method === 'install') tfWarmup.install({ tf: app.options?.tf });
     if (method !== 'warmup') return app.run();
     const tensors = app.model && tf.memory().numTensors;
     report = await tfWarmup.warmup(app.model ?? app.run, { cache: false, ...app.options });
