@@ -75,8 +75,9 @@ export class TargetRun {
 
   async runModels(): Promise<void> {
     const [session, jobs] = [this.#session, this.#jobs];
-    if (jobs && makesTensors(this.#engine))
+    if (jobs && makesTensors(this.#engine)) {
       await session.stopwatch.time('compile', () => runModels(session, jobs));
+    }
   }
 
   noteWarm(): void {

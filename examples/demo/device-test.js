@@ -2,8 +2,9 @@
 import { largestDifference } from './figures.js';
 import { inNewFrame } from './runs.js';
 
-const OPS_A_TURN = 4;
-const TURNS = 5;
+/** A turn repeats an op for about this long, so that a quick GPU is not timed by its read alone. */
+const TURN_MS = 20;
+const TURNS = 3;
 /** Longer than the library waits before it takes the page for idle. */
 const QUIET_MS = 1000;
 
@@ -37,12 +38,12 @@ async function compare(stockFrame, ourFrame) {
   for (const [index, { name, run }] of ours.entries()) {
     const expected = await stock[index].run(1);
     const answers = [general[index], await run(1)];
+    const timeStock = (count) => time(() => stock[index].run(count));
+    let count = 1;
+    while ((await timeStock(count)) < TURN_MS && count < 256) count *= 4;
     const ratios = [];
-    while (ratios.length < TURNS) {
-      ratios.push(
-        (await time(() => run(OPS_A_TURN))) / (await time(() => stock[index].run(OPS_A_TURN))),
-      );
-    }
+    while (ratios.length < TURNS)
+      ratios.push((await time(() => run(count))) / (await timeStock(count)));
     const difference = Math.max(...answers.map((answer) => largestDifference(answer, expected)));
     families.push({ name, difference, ratio: median(ratios) });
   }

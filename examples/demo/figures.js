@@ -41,8 +41,9 @@ export function verdictOf(results, { families, warnings }) {
   const mismatch = all.find(({ code }) => code === 'SHADER_MISMATCH');
   const wrong = families.filter(({ difference }) => isWrong(difference)).map(({ name }) => name);
   if (isWrong(modelDifference(results))) wrong.push('the model');
-  if (wrong.length)
+  if (wrong.length) {
     return { isGood: false, text: `Wrong answers in: ${wrong.join(', ')}. Please report this.` };
+  }
   if (mismatch) return { isGood: false, text: `${mismatch.message} Please report this.` };
   const mean = Math.exp(
     families.reduce((sum, { ratio }) => sum + Math.log(ratio), 0) / families.length,

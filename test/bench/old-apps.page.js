@@ -59,8 +59,9 @@ export async function visit(name, method) {
       () => method === 'install' && tfWarmup.install({ onWarning }),
     );
     first = await watch(async () => {
-      if (method === 'warmup')
+      if (method === 'warmup') {
         await tfWarmup.warmup(model ?? run, { repeatable: true, cache: false, onWarning });
+      }
       return time(run);
     });
   });

@@ -52,8 +52,9 @@ test('old versions of TF.js', async (t) => {
         assert.equal(differs(answers, before.answers, 1e-6), undefined, name);
         const isRefused = version === UNKNOWN && !/Cache|Manifest|restore/.test(name);
         assert.equal(codes.includes('UNKNOWN_INTERNALS'), isRefused, name);
-        if (version === UNKNOWN || name === 'restore')
+        if (version === UNKNOWN || name === 'restore') {
           assert.deepEqual(patches, before.patches, name);
+        }
       }
     });
 

@@ -13,7 +13,7 @@ test("chromium: TF.js's own specs", (t) =>
     });
 
     await t.test('fail once a fault is planted in our shaders', async () => {
-      const options = { mode: 'queue', grep: '^relu6 ' };
+      const options = { mode: 'queue', grep: '^sigmoid ' };
       assert.deepEqual((await run(options)).problems, []);
       const { problems } = await run({ ...options, plantFault: true });
       assert.notEqual(problems.length, 0);
