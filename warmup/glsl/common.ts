@@ -16,10 +16,10 @@ import type { Text } from './text.js';
  */
 export const commonDraws = (): [text: Text, readsPacked?: boolean][] => [
   [copyText()],
-  [matMulText('')],
+  [matMulText('', true)],
   [pointwiseText('elementwise', true, 2, COMPUTE_COMMON)],
   [im2ColText()],
-  [depthwiseText('')],
+  [depthwiseText('', true)],
   [copyText(), false],
   [windowText()],
   [concatText(4)],

@@ -2,7 +2,7 @@
 import type { Op, ProgramInfo, Shader } from './kernel.js';
 import { isRectifier, rectifierUniforms, RECTIFY } from './rectifier.js';
 import { asFunction, opNameOf, snippetIn } from './snippets.js';
-import { broadcast, broadcastsAt4D } from './inputs.js';
+import { broadcast, broadcastsAt4D, byColumn, isOneRow } from './inputs.js';
 import { glsl, type Text } from './text.js';
 
 /** The last arguments of each of TF.js's fused programs. */
@@ -38,11 +38,11 @@ const fitsInto = (shape: number[], output: number[]): boolean =>
   shape.every((size, axis) => size === 1 || size === output.at(axis - shape.length));
 
 /** Gives `finish(sum, at)`. `snippet` is an activation that is no rectifier, or empty. A probe goes round it. */
-export const fused = (snippet: string): string => glsl`
-  ${broadcast('bias')}
+export const fused = (snippet: string, areRows: boolean): string => glsl`
+  ${(areRows ? byColumn : broadcast)('bias')}
   uniform bool hasBias;
   uniform bool isProbe;
-  ${snippet ? asFunction('vec4 activate(vec4 x)', snippet) : broadcast('slope') + RECTIFY}
+  ${snippet ? asFunction('vec4 activate(vec4 x)', snippet) : (areRows ? byColumn : broadcast)('slope') + RECTIFY}
 
   vec4 finish(vec4 sum, ivec4 at) {
     vec4 biased = sum + biasFor(at);
@@ -55,14 +55,14 @@ export const fused = (snippet: string): string => glsl`
 export function fusedShader(
   { inputs }: Op,
   [hasBias, activation]: FusedArgs,
-  textFor: (snippet: string) => Text,
+  textFor: (snippet: string, areRows: boolean) => Text,
   data: Omit<Shader, 'source'>,
 ): Shader {
   const [bias, slope] = hasBias ? inputs.slice(2) : [undefined, inputs[2]];
   const name = activation ? opNameOf(activation) : 'linear';
   return {
     ...data,
-    source: textFor(name === 'linear' || isRectifier(name) ? '' : activation!),
+    source: textFor(name === 'linear' || isRectifier(name) ? '' : activation!, inputs.slice(2).every(isOneRow)),
     samplers: { ...data.samplers, bias, slope },
     uniforms: {
       ...data.uniforms,

@@ -45,6 +45,19 @@ export const broadcast = (x: string): string => glsl`
   }
 `;
 
+/** The same, more cheaply, for an input that is one row in one line of texels, as a bias mostly is. */
+export const byColumn = (x: string): string => glsl`
+  ${byTexel(x)}
+
+  vec4 ${x}For(ivec4 at) {
+    vec4 texel = ${x}At(vec2(${is(x, 'oneColumn')} ? 0 : at.w, 0) + 0.5);
+    return ${is(x, 'oneColumn')} ? texel.xxxx : texel.xyxy;
+  }
+`;
+
+export const isOneRow = ({ shape, height }: Operand): boolean =>
+  height === 1 && shape.slice(0, -1).every((size) => size === 1);
+
 /**
  * Gives `xFrom(at)`: the texel that holds a value, packed or not, turned so that the value comes
  * first. Along an axis of size 1, any coordinate will do.

@@ -10,11 +10,11 @@ import { glsl, repeat, shaderText } from '../text.js';
  */
 export const depthwiseText = shaderText(
   'depthwise',
-  (activation: string) => glsl`
+  (activation: string, areRows: boolean) => glsl`
     ${outputTexel()}
     ${byTexel('image')}
     ${byTexel('taps')}
-    ${fused(activation)}
+    ${fused(activation, areRows)}
     // Each of these is for the rows, and then for the columns.
     uniform ivec2 imageSize;
     uniform ivec2 strides;

@@ -8,40 +8,38 @@ import { glsl } from '../text.js';
 
 type Name = OpName | 'clip';
 
-const unlessNan = (value: string): string =>
-  glsl`choose(hasNanBits(a), vec4(NAN), choose(hasNanBits(b), vec4(NAN), ${value}))`;
-
 /** The ops that share a program, besides the rectifiers. */
-const COMMON: Partial<Record<Name, string>> = {
-  linear: 'a',
-  add: 'a+b',
-  subtract: 'a-b',
-  multiply: 'a*b',
-  divide: glsl`choose(equal(a, b), vec4(1), a / b)`,
-  squaredDifference: glsl`(a - b) * (a - b)`,
-  maximum: unlessNan('max(a,b)'),
-  minimum: unlessNan('min(a,b)'),
-  negate: '-a',
-  abs: 'abs(a)',
-  sqrt: 'sqrt(a)',
-  // On SwiftShader, `exp` does not pass a NaN on.
-  exp: glsl`choose(hasNanBits(a), a, exp(a))`,
-  sigmoid: glsl`choose(hasNanBits(a), a, 1.0 / (1.0 + exp(-a)))`,
-  // As in TF.js, a NaN keeps its whole texel from being clipped.
-  clip: glsl`any(hasNanBits(a)) ? a : clamp(a, clipRange.x, clipRange.y)`,
-};
-const CODES = Object.keys(COMMON);
+const CODES = [
+  'linear', 'add', 'subtract', 'multiply', 'divide', 'squaredDifference', 'maximum', 'minimum',
+  'negate', 'abs', 'sqrt', 'exp', 'sigmoid', 'clip',
+] satisfies Name[] as Name[]; // prettier-ignore
 
+const is = (...names: Name[]): string =>
+  `(${names.map((name) => `op==${CODES.indexOf(name)}`).join('||')})`;
+
+/** Some drivers run every branch, so the ops share what work they can. */
 export const COMPUTE_COMMON = glsl`
   ${RECTIFY}
   uniform int op;
   uniform vec2 clipRange;
 
   vec4 compute(vec4 a, vec4 b) {
-    vec4 result = rectify(a, b);
-    ${Object.values(COMMON)
-      .map((value, code) => glsl`if (op == ${code}) result = ${value};`)
-      .join('')}
+    vec4 sum = a + (${is('add')} ? b : -b);
+    vec4 result = op < 0 ? rectify(a, b) : ${is('linear')} ? a : sum;
+    if ${is('multiply', 'squaredDifference')} result = ${is('multiply')} ? a * b : sum * sum;
+    if ${is('negate', 'abs', 'sqrt')} result = ${is('negate')} ? -a : ${is('abs')} ? abs(a) : sqrt(a);
+    if ${is('maximum', 'minimum')} {
+      bvec4 hasNan = bvec4(uvec4(hasNanBits(a)) | uvec4(hasNanBits(b)));
+      result = choose(hasNan, vec4(NAN), ${is('maximum')} ? max(a, b) : min(a, b));
+    }
+    if ${is('exp', 'sigmoid')} {
+      vec4 power = exp(${is('exp')} ? a : -a);
+      // On SwiftShader, the exponential does not pass a NaN on.
+      result = choose(hasNanBits(a), a, ${is('exp')} ? power : 1.0 / (1.0 + power));
+    }
+    if ${is('divide')} result = choose(equal(a, b), vec4(1), a / b);
+    // As in TF.js, a NaN keeps its whole texel from being clipped.
+    if ${is('clip')} result = any(hasNanBits(a)) ? a : clamp(a, clipRange.x, clipRange.y);
     return result;
   }
 `;

@@ -22,11 +22,11 @@ const walk = (x: string, line: string): string => glsl`
 
 export const matMulText = shaderText(
   'matMul',
-  (activation: string) => glsl`
+  (activation: string, areRows: boolean) => glsl`
     ${outputTexel(3)}
     ${byTexel('left')}
     ${byTexel('right')}
-    ${fused(activation)}
+    ${fused(activation, areRows)}
     // How the dimension that the two share runs through each.
     uniform int leftWay;
     uniform int rightWay;
