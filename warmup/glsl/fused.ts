@@ -62,7 +62,10 @@ export function fusedShader(
   const name = activation ? opNameOf(activation) : 'linear';
   return {
     ...data,
-    source: textFor(name === 'linear' || isRectifier(name) ? '' : activation!, inputs.slice(2).every(isOneRow)),
+    source: textFor(
+      name === 'linear' || isRectifier(name) ? '' : activation!,
+      inputs.slice(2).every(isOneRow),
+    ),
     samplers: { ...data.samplers, bias, slope },
     uniforms: {
       ...data.uniforms,

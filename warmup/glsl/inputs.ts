@@ -12,17 +12,28 @@ export const byTexel = (x: string): string => glsl`
   uniform sampler2D ${x};
   uniform ivec4 ${x}Layout;
 
+  int ${x}Width;
+  bool ${x}IsOneLine;
+  vec2 ${x}Scale;
+
+  // The prelude has main call this first. Within a loop, some drivers would work it out at every turn.
+  void ${x}SetUp() {
+    ${x}Width = ${widthOf(x)};
+    ${x}IsOneLine = ${is(x, 'oneLine')};
+    ${x}Scale = 1.0 / vec2(textureSize(${x}, 0));
+  }
+
   int ${x}Index(ivec4 at) {
     return flatten(at, ivec4(${x}Layout.xyz, !${is(x, 'oneColumn')}));
   }
 
   vec2 ${x}Place(int index) {
-    return vec2(${is(x, 'oneLine')} ? ivec2(index, 0) : divide(index, ${widthOf(x)}).yx) + 0.5;
+    return vec2(${x}IsOneLine ? ivec2(index, 0) : divide(index, ${x}Width).yx) + 0.5;
   }
 
   // Sampling is twice as quick as a fetch on llvmpipe, and as quick on SwiftShader.
   vec4 ${x}At(vec2 place) {
-    return textureLod(${x}, place * (1.0 / vec2(textureSize(${x}, 0))), 0.0);
+    return textureLod(${x}, place * ${x}Scale, 0.0);
   }
 
   vec4 ${x}Texel(int index) {

@@ -78,9 +78,14 @@ const HELPERS: [use: RegExp, code: string][] = [
 /** For TF.js's snippets, on a driver whose `isnan` it does not trust. */
 const IS_NAN_BY_BITS = '\n#define isnan(value) hasNanBits(value)\n';
 
+function withSetUps(body: string): string {
+  const calls = body.match(/\w+SetUp\(\)/g)?.map((call) => `${call};`) ?? [];
+  return body.replace(/void main\(\) ?\{/, `$&${calls.join('')}`);
+}
+
 /** A whole fragment shader, from a kernel's text. */
 export function withPrelude({ family, write }: Text, distrustsIsNan: boolean): string {
-  const body = write();
+  const body = withSetUps(write());
   const code = distrustsIsNan && body.includes('isnan') ? IS_NAN_BY_BITS + body : body;
   const helpers = HELPERS.filter(([use]) => use.test(code)).map(([, helper]) => helper);
   return `#version 300 es\n${MARK}\n// family ${family}\n${HEADER}${helpers.join('')}${code}`;

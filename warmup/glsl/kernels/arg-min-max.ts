@@ -27,7 +27,8 @@ const text = shaderText(
         int index = start + turn;
         if (!isFirstPass) index = round(winnersFrom(ivec4(row, index)).x);
         float candidate = sourceFrom(ivec4(row, index)).x;
-        if (isMax ? candidate > best : candidate < best) {
+        // Unless NaN is ruled out, a compiler may make this a minimum or maximum, which drops it.
+        if (!any(hasNanBits(vec4(candidate, best, 0, 0))) && (isMax ? candidate > best : candidate < best)) {
           best = candidate;
           bestIndex = index;
         }

@@ -77,6 +77,7 @@ export const gather = kernel<[input: number[], output: number[], isChecked?: boo
     [2, 3, 4, 7],
   ],
   reads: 'values',
+  keepsPacking: true,
   argumentsOf: ({ userCode, inputShapes: [input], outputShape }) =>
     input.length === 4 ? [input, outputShape, userCode.includes('inBounds')] : undefined,
   shader(op, input, output, isChecked) {
@@ -98,6 +99,7 @@ export const gatherND = kernel<
   telltale: /getX\(flattenIndex/,
   example: [2, [5, 1], [3, 7], [2, 5, 7]],
   reads: 'values',
+  keepsPacking: true,
   argumentsOf({ userCode, inputShapes: [, [, depth]], outputShape }) {
     if (depth > 4) return;
     const unchecked = numbersIn(userCode, / strides = \w+\(([^)]*)/);

@@ -3,7 +3,6 @@ import { texelShape } from '../../webgl/layout.js';
 import { fused, FUSED_EXAMPLE, fusedArgumentsOf, fusedShader, type FusedArgs } from '../fused.js';
 import { byTexel } from '../inputs.js';
 import { kernel, MAX_TURNS, type Operand } from '../kernel.js';
-import { widthOf } from '../layout.js';
 import { outputTexel } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
@@ -16,8 +15,7 @@ const walk = (x: string, line: string): string => glsl`
   ivec2 ${x}Steps = ${x}IsAlongRow ? ivec2(${x}Layout.z, 1) : ivec2(1, ${x}Layout.z);
   vec2 ${x}In = ${x}Place(at.y * ${x}Layout.y + ${line} * ${x}Steps.x);
   vec2 ${x}Step = ${x}Place(${x}Steps.y) - 0.5;
-  vec2 ${x}Wrap = (${x}Way & ${WRAPS}) != 0 ? vec2(${widthOf(x)}, -1) : vec2(0);
-  vec2 ${x}Scale = 1.0 / vec2(textureSize(${x}, 0));
+  vec2 ${x}Wrap = (${x}Way & ${WRAPS}) != 0 ? vec2(${x}Width, -1) : vec2(0);
 `;
 
 export const matMulText = shaderText(
@@ -46,8 +44,8 @@ export const matMulText = shaderText(
       vec4 halfway = vec4(0);
       vec4 sum = vec4(0);
       for (int turn = 0; turn < turns; turn++) {
-        vec4 a = textureLod(left, leftIn * leftScale, 0.0);
-        vec4 b = textureLod(right, rightIn * rightScale, 0.0);
+        vec4 a = leftAt(leftIn);
+        vec4 b = rightAt(rightIn);
         a.yz = leftIsAlongRow ? a.yz : a.zy;
         b.yz = rightIsAlongRow ? b.zy : b.yz;
         halfway = sum + a.xxzz * b.xyxy;

@@ -16,6 +16,8 @@ import { disposeTemporary } from './before-3-8.js';
 
 /** TF.js's `PackingScheme.DENSE`: four values of the row order in each texel, for reading back. */
 const DENSE = 0;
+/** Packing can waste half of a texture, which up to this many values costs nothing. */
+const SMALL = 4096;
 
 export interface TexturedOperand extends Operand {
   texture: WebGLTexture;
@@ -86,9 +88,10 @@ export class OwnRun {
       const { values } = backend.texData.get(input.dataId);
       input = keep(backend.makeTensorInfo(shape, dtype));
       backend.texData.get(input.dataId).values = values;
-      // As most inputs are, so that the driver meets no new mix of formats.
       wantsPacked = true;
     }
+    // As most inputs are, so that the driver meets no new mix of formats.
+    wantsPacked ||= reads === 'values' && sizeOf(shape) <= SMALL && !!this.#env.get('WEBGL_PACK');
     const data = backend.texData.get(input.dataId);
     if (!data.texture && wantsPacked) Object.assign(data, { isPacked: true, shape });
     backend.uploadToGPU(input.dataId);
