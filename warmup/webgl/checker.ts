@@ -6,9 +6,9 @@ import type { Program } from './program.js';
 import type { Rig } from './rig.js';
 import { createTexture } from './stand-ins.js';
 
-/** The target has one more row than a probe draws, in which this must stay. */
+/** What the target holds before a probe draws. It is read back too, after the answers. */
 const SENTINEL = 77;
-const STRIDE = 4 * PROBE_WIDTH * (PROBE_HEIGHT + 1);
+const STRIDE = 4 * PROBE_WIDTH * PROBE_HEIGHT;
 
 /** Has each general program draw its probe as its first draw, and judges the answer. */
 export class Checker {
@@ -50,18 +50,24 @@ export class Checker {
     };
     const [width, height] = [PROBE_WIDTH, PROBE_HEIGHT];
     const texels = new Float32Array(STRIDE).fill(SENTINEL);
-    const output = filled({ format: drawState.output, width, height: height + 1, texels });
+    const output = filled({ format: drawState.output, width, height, texels });
     gl.bindTexture(gl.TEXTURE_2D, null);
     const inputs = probe.inputs.map(filled);
 
     const answer = gl.createBuffer();
     gl.bindBuffer(gl.PIXEL_PACK_BUFFER, answer);
-    gl.bufferData(gl.PIXEL_PACK_BUFFER, 4 * STRIDE * probe.draws.length, gl.STREAM_READ);
+    gl.bufferData(gl.PIXEL_PACK_BUFFER, 4 * STRIDE * (probe.draws.length + 1), gl.STREAM_READ);
+    const readInto = (slot: number): void => {
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, answer);
+      gl.readPixels(0, 0, width, height, gl.RGBA, gl.FLOAT, 4 * STRIDE * slot);
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+    };
+    this.#rig.target(output);
+    readInto(probe.draws.length);
     probe.draws.forEach((uniforms, index) => {
       program.draw({ source: program.source, state, output, width, height, inputs, uniforms });
-      gl.readPixels(0, 0, width, height + 1, gl.RGBA, gl.FLOAT, 4 * STRIDE * index);
+      readInto(index);
     });
-    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
     for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
     this.#running.set(program, [probe, answer]);
   }
@@ -70,7 +76,7 @@ export class Checker {
   collect(): void {
     const { gl } = this.#rig;
     for (const [program, [probe, answer]] of this.#running) {
-      const texels = new Float32Array(STRIDE * probe.draws.length);
+      const texels = new Float32Array(STRIDE * (probe.draws.length + 1));
       gl.bindBuffer(gl.PIXEL_PACK_BUFFER, answer);
       gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, texels);
       gl.deleteBuffer(answer);
