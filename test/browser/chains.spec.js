@@ -31,19 +31,26 @@ async function callsOf(seed, counts) {
   const values = (shape) => poisoned(draw.values(shape), draw.pick(POISONS));
   const noteShaders = () => {
     const { stock } = counts;
-    return () => ({ seed, usedStock: counts.stock > stock });
+    return () => ({ usedStock: counts.stock > stock });
   };
   const run = () => runChain(seed, 3, { ...draw, values }, wildSteps);
   const calls = await recordKernels(run, noteShaders);
-  return calls.map((call, index) => ({ ...call, index }));
+  return calls.map((call, index) => ({ ...call, seed, index }));
 }
+
+/** Whether stock's argMin or argMax passes over a NaN depends on the driver's optimiser. */
+const hasOneAnswer = ({ kernelName, inputs }) =>
+  !/^ArgM/.test(kernelName) || !inputs.x.values.some(Number.isNaN);
 
 const againstActive = async (call) => callDiffers(call, await rerun(call));
 
-/** Poison may get through a shader of TF.js's, and then it must do so in the same chain on stock. */
+/**
+ * Poison may get through a shader of TF.js's, and a kernel may throw only within a gradient. Either
+ * must then happen in the same chain on stock.
+ */
 async function againstStock(call) {
   const difference = await againstActive(call);
-  if (!difference || !call.usedStock) return difference;
+  if (!difference || !(call.usedStock || call.error)) return difference;
   return callDiffers(call, (await callsOf(call.seed, {}))[call.index]) && difference;
 }
 
@@ -54,7 +61,7 @@ async function faultsIn(someSeeds) {
   const calls = [];
   for (const seed of someSeeds) calls.push(...(await callsOf(seed, counts)));
   expect(counts.all).toBeGreaterThan(2 * counts.stock);
-  const doubts = await onCpu(() => unlike(calls, againstActive));
+  const doubts = await onCpu(() => unlike(calls.filter(hasOneAnswer), againstActive));
   const faults = await onStock(() => unlike(doubts, againstStock), FLAGS);
   return faults.map((call) => `seed ${call.seed}, ${describeCall(call)}: ${call.difference}`);
 }
