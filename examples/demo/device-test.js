@@ -42,8 +42,9 @@ async function compare(stockFrame, ourFrame) {
     let count = 1;
     while ((await timeStock(count)) < TURN_MS && count < 256) count *= 4;
     const ratios = [];
-    while (ratios.length < TURNS)
+    while (ratios.length < TURNS) {
       ratios.push((await time(() => run(count))) / (await timeStock(count)));
+    }
     const difference = Math.max(...answers.map((answer) => largestDifference(answer, expected)));
     families.push({ name, difference, ratio: median(ratios) });
   }

@@ -1,6 +1,6 @@
 // Which browsers run each spec file: those that can change its outcome.
 //
-// - `chromium` and `firefox` name their driver, llvmpipe, and so get our tricks for it. Firefox
+// - `chromium` and `firefox` name their driver, llvmpipe, so their textures are enlarged. Firefox
 //   cannot link in parallel.
 // - `webkit` hides that name, so it takes the path of real GPUs. It has no idle callbacks.
 // - `swiftshader` is Chromium on a second GL driver, and has the only WebGPU adapter.
@@ -11,16 +11,18 @@ export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
   ['kernels arithmetic chains probes restore', [...ENGINES, 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
-  ['models queue misses replay faults waits shared-context functions tiers', ENGINES],
-  ['backends store storage-faults bridge install', ENGINES],
+  ['corpus queue waits shared-context storage-faults install', ENGINES],
+  // These depend on whether links are parallel.
+  ['models misses replay faults', ['firefox', 'webkit']],
+  ['functions tiers store bridge-corners', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.
-  ['own-shaders memory photos measure', ['chromium', 'webkit']],
-  ['bridge-ops bridge-faults bridge-corners', ['chromium', 'firefox']],
+  ['own-shaders memory photos backends bridge', ['chromium', 'webkit']],
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
-  ['wrappers sharing versions learning bridge-interleaving bridge-proof', ['chromium']],
-  ['link-counts sequences ownership', ['webkit']],
-  ['diagnostics dynamic', ['firefox']],
+  ['wrappers sharing versions learning measure sequences', ['chromium']],
+  ['bridge-ops bridge-interleaving bridge-proof', ['chromium']],
+  ['kernel-mixes link-counts ownership', ['webkit']],
+  ['diagnostics dynamic bridge-faults', ['firefox']],
   ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
 

@@ -1,13 +1,7 @@
-import {
-  freshBackend,
-  inUse,
-  isContextHooked,
-  isolateSpecs,
-  onGl,
-  onStock,
-} from '../support/backend.js';
+import { freshBackend, isContextHooked, isolateSpecs, onGl, onStock } from '../support/backend.js';
 import { CORPUS, infer, load, readAll, sample } from '../support/corpus.js';
-import { differs, expectSame } from '../support/expect.js';
+import { expectWarm } from '../support/expect-warm.js';
+import { expectSame } from '../support/expect.js';
 import {
   CONV_INPUT,
   convNet,
@@ -20,49 +14,13 @@ import {
   seeded,
   stack,
 } from '../support/models.js';
-import { stockResult } from '../support/references.js';
 import { countPrograms } from '../support/spy.js';
 
 const { warmup } = tfWarmup;
 const PROBE_WIDTH = 7;
 
-/**
- * Warms a model, and checks that its first inference links nothing and gives stock's bits. Browsers
- * share stock's result for a model that has a `name`.
- */
-async function expectWarm(build, inputs, options, { flags, name } = {}) {
-  async function inferWith(model) {
-    const answers = await infer(model, Array.isArray(inputs) ? inputs.map(sample) : sample(inputs));
-    return { answers, textures: inUse()[2], bytes: tf.memory().numBytesInGPUAllocated };
-  }
-  if (flags) await freshBackend(flags);
-  const model = await build();
-  const [tensors, data] = inUse();
-  const report = await warmup(model, options);
-  expect(inUse().slice(0, 2)).toEqual([tensors, data]);
-  const { value: ours, programs } = await countPrograms(() => inferWith(model));
-
-  const runStock = () => onStock(async () => inferWith(await build()), flags);
-  const agrees = ({ answers }) => !differs(ours.answers, answers);
-  const stock = await (name ? stockResult(name, runStock, agrees) : runStock());
-  expect(programs).toBe(0);
-  expectSame(ours.answers, stock.answers);
-  expect(ours.textures).toBe(stock.textures);
-  expect(report.warnings).toEqual([]);
-  return { report, ours, stock };
-}
-
 describe('warmup of a model', () => {
   isolateSpecs();
-
-  for (const [name, spec] of Object.entries(CORPUS)) {
-    it(`gives every bit of stock's answer on ${name}`, async () => {
-      const options = { shapes: [spec.shape] };
-      const { ours, stock, report } = await expectWarm(() => load(spec), spec, options, { name });
-      expect(ours.bytes).toBeLessThan(1.1 * stock.bytes);
-      expect(report.programs.compiled).toBeLessThan(50);
-    });
-  }
 
   for (const [name, flags] of Object.entries({
     'no recycled textures': { WEBGL_DELETE_TEXTURE_THRESHOLD: 0 },

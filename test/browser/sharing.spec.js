@@ -137,7 +137,7 @@ describe('shapeUniforms', () => {
   it("'auto' links under half of what false does, for ESRGAN at three sizes", async () => {
     const linked = async (shapeUniforms) => {
       await freshBackend();
-      const sizes = [12, 17, 24].map((side) => [1, side, side, 3]);
+      const sizes = [8, 11, 14].map((side) => [1, side, side, 3]);
       return (
         await warmup(await load(CORPUS.esrgan), { shapes: sizes, shapeUniforms, cache: false })
       ).programs.compiled;

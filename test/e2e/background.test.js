@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { build } from 'vite';
 import { root } from '../../scripts/setup.js';
 import { callInPage } from '../support/call-in-page.js';
-import { BROWSERS, outputText, start } from './harness.js';
+import { outputText, start } from './harness.js';
 
 /** Goes before each built script, and tells the page of every link, in a worker too. */
 const SPY = `{ const { prototype } = WebGL2RenderingContext, { linkProgram } = prototype;
@@ -27,29 +27,24 @@ async function built(name) {
   return Object.fromEntries(files);
 }
 
-const NAMES = ['background', 'background-worker'];
-const files = Object.assign({}, await built(NAMES[0]), await built(NAMES[1]));
-
-for (const browser of BROWSERS) {
-  test(`${browser}: the background effect`, async (t) => {
-    const { site, profile } = await start(t, browser, { files });
-    for (const name of NAMES) {
-      await t.test(`${name} draws a mask, and its first frame links nothing`, async () => {
-        const page = await (await profile.browser()).newPage();
-        await page.evaluateOnNewDocument(() => {
-          const permission = new Promise((resolve) => (window.grantCamera = resolve));
-          navigator.mediaDevices.getUserMedia = () => permission;
-          window.links = 0;
-          new BroadcastChannel('links').onmessage = () => window.links++;
-        });
-        await page.goto(`${site.url}/${name}/`);
-        assert.match(await outputText(page, /^(Waiting|Failed)/), /^Waiting/);
-        const seen = await callInPage(page, '/test/e2e/examples.page.js', 'filmFirstMask');
-        await page.close();
-        assert.deepEqual([seen.text, seen.progress, seen.late], ['Ready: frame 1', 1, 0]);
-        assert.ok(seen.early > 5, `${seen.early} links in the warm-up`);
-        assert.ok(seen.person > 0.05 && seen.person < 0.95, `The mask covers ${seen.person}.`);
-      });
-    }
+for (const [name, browser] of [
+  ['background', 'firefox'],
+  ['background-worker', 'chromium'],
+]) {
+  test(`${browser}: ${name} draws a mask, and its first frame links nothing`, async (t) => {
+    const { site, profile } = await start(t, browser, { files: await built(name) });
+    const page = await (await profile.browser()).newPage();
+    await page.evaluateOnNewDocument(() => {
+      const permission = new Promise((resolve) => (window.grantCamera = resolve));
+      navigator.mediaDevices.getUserMedia = () => permission;
+      window.links = 0;
+      new BroadcastChannel('links').onmessage = () => window.links++;
+    });
+    await page.goto(`${site.url}/${name}/`);
+    assert.match(await outputText(page, /^(Waiting|Failed)/), /^Waiting/);
+    const seen = await callInPage(page, '/test/e2e/examples.page.js', 'filmFirstMask');
+    assert.deepEqual([seen.text, seen.progress, seen.late], ['Ready: frame 1', 1, 0]);
+    assert.ok(seen.early > 5, `${seen.early} links in the warm-up`);
+    assert.ok(seen.person > 0.05 && seen.person < 0.95, `The mask covers ${seen.person}.`);
   });
 }

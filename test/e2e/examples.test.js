@@ -23,13 +23,20 @@ const node = (...args) =>
 const inPage = (page, ...call) => callInPage(page, '/test/e2e/examples.page.js', ...call);
 
 /** The examples that need only be opened, and what each says in the end. */
-const PAGES = [
-  ['script-tag/', /^Ready: (\d+) values from wasm, then \1 from webgl$/],
-  ['wrapper/', /^Ready: [1-9] faces$/],
-  ['worker-pool/', /^Ready: \w+,hit,hit$/],
-  ['service-worker/', /^Ready$/],
-  ['service-worker/app.html', /^Ready: \d+ values$/],
-];
+const PAGES = {
+  chromium: [
+    ['wrapper/', /^Ready: [1-9] faces$/],
+    ['worker-pool/', /^Ready: \w+,hit,hit$/],
+  ],
+  firefox: [
+    ['script-tag/', /^Ready: (\d+) values from wasm, then \1 from webgl$/],
+    ['service-worker/', /^Ready$/],
+    ['service-worker/app.html', /^Ready: \d+ values$/],
+  ],
+};
+
+/** The scenarios that run in Firefox too. */
+const DEPENDS_ON_ENGINE = /policy|extension/;
 
 /** Each gets a new tab, and the server. */
 const SCENARIOS = {
@@ -131,13 +138,15 @@ for (const browser of BROWSERS) {
         await run(page, site, subtest);
       });
 
-    for (const [path, expected] of PAGES) {
+    for (const [path, expected] of PAGES[browser]) {
       await inNewTab(path, async (page) => {
         await page.goto(`${site.url}/examples/${path}`, { timeout: 120_000 });
         assert.match(await readyText(page), expected);
       });
     }
-    for (const [name, run] of Object.entries(SCENARIOS)) await inNewTab(name, run);
+    for (const [name, run] of Object.entries(SCENARIOS)) {
+      if (browser === 'chromium' || DEPENDS_ON_ENGINE.test(name)) await inNewTab(name, run);
+    }
   });
 }
 

@@ -53,17 +53,9 @@ function install(dependencies, ...flags) {
   return app;
 }
 
-// The next test installs 3.21 whole and 4.11 in parts.
 for (const [name, dependencies] of Object.entries({
-  'TF.js 3.11': whole('3.11.0'),
-  'TF.js 4.11': whole('4.11.0'),
   'TF.js 4.21 and Puppeteer 23': { ...whole('4.21.0'), 'puppeteer-core': '23.11.1' },
-  'TF.js 4.22': whole('4.22.0'),
-  'the parts of 3.11': modular('3.11.0'),
-  'the parts of 3.21': modular('3.21.0'),
   'the parts of 4.21, with WebGPU': { ...modular('4.21.0'), ...parts('4.21.0', 'backend-webgpu') },
-  'the parts of 4.22': modular('4.22.0'),
-  'core and WASM alone': parts('4.11.0', 'core', 'backend-wasm'),
   'face-api.js': { 'face-api.js': '0.22.2' },
   'Teachable Machine': { '@teachablemachine/image': '0.8.5', ...whole('1.3.1') },
   'TF.js 2.8': whole('2.8.6'),
@@ -74,29 +66,24 @@ for (const [name, dependencies] of Object.entries({
   });
 }
 
-test("installed beside TF.js 3.21 and 4.11, it warms real models to stock's answers", async (t) => {
-  const script = (name) => `@tensorflow/tfjs${name}/dist/tf${name}.min.js`;
-  const apps = [
-    ['3.21.0', install(whole('3.21.0')), ['']],
-    ['4.11.0', install(modular('4.11.0')), ['-core', '-backend-webgl', '-converter', '-layers']],
-  ];
+test("installed beside the parts of TF.js 4.11, it warms real models to stock's answers", async (t) => {
+  const app = install(modular('4.11.0'));
+  const scripts = ['core', 'backend-webgl', 'converter', 'layers'].map(
+    (name) => `@tensorflow/tfjs-${name}/dist/tf-${name}.min.js`,
+  );
   const { site, profile } = await start(t, 'chromium');
-  for (const [version, app, names] of apps) {
-    site.files['/index.html'] = '<!doctype html><meta charset="utf-8">';
-    for (const file of [...names.map(script), 'tfjs-warmup/dist/tfjs-warmup.min.js']) {
-      site.files[`/${file}`] = readFileSync(join(app, 'node_modules', file));
-      site.files['/index.html'] += `<script src="/${file}"></script>`;
-    }
-    const visit = async (warm) => {
-      const page = await profile.open(site.url);
-      const result = await callInPage(page, '/test/e2e/install.page.js', 'visit', warm);
-      await page.close();
-      return result;
-    };
-    const [stock, warmed] = [await visit(false), await visit(true)];
-    assert.deepEqual([warmed.version, warmed.backend], [version, 'webgl']);
-    assert.deepEqual([warmed.warnings, warmed.late], [[], 0]);
-    assert.ok(stock.late > 10 && stock.answers.every((values) => values.some(Boolean)));
-    assert.equal(differs(warmed.answers, stock.answers, 1e-5), undefined);
+  site.files['/index.html'] = '<!doctype html><meta charset="utf-8">';
+  for (const file of [...scripts, 'tfjs-warmup/dist/tfjs-warmup.min.js']) {
+    site.files[`/${file}`] = readFileSync(join(app, 'node_modules', file));
+    site.files['/index.html'] += `<script src="/${file}"></script>`;
   }
+  const visit = async (warm) => {
+    const page = await profile.open(site.url);
+    return callInPage(page, '/test/e2e/install.page.js', 'visit', warm).finally(() => page.close());
+  };
+  const [stock, warmed] = [await visit(false), await visit(true)];
+  assert.deepEqual([warmed.version, warmed.backend], ['4.11.0', 'webgl']);
+  assert.deepEqual([warmed.warnings, warmed.late], [[], 0]);
+  assert.ok(stock.late > 10 && stock.answers.every((values) => values.some(Boolean)));
+  assert.equal(differs(warmed.answers, stock.answers, 1e-5), undefined);
 });

@@ -60,7 +60,7 @@ test('old versions of TF.js', async (t) => {
 
     if (version === UNKNOWN) continue;
     await t.test(`our shaders give the bits of ${version}`, async () => {
-      const shares = seeds ? 1 : 8;
+      const shares = seeds ? 1 : 12;
       const { differences, warnings, drawn } = await call(
         'old-kernels',
         'compare',
