@@ -1,7 +1,7 @@
 // Runs the specs that tfjs-core ships. esbuild bundles this file, since they are not plain modules.
 import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-backend-cpu';
-import '@tensorflow/tfjs-backend-webgl';
+import { MathBackendWebGL } from '@tensorflow/tfjs-backend-webgl';
 import '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import jasmineCore from 'jasmine-core/lib/jasmine-core/jasmine.js';
@@ -102,6 +102,8 @@ export async function runSpecs({ mode: modeName, stock, plantFault, ...choice })
   if (!stock) useLibrary(mode, seen);
 
   const flags = { ...(mode.freshBackends ? {} : keepBackend(mode.flags)), ...mode.flags };
+  // TF.js reports 16 bits for float32 textures, and its specs then allow an error of 0.1.
+  if (!flags.WEBGL_FORCE_F16_TEXTURES) MathBackendWebGL.prototype.floatPrecision = () => 32;
   if (mode.via) await keepWasm();
   const { setTestEnvs } = await import('@tensorflow/tfjs-core/dist/jasmine_util');
   setTestEnvs([{ name: 'webgl', backendName: 'webgl', flags, isDataSync: true }]);
