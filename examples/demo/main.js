@@ -78,4 +78,6 @@ $('#copy').onclick = async () => {
   }
 };
 
+// Until now, a click would have sent the form and loaded the page again.
+$('#run').disabled = false;
 reset(chosenModel()).catch(sayFailure);

@@ -28,6 +28,7 @@ async function open({ site, profile }, width) {
     `<body style="margin:0"><iframe src="${BASE}" style="border:0;width:${width}px;height:1500px"></iframe>`;
   const page = await profile.open(`${site.url}/frame.html`);
   const inDemo = (work) => page.evaluate((code) => frames[0].eval(`(${code})()`), `${work}`);
+  while (!(await inDemo(() => !!document.querySelector('#run:enabled')))) await sleep(100);
   // ESRGAN has the fewest shaders.
   await inDemo(() => {
     document.querySelector('select').value = 'esrgan';
