@@ -55,8 +55,6 @@ async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
 describe('kernels', () => {
   const { seeds: wanted, slow, browser } = __karma__.config;
   if (browser === 'swiftshader') blendBooleanMix();
-  // The browsers on llvmpipe run the same round, so that they can share stock's results.
-  const firstRound = browser === 'swiftshader' ? 1 : 0;
   const quick = FAMILIES.filter((family) => family !== 'slow');
   const roundsOf = (cases, count, first) =>
     seeds(count, first).flatMap((round) => cases.map((subject) => ({ subject, round })));
@@ -64,7 +62,7 @@ describe('kernels', () => {
   for (const family of slow ? FAMILIES : quick) {
     it(`give stock's bits for ${family}`, async () => {
       const cases = await casesOf(family);
-      const rounds = roundsOf(cases, family === 'slow' ? 1 : (wanted ?? 1), firstRound);
+      const rounds = roundsOf(cases, family === 'slow' ? 1 : (wanted ?? 1));
       const results = await compareRounds(family, rounds);
       for (const subject of cases) {
         const own = results.filter((result) => result.subject === subject);
@@ -87,7 +85,7 @@ describe('kernels', () => {
       tolerance: 2e-3,
       home: 'webkit',
     },
-    { title: 'shape uniforms', flags: { WEBGL_USE_SHAPES_UNIFORMS: true }, home: 'swiftshader' },
+    { title: 'shape uniforms', flags: { WEBGL_USE_SHAPES_UNIFORMS: true }, home: 'firefox' },
     ...OLD_VERSIONS.map((version) => ({ title: version, version, home: browser })),
   ];
   for (const [index, { title, flags, tolerance, version, home }] of SETTINGS.entries()) {

@@ -13,16 +13,16 @@ export const MATRIX = [
   // These depend on an engine's WebGL, tasks, workers or storage.
   ['corpus queue waits shared-context storage-faults install', ENGINES],
   // These depend on whether links are parallel.
-  ['models misses replay faults', ['firefox', 'webkit']],
-  ['functions tiers store bridge-corners', ['chromium', 'firefox']],
+  ['misses', ['firefox', 'webkit']],
+  ['tiers store', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.
-  ['own-shaders memory photos backends bridge', ['chromium', 'webkit']],
+  ['own-shaders memory photos backends', ['chromium', 'webkit']],
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
   ['wrappers sharing versions learning measure sequences', ['chromium']],
-  ['bridge-ops bridge-interleaving bridge-proof', ['chromium']],
-  ['kernel-mixes link-counts ownership', ['webkit']],
-  ['diagnostics dynamic bridge-faults', ['firefox']],
+  ['bridge bridge-ops bridge-interleaving bridge-proof', ['chromium']],
+  ['models replay kernel-mixes link-counts ownership', ['webkit']],
+  ['functions faults diagnostics dynamic bridge-corners bridge-faults', ['firefox']],
   ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
 

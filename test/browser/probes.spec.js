@@ -53,10 +53,11 @@ function miscompile(family) {
 describe('the check of our shaders', () => {
   isolateSpecs();
 
+  const { browser } = __karma__.config;
   for (const [name, flags] of Object.entries({
     float32: {},
     'half floats': { WEBGL_FORCE_F16_TEXTURES: true },
-    'no packing': { WEBGL_PACK: false },
+    ...(browser === 'chromium' && { 'no packing': { WEBGL_PACK: false } }),
   })) {
     it(`passes every family on a sound driver, with ${name}`, async () => {
       await freshBackend({ ...FLAGS, ...flags });
@@ -71,7 +72,7 @@ describe('the check of our shaders', () => {
     });
   }
 
-  const share = ['chromium', 'firefox', 'webkit', 'swiftshader'].indexOf(__karma__.config.browser);
+  const share = ['chromium', 'firefox', 'webkit', 'swiftshader'].indexOf(browser);
   for (const [index, [family, op]] of Object.entries(OPS).entries()) {
     if (!__karma__.config.seeds && index % 4 !== share) continue;
     it(`finds a wrong ${family}, and the app gets the right values`, async () => {

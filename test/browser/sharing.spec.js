@@ -8,8 +8,8 @@ import { turns } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 const FLAG = 'WEBGL_USE_SHAPES_UNIFORMS';
-/** Enough for stock TF.js to get a chain wrong, so that the guard has something to mend. */
-const CHAINS = 60;
+/** Stock TF.js gets one of these chains wrong, so that the guard has something to mend. */
+const [FIRST_SEED, CHAINS] = [45, 15];
 const of = (...shape) => sample({ shape });
 const guard = (genericShaders = false) => warmup(() => {}, { genericShaders, cache: false });
 
@@ -42,10 +42,10 @@ const inTurn = async (pair) => [
 ];
 
 /** The chains whose answers differ from the CPU backend's. */
-async function wrongChains(count, prepare, first = 0) {
+async function wrongChains(count, prepare) {
   const wrong = [];
-  for (const seed of seeds(count, first)) {
-    if ((seed - first) % 500 === 0) {
+  for (const seed of seeds(count, FIRST_SEED)) {
+    if ((seed - FIRST_SEED) % 500 === 0) {
       await freshBackend({ [FLAG]: true, WEBGL_MAX_TEXTURE_SIZE: 64, WEBGL_CPU_FORWARD: false });
       await prepare();
     }

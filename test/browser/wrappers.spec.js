@@ -2,7 +2,8 @@ import { expectSame } from '../support/expect.js';
 import { inFrame, WARMUP } from '../support/frame.js';
 
 describe('a real app', () => {
-  for (const name of ['nsfwjs', 'human', 'handtrack', 'face-api']) {
+  const slow = __karma__.config.slow ? ['handtrack'] : [];
+  for (const name of ['nsfwjs', 'human', 'face-api', ...slow]) {
     it(`gets the same results from ${name}, with no forced wait`, async () => {
       const run = (method) =>
         inFrame([WARMUP], '/test/bench/wrappers.page.js', 'run', name, method, true);

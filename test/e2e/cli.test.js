@@ -123,7 +123,7 @@ test('a module needs no model, may read its neighbours, and keeps them from -o',
   );
   writeFileSync(join(folder, 'broken.js'), "import './gone.js';");
   const args = ['record', '--module', 'app #1/run.js', '-o'];
-  assert.equal((await cli([...args, 'app.json', '--browser', 'firefox'])).code, 0);
+  assert.equal((await cli([...args, 'app.json'])).code, 0);
   assert.ok(opsIn('app.json').includes('Tan [[30,40]]'));
   assert.match((await cli([...args, 'size.json'])).stderr, /size.json, which is an input/);
   const broken = await cli(['record', '--module', 'broken.js', '-o', 'none.json']);

@@ -22,10 +22,14 @@ function spoiled() {
   return { ...files, [path]: script };
 }
 
-/** WebKit's driver cannot size a window, so there the demo lies in a frame of that width. */
+/**
+ * WebKit's driver cannot size a window, so the demo lies in a frame of that width. Painting its ball in
+ * software is costly, so the frame is tall only for a screenshot.
+ */
 async function open({ site, profile }, width) {
+  const height = process.env.SHOTS ? 1500 : 50;
   site.files['/frame.html'] =
-    `<body style="margin:0"><iframe src="${BASE}" style="border:0;width:${width}px;height:1500px"></iframe>`;
+    `<body style="margin:0"><iframe src="${BASE}" style="border:0;width:${width}px;height:${height}px"></iframe>`;
   const page = await profile.open(`${site.url}/frame.html`);
   const inDemo = (work) => page.evaluate((code) => frames[0].eval(`(${code})()`), `${work}`);
   while (!(await inDemo(() => !!document.querySelector('#run:enabled')))) await sleep(100);
