@@ -16,7 +16,6 @@ export function newProfile(name, options = {}) {
   const {
     driverCache = true,
     quickDriver = false,
-    prefs = {},
     env = {},
     extensions = false,
     protocolTimeout = 600_000,
@@ -45,7 +44,7 @@ export function newProfile(name, options = {}) {
         headless: name === 'swiftshader',
         userDataDir: join(folder, 'profile'),
         args: isFirefox ? [] : chromiumArgs(name === 'swiftshader'),
-        extraPrefsFirefox: { ...FIREFOX_PREFS, ...prefs },
+        extraPrefsFirefox: FIREFOX_PREFS,
         ...(extensions && !isFirefox && { enableExtensions: true, pipe: true }),
         defaultViewport: null,
         protocolTimeout,

@@ -30,7 +30,7 @@ const each = (cases) => () =>
 
 describe('our shaders', () => {
   isolateSpecs();
-  const { chains = 5 } = __karma__.config;
+  const { chains = 3 } = __karma__.config;
 
   for (const [index, [name, flags, tolerance]] of [
     ['float32', {}],

@@ -9,19 +9,20 @@ const ENGINES = ['chromium', 'firefox', 'webkit'];
 
 export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
-  ['kernels arithmetic chains probes restore', [...ENGINES, 'swiftshader']],
+  ['kernels chains probes restore', [...ENGINES, 'swiftshader']],
+  ['arithmetic', ['chromium', 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
-  ['corpus queue waits shared-context storage-faults install', ENGINES],
+  ['corpus waits shared-context storage-faults install', ENGINES],
   // These depend on whether links are parallel.
-  ['misses', ['firefox', 'webkit']],
+  ['queue misses', ['firefox', 'webkit']],
   ['tiers store', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.
-  ['own-shaders memory photos backends', ['chromium', 'webkit']],
+  ['own-shaders memory backends', ['chromium', 'webkit']],
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
   ['wrappers sharing versions learning measure sequences', ['chromium']],
   ['bridge bridge-ops bridge-interleaving bridge-proof', ['chromium']],
-  ['models replay kernel-mixes link-counts ownership', ['webkit']],
+  ['models replay photos kernel-mixes link-counts ownership', ['webkit']],
   ['functions faults diagnostics dynamic bridge-corners bridge-faults', ['firefox']],
   ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));

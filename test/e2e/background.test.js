@@ -11,14 +11,21 @@ const SPY = `{ const { prototype } = WebGL2RenderingContext, { linkProgram } = p
   const channel = new BroadcastChannel('links');
   prototype.linkProgram = function (program) { channel.postMessage(0); linkProgram.call(this, program); }; }\n`;
 
+// Reading TF.js's thousand modules and shaking them takes most of a build. package.test.js does so once.
+const alias = {
+  'tfjs-warmup': `${root}dist/esm/src/index.js`,
+  '@tensorflow/tfjs': `${root}node_modules/@tensorflow/tfjs/dist/tf.fesm.min.js`,
+};
+const rollupOptions = { treeshake: false };
+
 async function built(name) {
   const { output } = await build({
     root: `${root}examples/${name}`,
     base: './',
     logLevel: 'error',
-    resolve: { alias: { 'tfjs-warmup': `${root}dist/esm/src/index.js` } },
-    worker: { format: 'es' },
-    build: { write: false, minify: false, reportCompressedSize: false, chunkSizeWarningLimit: 1e4 },
+    resolve: { alias },
+    worker: { format: 'es', rollupOptions },
+    build: { write: false, minify: false, reportCompressedSize: false, rollupOptions },
   });
   const files = output.map(({ fileName, code, source = code }) => [
     `/${name}/${fileName}`,

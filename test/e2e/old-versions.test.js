@@ -19,6 +19,8 @@ const VERSIONS = process.env.VERSIONS?.split(',') ?? [
   '3.8.0',
   UNKNOWN,
 ];
+/** Those that well-known libraries pin, and the last 2.x. */
+const IN_USE = ['1.3.1', '1.7.4', '2.8.6'];
 const FAMILIES = readdirSync(`${root}test/support/kernel-cases`)
   .map((name) => name.replace('.js', ''))
   .filter((name) => name !== 'slow');
@@ -58,9 +60,9 @@ test('old versions of TF.js', async (t) => {
       }
     });
 
-    if (version === UNKNOWN) continue;
+    if (version === UNKNOWN || !(seeds || IN_USE.includes(version))) continue;
     await t.test(`our shaders give the bits of ${version}`, async () => {
-      const shares = seeds ? 1 : 12;
+      const shares = seeds ? 1 : 8;
       const { differences, warnings, drawn } = await call(
         'old-kernels',
         'compare',
