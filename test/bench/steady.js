@@ -3,7 +3,7 @@ import { geomean, table } from './table.js';
 
 export const ABOUT =
   'A warmed model in a loop with no pause, until nothing more is specialised or a minute is over. ' +
-  'Then it takes turns with a stock copy. The last two rows of each browser are not models.';
+  'Then it takes turns with a stock copy. A row may be a few ops, and no model.';
 
 const OPS = ['crops and one-hots', 'changing arguments'];
 

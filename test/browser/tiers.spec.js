@@ -61,12 +61,12 @@ describe('the second tier', () => {
     const runUntil = async (condition) => {
       while (!condition()) await frame().then(() => passTime(24));
     };
-    // The build takes a second, so nine must pass before the next.
+    // The build takes a second, so two must pass before the next.
     const { now } = performance;
     spyOn(performance, 'now').and.callFake(() => now.call(performance) + 1000 * seen.standIns);
     await runUntil(() => seen.standIns);
     expect(seen.texts[0]).toMatch(/const int turns ?= ?int\(49\)/);
-    await repeat(30, () => frame().then(() => passTime(250)));
+    await repeat(7, () => frame().then(() => passTime(250)));
     expect(seen.links).toBe(1);
     await runUntil(() => seen.links > 1);
   });

@@ -17,7 +17,7 @@ const UNUSED_FRAMES = 256;
 /** How long the app must have left the GPU alone to count as idle. */
 const IDLE_MS = 500;
 /** While the app is busy, each build is followed by a rest this many times as long. */
-const REST = 9;
+const REST = 2;
 const POLL_MS = 24;
 
 /** One op at one set of uniforms, and how much the app has run it. */
