@@ -8,7 +8,10 @@ const tfjs = createRequire(import.meta.url)('@tensorflow/tfjs/package.json');
 export async function describeBrowser(page) {
   const renderer = await callInPage(page, '/test/bench/stopwatch.js', 'renderer');
   const software = /llvmpipe|swiftshader|noop/i.test(renderer) ? ', which is software' : '';
-  return `${await page.browser().version()} on \`${renderer}\`${software}`;
+  const version = await page.browser().version();
+  // WebKit calls every driver an Apple GPU.
+  if (version.startsWith('WebKit')) return `${version} on the display's driver, whose name it hides`;
+  return `${version} on \`${renderer}\`${software}`;
 }
 
 export function describeSetting(browsers, { runs, slowRuns }) {
