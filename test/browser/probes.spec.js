@@ -112,10 +112,12 @@ describe('the check of our shaders', () => {
     const visits = [];
     while (visits.length < 2) {
       await freshBackend();
+      // No draw waits for the stored verdicts. A later read of the store ends after they have come.
+      await warmup(() => {});
+      await tfWarmup.exportManifest('again');
       reads.calls.reset();
       const { value, programs } = await countPrograms(() => warmup(convNet(), { key: 'again' }));
       visits.push([programs - value.programs.total, reads.calls.any()]);
-      await tfWarmup.exportManifest('again');
     }
     expect(visits).toEqual([
       [0, true],

@@ -81,7 +81,7 @@ async function interleave(seed) {
 describe('WebGPU', () => {
   beforeEach(freshBackend);
 
-  for (const model of [undefined, 'esrgan']) {
+  for (const model of [undefined, 'facemesh']) {
     it(`gives stock's answers on ${model ?? 'a small model'}, and creates no pipeline later`, async () => {
       const { report, answers, late, leaked } = await scenario('warmed', { backend, model });
       expectSame(answers, await scenario('stock', { backend, model }));
