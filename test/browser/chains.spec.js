@@ -44,13 +44,10 @@ const hasOneAnswer = ({ kernelName, inputs }) =>
 
 const againstActive = async (call) => callDiffers(call, await rerun(call));
 
-/**
- * Poison may get through a shader of TF.js's, and a kernel may throw only within a gradient. Either
- * must then happen in the same chain on stock.
- */
+/** Poison may get through a shader of TF.js's. It must then do so in the same chain on stock. */
 async function againstStock(call) {
   const difference = await againstActive(call);
-  if (!difference || !(call.usedStock || call.error)) return difference;
+  if (!difference || !call.usedStock) return difference;
   return callDiffers(call, (await callsOf(call.seed, {}))[call.index]) && difference;
 }
 

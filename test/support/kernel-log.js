@@ -42,7 +42,7 @@ export function recordKernels(work, note = () => () => ({})) {
       Object.assign(call, noted(outputs), { outputs: [outputs].flat().map(capture) });
       return outputs;
     } catch (error) {
-      call.error = error.message;
+      Object.assign(call, { error: error.message, threwOnTape: engine.isTapeOn() });
       throw error;
     } finally {
       isInside = false;
@@ -62,14 +62,14 @@ export function recordKernels(work, note = () => () => ({})) {
 const tensorOf = ({ values, shape, dtype }) => tf.tensor(values, shape, dtype);
 
 /** Runs a recorded call on the active backend, and gives its outputs or its error. */
-export async function rerun({ kernelName, inputs, attrs }) {
-  const run = () =>
-    tf.engine().runKernel(
-      kernelName,
-      mapValues(inputs, (x) => x && tensorOf(x)),
-      attrs,
-    );
-  return (await recordKernels(run)).at(-1);
+export async function rerun({ kernelName, inputs, attrs, threwOnTape }) {
+  const engine = tf.engine();
+  const given = () => mapValues(inputs, (x) => x && tensorOf(x));
+  // TF.js itself throws for some calls within a gradient, as for a batchNorm with no scale.
+  if (threwOnTape) engine.startTape();
+  const calls = recordKernels(() => engine.runKernel(kernelName, given(), attrs));
+  if (threwOnTape) engine.endTape();
+  return (await calls).at(-1);
 }
 
 const kindsOf = (tensors) =>
