@@ -20,6 +20,7 @@ interface Attrs {
   dtype?: string;
   filterSize?: Pair;
   halfPixelCenters?: boolean;
+  leakyreluAlpha?: number;
   method: string;
   offValue: number;
   onValue: number;
@@ -170,6 +171,10 @@ export const plainProduct: Condition = ({ a, b }, { transposeA, transposeB }, co
   a.shape.at(transposeA ? -2 : -1) === b.shape.at(transposeB ? -1 : -2) &&
   `${a.shape.slice(0, -2)}` === `${b.shape.slice(0, -2)}` &&
   (transposeA || transposeB || contents.keepsShape(b));
+
+/** TF.js gives a fused leaky ReLU no default slope, and each backend then makes up its own. */
+export const hasSlope: Condition = (_, { activation, leakyreluAlpha }) =>
+  activation !== 'leakyrelu' || Number.isFinite(leakyreluAlpha);
 
 /** In any other, WASM gets the bias and the activation wrong. */
 export const denseLayer: Condition = (inputs, { transposeA, transposeB }) =>

@@ -9,6 +9,7 @@ import {
   denseLayer,
   depthwiseEndsPerChannel,
   forwards,
+  hasSlope,
   indicesFit,
   oneDtype,
   perChannel,
@@ -40,7 +41,7 @@ export interface Rule {
 const ANY = ['float32', 'int32', 'bool'];
 const NUMBERS = ['float32', 'int32'];
 const INTEGERS = ['int32'];
-const CONVOLUTION = all(channelsLast, plainWindow);
+const CONVOLUTION = all(channelsLast, plainWindow, hasSlope);
 
 /**
  * No other call is answered on the CPU. `test/browser/bridge-proof.spec.js` fails for a kernel, backend
@@ -122,7 +123,7 @@ const TABLE: [kernels: string, rule: Rule][] = [
 
   // Products and windows
   ['BatchMatMul', { when: plainProduct }],
-  ['_FusedMatMul', { when: all(denseLayer, plainProduct) }],
+  ['_FusedMatMul', { when: all(denseLayer, plainProduct, hasSlope) }],
   ['Conv2D DepthwiseConv2dNative', { when: CONVOLUTION }],
   ['FusedConv2D', { when: all(CONVOLUTION, convEndsPerChannel) }],
   ['FusedDepthwiseConv2D', { when: all(CONVOLUTION, depthwiseEndsPerChannel) }],
@@ -130,11 +131,11 @@ const TABLE: [kernels: string, rule: Rule][] = [
   ['Conv2DBackpropInput', { when: channelsLast }],
   [
     'BatchMatMul _FusedMatMul',
-    { on: 'cpu', when: ({ a, b }) => a.shape.length === b.shape.length },
+    { on: 'cpu', when: all(hasSlope, ({ a, b }) => a.shape.length === b.shape.length) },
   ],
   [
     'Conv2D FusedConv2D DepthwiseConv2dNative FusedDepthwiseConv2D',
-    { on: 'cpu', when: all(channelsLast, windowFits) },
+    { on: 'cpu', when: all(channelsLast, windowFits, hasSlope) },
   ],
   [
     'MaxPool AvgPool',

@@ -39,6 +39,14 @@ const CALLS = {
     dense(of(3, 4), of(4, 5), of(1)),
     dense(of(3, 4), of(5, 4), of(5), { transposeB: true }),
   ],
+  'a leaky ReLU with no slope': () =>
+    tf.fused.depthwiseConv2d({
+      x: negatives(1, 6, 6, 4),
+      filter: of(3, 3, 4, 1).abs(),
+      strides: 1,
+      pad: 'same',
+      activation: 'leakyrelu',
+    }),
   'one weight in two shapes': (w = of(4, 6)) => [
     of(2, 4).matMul(w),
     of(2, 6).matMul(w.reshape([6, 4])),
