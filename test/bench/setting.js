@@ -10,8 +10,9 @@ export async function describeBrowser(page) {
   const software = /llvmpipe|swiftshader|noop/i.test(renderer) ? ', which is software' : '';
   const version = await page.browser().version();
   // WebKit calls every driver an Apple GPU.
-  if (version.startsWith('WebKit'))
+  if (version.startsWith('WebKit')) {
     return `${version} on the display's driver, whose name it hides`;
+  }
   return `${version} on \`${renderer}\`${software}`;
 }
 
