@@ -15,15 +15,18 @@ export const MATRIX = [
   ['corpus waits shared-context storage-faults install', ENGINES],
   // These depend on whether links are parallel.
   ['queue misses', ['firefox', 'webkit']],
-  ['tiers store', ['chromium', 'firefox']],
+  ['tiers', ['chromium', 'firefox']],
+  // These depend on an engine's storage, or its decoding of images.
+  ['store bridge-corners', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.
   ['own-shaders memory backends', ['chromium', 'webkit']],
+  // Once over WebGL, and once over WebGPU.
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
   ['wrappers sharing versions learning measure sequences', ['chromium']],
   ['bridge bridge-ops bridge-interleaving bridge-proof', ['chromium']],
   ['models replay photos kernel-mixes link-counts ownership', ['webkit']],
-  ['functions faults diagnostics dynamic bridge-corners bridge-faults', ['firefox']],
+  ['functions faults diagnostics dynamic bridge-faults', ['firefox']],
   ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
 

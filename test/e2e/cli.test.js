@@ -55,10 +55,11 @@ test('record, with no display, writes a manifest that leaves a page nothing to l
 
 test('record --check passes the right file, however saved and on another driver, and no other', async () => {
   const right = JSON.parse(readFileSync(join(folder, 'out.json')));
+  const older = { ...right, environment: { ...right.environment, shaderRevision: 'old' } };
   const foreign = JSON.parse(readFileSync(`${root}examples/service-worker/facemesh.warmup.json`));
-  const older = { ...foreign, environment: { ...foreign.environment, shaderRevision: 'old' } };
   for (const [manifest, browser, code, message] of [
-    [older, 'chromium', 1, /saved.json is out of date[^]*shaders of an older[^]*lacks \d+ of the/],
+    [foreign, 'chromium', 1, /saved.json is out of date[^]*lacks \d+ of the \d+ ops[^]*programs/],
+    [older, 'chromium', 1, /out of date.*\n- it holds the shaders of an older/],
     [right, 'firefox', 0, /saved.json is up to date/],
   ]) {
     const text = `\ufeff${JSON.stringify(manifest, null, 2).replaceAll('\n', '\r\n')}`;
