@@ -24,7 +24,7 @@ function stop(message) {
   process.exit(1);
 }
 
-const changedAt = (path) => statSync(root + path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+export const changedAt = (path) => statSync(root + path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function installPackages() {
   if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return;
