@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import ts from 'typescript';
 import { glslTransformer } from '../../scripts/minify-glsl.js';
 import { revisionOfSources } from '../../scripts/shader-revision.js';
+import { withExits } from '../../warmup/glsl/loops.ts';
 import { REVISION } from '../../warmup/glsl/revision.ts';
 import { specialise } from '../../warmup/glsl/specialise.ts';
 
@@ -47,6 +48,16 @@ void main(){f(textureSize(x,0));for(int i=0;i<turns;i++){if(on.x){g(i);}}}`;
     `// tfjs-warmup specialised
 uniform sampler2D x;const int turns=int(2);const bvec2 on=bvec2(1,0);uniform float NAN;
 void main(){f(ivec2(5,7));{const int n=0;{int i=2*n+0;if(on.x){g(i);}}{int i=2*n+1;if(on.x){g(i);}}}}`,
+  );
+});
+
+test('a loop ends at its bottom, in a general text and after unrolling', () => {
+  const text = withExits('for(int i=0;i<a;i++){for(int j=0;j<b;j++){f();}g();}');
+  const outer = (inner) => `for(int i=0;i<a;i++){${inner}g();if(i+1==a)break;}`;
+  assert.equal(text, outer('for(int j=0;j<b;j++){f();if(j+1==b)break;}'));
+  assert.equal(
+    specialise(text, [['b', '', 10]], []),
+    outer('for(int n=0;n<5;n++){{int j=2*n+0;f();}{int j=2*n+1;f();}if(n+1==5)break;}'),
   );
 });
 

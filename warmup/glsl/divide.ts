@@ -16,8 +16,6 @@ export const DIVIDE = glsl`
   ivec2 divide(int dividend, int divisor) {
     int quotient = int(float(dividend) * (${NEARLY_ONE} / float(divisor)));
     int remainder = dividend - quotient * divisor;
-    return remainder < divisor
-      ? ivec2(quotient, remainder)
-      : ivec2(quotient + 1, remainder - divisor);
+    return ivec2(quotient, remainder) + either(remainder < divisor, ivec2(0), ivec2(1, -divisor));
   }
 `;

@@ -45,8 +45,7 @@ export const fused = (snippet: string, areRows: boolean): string => glsl`
   ${snippet ? asFunction('vec4 activate(vec4 x)', snippet) : (areRows ? byColumn : broadcast)('slope') + RECTIFY}
 
   vec4 finish(vec4 sum, ivec4 at) {
-    vec4 biased = sum + biasFor(at);
-    sum = hasBias ? biased : sum;
+    sum = either(hasBias, sum + biasFor(at), sum);
     return clearUnused(${snippet ? glsl`isProbe ? max(sum, 0.0) : activate(sum)` : glsl`rectify(sum, slopeFor(at))`});
   }
 `;

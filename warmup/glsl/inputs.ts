@@ -28,12 +28,12 @@ export const byTexel = (x: string): string => glsl`
   }
 
   vec2 ${x}Place(int index) {
-    return vec2(${x}IsOneLine ? ivec2(index, 0) : divide(index, ${x}Width).yx) + 0.5;
+    return vec2(either(${x}IsOneLine, ivec2(index, 0), divide(index, ${x}Width).yx)) + 0.5;
   }
 
-  // Sampling is twice as quick as a fetch on llvmpipe, and as quick on SwiftShader.
+  // On llvmpipe and SwiftShader this is the quickest read. With no mipmaps, it needs no derivatives.
   vec4 ${x}At(vec2 place) {
-    return textureLod(${x}, place * ${x}Scale, 0.0);
+    return texture(${x}, place * ${x}Scale);
   }
 
   vec4 ${x}Texel(int index) {
@@ -50,9 +50,9 @@ export const broadcast = (x: string): string => glsl`
 
   vec4 ${x}For(ivec4 at) {
     vec2 place = ${x}Place(${x}Index(at));
-    vec4 texel = ${x}At(${is(x, 'aligned')} ? gl_FragCoord.xy : place);
-    texel = ${is(x, 'oneRow')} ? texel.xyxy : texel;
-    return ${is(x, 'oneColumn')} ? texel.xxzz : texel;
+    vec4 texel = ${x}At(either(${is(x, 'aligned')}, gl_FragCoord.xy, place));
+    texel = either(${is(x, 'oneRow')}, texel.xyxy, texel);
+    return either(${is(x, 'oneColumn')}, texel.xxzz, texel);
   }
 `;
 
@@ -61,8 +61,8 @@ export const byColumn = (x: string): string => glsl`
   ${byTexel(x)}
 
   vec4 ${x}For(ivec4 at) {
-    vec4 texel = ${x}At(vec2(${is(x, 'oneColumn')} ? 0 : at.w, 0) + 0.5);
-    return ${is(x, 'oneColumn')} ? texel.xxxx : texel.xyxy;
+    vec4 texel = ${x}At(vec2(either(${is(x, 'oneColumn')}, 0, at.w), 0) + 0.5);
+    return either(${is(x, 'oneColumn')}, texel.xxxx, texel.xyxy);
   }
 `;
 
@@ -81,8 +81,8 @@ export const byCoordinates = (x: string): string => glsl`
     int shift = int(${is(x, 'packed')});
     ivec2 lane = at.zw & shift & ivec2(!${is(x, 'oneRow')}, !${is(x, 'oneColumn')});
     vec4 texel = ${x}Texel(${x}Offset + ${x}Index(ivec4(at.xy, at.zw >> shift)));
-    texel = lane.x == 0 ? texel : texel.zwxy;
-    return lane.y == 0 ? texel : texel.yxwz;
+    texel = either(lane.x == 0, texel, texel.zwxy);
+    return either(lane.y == 0, texel, texel.yxwz);
   }
 `;
 
@@ -97,11 +97,9 @@ export const byValue = (x: string): string => glsl`
     ivec2 matrix = divide(index, ${x}Strides.x);
     ivec2 at = divide(matrix.y, ${x}Strides.y);
     // The first two axes count as one, and either may be of size 1.
-    int inPacked = matrix.x * (${x}Layout.y > 0 ? ${x}Layout.y : ${x}Layout.x) + (at.x >> 1) * ${x}Layout.z + (at.y >> 1);
-    vec4 texel = ${x}Texel(${is(x, 'packed')} ? inPacked : ${x}Offset + index);
-    ivec2 lane = at & int(${is(x, 'packed')});
-    vec2 pair = lane.x == 0 ? texel.xy : texel.zw;
-    return lane.y == 0 ? pair.x : pair.y;
+    int inPacked = matrix.x * either(${x}Layout.y > 0, ${x}Layout.y, ${x}Layout.x) + (at.x >> 1) * ${x}Layout.z + (at.y >> 1);
+    vec4 texel = ${x}Texel(either(${is(x, 'packed')}, inPacked, ${x}Offset + index));
+    return laneOf(texel, at & int(${is(x, 'packed')}));
   }
 `;
 

@@ -1,4 +1,5 @@
 import { DIVIDE } from './divide.js';
+import { withExits } from './loops.js';
 import { MARK } from './revision.js';
 import { glsl, type Text } from './text.js';
 
@@ -10,16 +11,28 @@ const HEADER = glsl`
 `;
 
 /**
+ * In the place of `?:` wherever speed matters. Both sides are worked out first, so it compiles to a
+ * select. SwiftShader runs both sides of a branch too, and pays several times as much to join them.
+ */
+const EITHER = ['float', 'vec2', 'vec4', 'int', 'ivec2'].map(
+  (type) => glsl`
+    ${type} either(bool condition, ${type} yes, ${type} no) {
+      return condition ? yes : no;
+    }
+  `,
+);
+
+/**
  * In the place of `mix` with booleans, which ANGLE long translated to a blend for Metal. A blend lets
  * a NaN or an infinity through from the side that was not chosen.
  */
 const CHOOSE = glsl`
   vec4 choose(bvec4 condition, vec4 yes, vec4 no) {
     return vec4(
-      condition.x ? yes.x : no.x,
-      condition.y ? yes.y : no.y,
-      condition.z ? yes.z : no.z,
-      condition.w ? yes.w : no.w);
+      either(condition.x, yes.x, no.x),
+      either(condition.y, yes.y, no.y),
+      either(condition.z, yes.z, no.z),
+      either(condition.w, yes.w, no.w));
   }
 `;
 
@@ -45,6 +58,15 @@ const HELPERS: [use: RegExp, code: string][] = [
       int flatten(ivec4 at, ivec4 strides) {
         ivec4 terms = at * strides;
         return terms.x + terms.y + terms.z + terms.w;
+      }
+    `,
+  ],
+  [
+    /\blaneOf\(/,
+    glsl`
+      float laneOf(vec4 texel, ivec2 at) {
+        vec2 pair = either(at.x == 0, texel.xy, texel.zw);
+        return either(at.y == 0, pair.x, pair.y);
       }
     `,
   ],
@@ -85,8 +107,8 @@ function withSetUps(body: string): string {
 
 /** A whole fragment shader, from a kernel's text. */
 export function withPrelude({ family, write }: Text, distrustsIsNan: boolean): string {
-  const body = withSetUps(write());
+  const body = withExits(withSetUps(write()));
   const code = distrustsIsNan && body.includes('isnan') ? IS_NAN_BY_BITS + body : body;
   const helpers = HELPERS.filter(([use]) => use.test(code)).map(([, helper]) => helper);
-  return `#version 300 es\n${MARK}\n// family ${family}\n${HEADER}${helpers.join('')}${code}`;
+  return `#version 300 es\n${MARK}\n// family ${family}\n${HEADER}${EITHER.join('')}${helpers.join('')}${code}`;
 }

@@ -14,9 +14,9 @@ export const RECTIFY = glsl`
 
   vec4 rectify(vec4 x, vec4 slope) {
     vec4 passes = vec4(greaterThanEqual(x, vec4(0)));
-    vec4 result = (rectifier == 1 ? min(x, 6.0) : x) * passes;
-    result = rectifier == 2 ? (1.0 - passes) * (slope * x) + result : result;
-    return rectifier < 0 ? x : choose(hasNanBits(x), x, result);
+    vec4 result = either(rectifier == 1, min(x, 6.0), x) * passes;
+    result = either(rectifier == 2, (1.0 - passes) * (slope * x) + result, result);
+    return either(rectifier < 0, x, choose(hasNanBits(x), x, result));
   }
 `;
 

@@ -2,9 +2,9 @@ import type { Uniform, UniformMethod } from '../webgl/draw.js';
 import { inputUniforms } from './inputs.js';
 import type { Operand, Shader, UniformValues } from './kernel.js';
 import { outputLayout } from './layout.js';
+import { loopBoundsIn } from './loops.js';
 
 export const DECLARATION = /\buniform (\w+) (\w+);/g;
-const LOOP_BOUND = /\bfor ?\([^;]*;[^;<]*< ?(\w+);/g;
 
 /** A whole shader of ours, with what it declares. */
 export class ShaderSource {
@@ -17,7 +17,7 @@ export class ShaderSource {
 
   constructor(text: string) {
     this.text = text;
-    this.#loopBounds = Array.from(text.matchAll(LOOP_BOUND), ([, name]) => name);
+    this.#loopBounds = loopBoundsIn(text);
     for (const [, type, name] of this.text.matchAll(DECLARATION)) {
       const size = /\d$/.exec(type)?.[0];
       const kind = /^[ib]/.test(type) ? 'i' : 'f';

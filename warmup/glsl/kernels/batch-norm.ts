@@ -11,8 +11,8 @@ export const NORMALISE = glsl`
   uniform vec2 defaults;
 
   vec4 compute(vec4 x, vec4 mean, vec4 variance, vec4 offset, vec4 scale) {
-    vec4 gain = (hasScale ? scale : defaults.yyyy) * inversesqrt(variance + epsilon);
-    return (x - mean) * gain + (hasOffset ? offset : defaults.xxxx);
+    vec4 gain = either(hasScale, scale, defaults.yyyy) * inversesqrt(variance + epsilon);
+    return (x - mean) * gain + either(hasOffset, offset, defaults.xxxx);
   }
 `;
 

@@ -19,7 +19,7 @@ export const copyText = shaderText(
 
     float valueAt(ivec4 at) {
       float value = sourceValue(origin + flatten(at, steps));
-      return boxSize.x == 0 || all(lessThan(uvec4(at - boxStart), uvec4(boxSize))) ? value : filler;
+      return either(boxSize.x == 0 || all(lessThan(uvec4(at - boxStart), uvec4(boxSize))), value, filler);
     }
 
     ${eachValue()}

@@ -40,10 +40,10 @@ export const depthwiseText = shaderText(
           int inImage = imageIndex(ivec4(at.x, y, x >> 1, at.w));
           int inTaps = row * tapsLayout.x + tap * tapsLayout.y + at.w;
           ${repeat(3, (n) => glsl`vec4 texel${n} = imageTexel(inImage + ${n} * imageLayout.z);`)}
-          ${repeat(5, (n) => glsl`vec2 column${n} = (shift & 1) == 1 ? ${pair(n + 1)} : ${pair(n)}; column${n} = uint(x + ${n}) < uint(imageSize.y) ? column${n} : vec2(0);`)}
-          ${repeat(3, (n) => glsl`if (${n} < min(tapsPerTurn, filterWidth - tap)) withRow += vec4(column${n}, strides.y == 2 ? column${n + 2} : column${n + 1}) * tapsTexel(inTaps + ${n} * tapsLayout.y).xzxz;`)}
+          ${repeat(5, (n) => glsl`vec2 column${n} = either(uint(x + ${n}) < uint(imageSize.y), either((shift & 1) == 1, ${pair(n + 1)}, ${pair(n)}), vec2(0));`)}
+          ${repeat(3, (n) => glsl`withRow = either(${n} < min(tapsPerTurn, filterWidth - tap), withRow + vec4(column${n}, either(strides.y == 2, column${n + 2}, column${n + 1})) * tapsTexel(inTaps + ${n} * tapsLayout.y).xzxz, withRow);`)}
         }
-        sum = uint(y) < uint(imageSize.x) ? withRow : sum;
+        sum = either(uint(y) < uint(imageSize.x), withRow, sum);
       }
       outputColor = finish(sum - tiny, at);
     }

@@ -17,30 +17,32 @@ const CODES = [
 const is = (...names: Name[]): string =>
   `(${names.map((name) => `op==${CODES.indexOf(name)}`).join('||')})`;
 
-/** Some drivers run every branch, so the ops share what work they can. */
+/** Some drivers would run every branch, so there is none, and the ops share what work they can. */
 export const COMPUTE_COMMON = glsl`
   ${RECTIFY}
   uniform int op;
   uniform vec2 clipRange;
 
   vec4 compute(vec4 a, vec4 b) {
-    vec4 sum = a + (${is('add')} ? b : -b);
-    vec4 result = op < 0 ? rectify(a, b) : ${is('linear')} ? a : sum;
-    if ${is('multiply', 'squaredDifference')} result = ${is('multiply')} ? a * b : sum * sum;
-    if ${is('negate', 'abs', 'sqrt')} result = ${is('negate')} ? -a : ${is('abs')} ? abs(a) : sqrt(a);
-    if ${is('maximum', 'minimum')} {
-      bvec4 hasNan = bvec4(uvec4(hasNanBits(a)) | uvec4(hasNanBits(b)));
-      result = choose(hasNan, vec4(NAN), ${is('maximum')} ? max(a, b) : min(a, b));
-    }
-    if ${is('exp', 'sigmoid')} {
-      vec4 power = exp(${is('exp')} ? a : -a);
-      // On SwiftShader, the exponential does not pass a NaN on.
-      result = choose(hasNanBits(a), a, ${is('exp')} ? power : 1.0 / (1.0 + power));
-    }
-    if ${is('divide')} result = choose(equal(a, b), vec4(1), a / b);
+    vec4 sum = a + either(${is('add')}, b, -b);
+    vec4 power = exp(either(${is('exp')}, a, -a));
+    vec4 quotient = either(${is('divide')}, a, vec4(1)) / either(${is('divide')}, b, 1.0 + power);
+    vec4 result = either(op <= 0, rectify(a, b), sum);
+    result = either(${is('multiply')}, a * b, result);
+    result = either(${is('squaredDifference')}, sum * sum, result);
+    result = either(${is('negate')}, -a, result);
+    result = either(${is('abs')}, abs(a), result);
+    result = either(${is('sqrt')}, sqrt(a), result);
+    result = either(${is('maximum')}, max(a, b), result);
+    result = either(${is('minimum')}, min(a, b), result);
+    result = either(${is('exp')}, power, result);
+    result = either(${is('sigmoid')}, quotient, result);
+    result = either(${is('divide')}, choose(equal(a, b), vec4(1), quotient), result);
     // As in TF.js, a NaN keeps its whole texel from being clipped.
-    if ${is('clip')} result = any(hasNanBits(a)) ? a : clamp(a, clipRange.x, clipRange.y);
-    return result;
+    result = either(${is('clip')}, either(any(hasNanBits(a)), a, clamp(a, clipRange.x, clipRange.y)), result);
+    // An extreme does not pass a NaN on, nor does SwiftShader's exponential.
+    ivec4 isNan = ivec4(hasNanBits(a)) | ivec4(hasNanBits(b)) & int(${is('maximum', 'minimum')});
+    return choose(bvec4(isNan & int(${is('maximum', 'minimum', 'exp', 'sigmoid')})), vec4(NAN), result);
   }
 `;
 

@@ -31,9 +31,8 @@ export const im2ColText = shaderText(
     float pick(int start, ivec2 corner, ivec3 offset) {
       ivec2 at = corner + offset.xy;
       vec4 texel = imageTexel(start + at.x * imageLayout.y + (at.y >> 1) * imageLayout.z + (offset.z >> 1));
-      vec2 pair = (at.y & 1) == 0 ? texel.xy : texel.zw;
-      float value = (offset.z & 1) == 0 ? pair.x : pair.y;
-      return all(lessThan(uvec2(at), uvec2(imageSize))) ? value : 0.0;
+      float value = laneOf(texel, ivec2(at.y, offset.z) & 1);
+      return either(all(lessThan(uvec2(at), uvec2(imageSize))), value, 0.0);
     }
 
     void main() {

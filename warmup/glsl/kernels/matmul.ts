@@ -12,10 +12,10 @@ const [ALONG_ROW, WRAPS] = [1, 2];
 /** All that a turn needs is worked out before the loop, in which some drivers read a uniform anew. */
 const walk = (x: string, line: string): string => glsl`
   bool ${x}IsAlongRow = (${x}Way & ${ALONG_ROW}) != 0;
-  ivec2 ${x}Steps = ${x}IsAlongRow ? ivec2(${x}Layout.z, 1) : ivec2(1, ${x}Layout.z);
+  ivec2 ${x}Steps = either(${x}IsAlongRow, ivec2(${x}Layout.z, 1), ivec2(1, ${x}Layout.z));
   vec2 ${x}In = ${x}Place(at.y * ${x}Layout.y + ${line} * ${x}Steps.x);
   vec2 ${x}Step = ${x}Place(${x}Steps.y) - 0.5;
-  vec2 ${x}Wrap = (${x}Way & ${WRAPS}) != 0 ? vec2(${x}Width, -1) : vec2(0);
+  vec2 ${x}Wrap = either((${x}Way & ${WRAPS}) != 0, vec2(${x}Width, -1), vec2(0));
 `;
 
 export const matMulText = shaderText(
@@ -34,7 +34,7 @@ export const matMulText = shaderText(
 
     vec2 advance(vec2 place, vec2 by, vec2 wrap) {
       place += by;
-      return wrap.x > 0.0 && place.x > wrap.x ? place - wrap : place;
+      return place - wrap * step(wrap.x, place.x);
     }
 
     void main() {
@@ -46,14 +46,14 @@ export const matMulText = shaderText(
       for (int turn = 0; turn < turns; turn++) {
         vec4 a = leftAt(leftIn);
         vec4 b = rightAt(rightIn);
-        a.yz = leftIsAlongRow ? a.yz : a.zy;
-        b.yz = rightIsAlongRow ? b.zy : b.yz;
+        a.yz = either(leftIsAlongRow, a.yz, a.zy);
+        b.yz = either(rightIsAlongRow, b.zy, b.yz);
         halfway = sum + a.xxzz * b.xyxy;
         sum = halfway + a.yyww * b.zwzw;
         leftIn = advance(leftIn, leftStep, leftWrap);
         rightIn = advance(rightIn, rightStep, rightWrap);
       }
-      outputColor = finish(isOdd ? halfway : sum, at);
+      outputColor = finish(either(isOdd, halfway, sum), at);
     }
   `,
 );

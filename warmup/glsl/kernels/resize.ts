@@ -111,12 +111,12 @@ const cropText = shaderText(
       vec2 last = vec2(imageShape.yz - 1);
       vec2 stepped = start * last + vec2(at.yz) * ((end - start) * ratios);
       vec2 middle = 0.5 * (start + end) * last;
-      vec2 position = vec2(isSingle.x ? middle.x : stepped.x, isSingle.y ? middle.y : stepped.y);
+      vec2 position = vec2(either(isSingle.x, middle.x, stepped.x), either(isSingle.y, middle.y, stepped.y));
       // TF.js only checks the index of a box's image, and then takes the image at the box's own.
       int owner = round(ownersFrom(ivec4(0, 0, 0, at.x)).x);
-      if (uint(owner) >= uint(imageShape.x)) return 0.0;
-      if (any(lessThan(position, vec2(0))) || any(greaterThan(position, last))) return filler;
-      return imageAt(at.x, position + (isNearest ? 0.5 : 0.0), at.w);
+      float value = imageAt(at.x, position + either(isNearest, 0.5, 0.0), at.w);
+      bool isOutside = any(lessThan(position, vec2(0))) || any(greaterThan(position, last));
+      return either(uint(owner) < uint(imageShape.x), either(isOutside, filler, value), 0.0);
     }
 
     ${eachValue()}

@@ -50,18 +50,18 @@ export const windowText = shaderText('window', () => {
           bool isInside = all(lessThan(uvec3(from.yzw), uvec3(sourceShape.yzw)));
           float value = sourceFrom(from).x;
           count += float(isInside);
-          group = choose(equal(ivec4(column & 3), ivec4(0, 1, 2, 3)), vec4(isInside ? value : neutral), group);
+          group = choose(equal(ivec4(column & 3), ivec4(0, 1, 2, 3)), vec4(either(isInside, value, neutral)), group);
           bool isWhole = (column & 3) == 3 || column == columns - 1;
           vec2 pairs = group.xy * group.zw;
           float folded = total + dot(group * scale, vec4(1));
-          folded = ${is('prod')} ? total * (pairs.x * pairs.y) : folded;
-          folded = ${is('all')} ? (all(bvec4(group)) ? total : 0.0) : folded;
-          folded = ${is('any')} ? (any(bvec4(group)) ? 1.0 : total) : folded;
-          vec4 extreme = ${is('min')} ? min(group, extremes) : max(group, extremes);
-          extreme = spreadsNan && any(hasNanBits(group)) ? vec4(NAN) : extreme;
-          total = isWhole ? folded : total;
-          extremes = isWhole ? extreme : extremes;
-          group = isWhole ? vec4(neutral) : group;
+          folded = either(${is('prod')}, total * (pairs.x * pairs.y), folded);
+          folded = either(${is('all')}, either(all(bvec4(group)), total, 0.0), folded);
+          folded = either(${is('any')}, either(any(bvec4(group)), 1.0, total), folded);
+          vec4 extreme = either(${is('min')}, min(group, extremes), max(group, extremes));
+          extreme = either(spreadsNan, either(any(hasNanBits(group)), vec4(NAN), extreme), extreme);
+          total = either(isWhole, folded, total);
+          extremes = either(isWhole, extreme, extremes);
+          group = either(isWhole, vec4(neutral), group);
         }
       }
       total = ${is('min')} ? min(min(min(extremes.x, extremes.y), extremes.z), extremes.w) : total;
