@@ -1,5 +1,5 @@
 import { chromiumArgs, findBrowser, FIREFOX_PREFS } from './dist/esm/src/cli/browser.js';
-import { QUICK_DRIVER } from './scripts/driver.js';
+import { QUICK_DRIVER, QUICK_START } from './scripts/driver.js';
 import { referenceStore } from './scripts/references.js';
 import { handler } from './scripts/serve.js';
 import { findWebkit, webkitEnvironment } from './scripts/webkit.js';
@@ -59,9 +59,16 @@ export default function configure(config) {
     },
     browsers: [browser],
     customLaunchers: {
-      chromium: { base: 'Chrome', flags: chromiumArgs(false) },
-      swiftshader: { base: 'Chrome', flags: ['--headless', ...chromiumArgs(true), ...CANVAS] },
-      firefox: { base: 'Firefox', prefs: { ...FIREFOX_PREFS, ...LONG_RUN_PREFS } },
+      chromium: { base: 'Chrome', flags: [...chromiumArgs(false), ...QUICK_START.chromium] },
+      swiftshader: {
+        base: 'Chrome',
+        flags: ['--headless', ...chromiumArgs(true), ...CANVAS, ...QUICK_START.chromium],
+      },
+      firefox: {
+        base: 'Firefox',
+        flags: QUICK_START.firefox,
+        prefs: { ...FIREFOX_PREFS, ...QUICK_START.firefoxPrefs, ...LONG_RUN_PREFS },
+      },
     },
     port: Number(process.env.KARMA_PORT) || 9876,
     hostname: '127.0.0.1',

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import { chromiumArgs, findBrowser, FIREFOX_PREFS } from '../dist/esm/src/cli/browser.js';
-import { QUICK_DRIVER } from './driver.js';
+import { QUICK_DRIVER, QUICK_START } from './driver.js';
 import { launchWebkit, webkitEnvironment } from './webkit.js';
 
 /**
@@ -27,6 +27,7 @@ export function newProfile(name, options = {}) {
     MESA_SHADER_CACHE_DISABLE: `${!driverCache}`,
   };
   const environment = { ...process.env, ...(quickDriver ? QUICK_DRIVER : coldDriver), ...env };
+  const quick = quickDriver ? QUICK_START : { chromium: [], firefox: [] };
   let browser;
 
   const profile = {
@@ -43,8 +44,10 @@ export function newProfile(name, options = {}) {
         executablePath: findBrowser(isFirefox ? 'firefox' : 'chromium'),
         headless: name === 'swiftshader',
         userDataDir: join(folder, 'profile'),
-        args: isFirefox ? [] : chromiumArgs(name === 'swiftshader'),
-        extraPrefsFirefox: FIREFOX_PREFS,
+        args: isFirefox
+          ? [...quick.firefox]
+          : [...chromiumArgs(name === 'swiftshader'), ...quick.chromium],
+        extraPrefsFirefox: { ...FIREFOX_PREFS, ...quick.firefoxPrefs },
         ...(extensions && !isFirefox && { enableExtensions: true, pipe: true }),
         defaultViewport: null,
         protocolTimeout,

@@ -1,7 +1,8 @@
 // Brings a fresh clone to where it can run. It imports no package, since none may be installed yet.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { delimiter } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findWebkit } from './webkit.js';
 
@@ -11,7 +12,15 @@ const GL_PACKAGES = 'libgl1-mesa-dri libegl1 libgl1 libgles2 libegl-mesa0 libpci
 /** The second lets it play a video. */
 const WEBKIT_PACKAGES = ['webkit2gtk-driver', 'gstreamer1.0-plugins-bad'];
 export const NO_WEBKIT = `WebKit is left out: it needs Linux and Debian's ${WEBKIT_PACKAGES[0]}, or WEBKIT_BIN.`;
-const DEBIAN_NAMES = { chromium: 'chromium', firefox: 'firefox-esr' };
+const DISPLAY_PACKAGES = ['xvfb', 'xauth'];
+const BROWSERS = {
+  firefox: { debian: 'firefox-esr', setting: 'FIREFOX_BIN', command: /^firefox(-esr)?$/ },
+  chromium: {
+    debian: 'chromium',
+    setting: 'CHROME_BIN',
+    command: /^(chromium(-browser)?|(google-)?chrome(-stable)?)$/,
+  },
+};
 
 function run(command, args) {
   // On Windows npm is a batch file. The arguments are all our own constants.
@@ -36,20 +45,37 @@ export function buildLibrary() {
   if (!run('npm', ['run', '--silent', 'build'])) stop('The build failed.');
 }
 
-const aptInstall = (packages) => [
-  'install',
-  '-y',
-  '--no-install-recommends',
-  ...packages,
-  ...GL_PACKAGES,
-];
+const aptInstall = (packages) =>
+  `apt-get install -qqy --no-install-recommends ${[...packages, ...GL_PACKAGES].join(' ')}`;
 
-/** Gives whether it could. */
-function installFromDebian(packages, findCommand) {
-  const isRoot = process.getuid?.() === 0;
-  const apt = (args) => (isRoot ? run('apt-get', args) : run('sudo', ['-n', 'apt-get', ...args]));
-  process.env.DEBIAN_FRONTEND = 'noninteractive';
-  return !!findCommand('apt-get') && apt(['update']) && apt(aptInstall(packages));
+/** The library has a fuller search for browsers, but only once it is built. */
+const isOnPath = (pattern) =>
+  process.env.PATH.split(delimiter)
+    .filter(existsSync)
+    .some((folder) => readdirSync(folder).some((name) => pattern.test(name)));
+
+const hasWebkit = () => !!findWebkit() && isOnPath(/^WebKitWebDriver$/);
+
+/** On Debian, installs what seems to be missing. WebKit goes last, since the rest must not fail with it. */
+async function installFromDebian({ anyBrowser, webkit }) {
+  if (process.platform !== 'linux' || !isOnPath(/^apt-get$/)) return;
+  const { env } = process;
+  const lacking = Object.values(BROWSERS).filter((it) => !env[it.setting] && !isOnPath(it.command));
+  // Where one will do, it is Chromium, and only if there is neither.
+  const browsers = lacking.slice(+anyBrowser).map(({ debian }) => debian);
+  const hasDisplay = env.DISPLAY ?? env.WAYLAND_DISPLAY ?? isOnPath(/^Xvfb$/);
+  const lists = [
+    [...browsers, ...(hasDisplay ? [] : DISPLAY_PACKAGES)],
+    webkit && !hasWebkit() ? WEBKIT_PACKAGES : [],
+  ].filter(({ length }) => length);
+  if (!lists.length) return;
+  const script = ['apt-get update -qq', ...lists.map(aptInstall)].join(' && ');
+  const command = ['env', 'DEBIAN_FRONTEND=noninteractive', 'sh', '-c', script];
+  if (process.getuid() !== 0) command.unshift('sudo', '-n');
+  const child = spawn(command[0], command.slice(1), { stdio: ['ignore', 'ignore', 'inherit'] });
+  console.log(`Installing ${lists.flat().join(', ')}.`);
+  // What is still missing afterwards is reported then.
+  await once(child, 'exit').catch(() => {});
 }
 
 function stopForLackOf(packages) {
@@ -57,7 +83,7 @@ function stopForLackOf(packages) {
     {
       darwin: 'brew install --cask firefox google-chrome',
       win32: 'winget install Mozilla.Firefox Google.Chrome',
-    }[process.platform] ?? `sudo apt-get update && sudo apt-get ${aptInstall(packages).join(' ')}`;
+    }[process.platform] ?? `sudo apt-get update && sudo ${aptInstall(packages)}`;
   stop(
     `Missing: ${packages.join(', ')}. Set CHROME_BIN and FIREFOX_BIN, or run:\n\n  ${command}\n`,
   );
@@ -83,17 +109,17 @@ async function startDisplay() {
  * there are, and whether the display is a real one.
  */
 export async function setUp({ anyBrowser = false, webkit = false, build = true } = {}) {
+  const installing = installFromDebian({ anyBrowser, webkit });
   if (build) buildLibrary();
   else installPackages();
+  await installing;
   const { findBrowser, findCommand, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
-  const names = Object.keys(DEBIAN_NAMES);
+  const names = ['chromium', 'firefox'];
   const wanted = anyBrowser ? [names.find(findBrowser) ?? names[0]] : names;
-  const missing = wanted.filter((name) => !findBrowser(name)).map((name) => DEBIAN_NAMES[name]);
+  const missing = wanted.filter((name) => !findBrowser(name)).map((name) => BROWSERS[name].debian);
   const realDisplay = hasDisplay();
-  if (!realDisplay && !findCommand('Xvfb')) missing.push('xvfb', 'xauth');
-  if (missing.length && !installFromDebian(missing, findCommand)) stopForLackOf(missing);
-  const hasWebkit = () => !!findWebkit() && !!findCommand('WebKitWebDriver');
-  if (webkit && !hasWebkit()) installFromDebian(WEBKIT_PACKAGES, findCommand);
+  if (!realDisplay && !findCommand('Xvfb')) missing.push(...DISPLAY_PACKAGES);
+  if (missing.length) stopForLackOf(missing);
   if (!realDisplay) await startDisplay();
   return {
     browsers: [...names.filter(findBrowser), ...(hasWebkit() ? ['webkit'] : [])],

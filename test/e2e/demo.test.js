@@ -60,7 +60,12 @@ for (const [browser, width, isSpoiled] of [
 ]) {
   const title = `${browser}: the demo ${isSpoiled ? 'finds a spoiled shader' : 'passes a sound driver'}`;
   test(`${title}, ${width} pixels wide`, { timeout: 400_000 }, async (t) => {
-    const started = await start(t, browser, { files: isSpoiled ? spoiled() : { ...files } });
+    const started = await start(
+      t,
+      browser,
+      { files: isSpoiled ? spoiled() : { ...files } },
+      { quickDriver: !process.env.SHOTS },
+    );
     const { page, status, inDemo } = await open(started, width);
     if (process.env.SHOTS && page.screenshot) {
       await page.screenshot({ path: join(process.env.SHOTS, `${browser}.png`), fullPage: true });
