@@ -62,6 +62,7 @@ export interface Kernel<Args extends unknown[] = unknown[]> {
    * Gives nothing past the limits within which our shader is exact.
    */
   argumentsOf(program: ProgramInfo): Args | undefined;
+  /** Only its `uniforms` may depend on the op's `custom` values. */
   shader(op: Op, ...args: Args): Shader;
 }
 

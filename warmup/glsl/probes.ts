@@ -78,9 +78,10 @@ export function probeOf(text: string, state: DrawState): Probe | undefined {
   };
   return {
     inputs,
-    draws: draws.map((own) =>
-      source.uniforms({ samplers, uniforms: { isProbe: true, ...draws[0], ...own } }, output),
-    ),
+    draws: draws.map((own) => [
+      ...source.layouts({ samplers }, output),
+      ...source.uniforms({ isProbe: true, ...draws[0], ...own }),
+    ]),
     expected,
     checksumOf(texels, stride) {
       let sum = 0;

@@ -26,24 +26,30 @@ export class ShaderSource {
     }
   }
 
-  /** The GL calls that set a shader's uniforms and samplers. A value that is not declared is dropped. */
-  uniforms(shader: Omit<Shader, 'source'>, opOutput: Operand): Uniform[] {
-    const { samplers, output = opOutput } = shader;
+  /** The GL calls that say where a shader's tensors are. */
+  layouts({ samplers, output }: Omit<Shader, 'source'>, opOutput: Operand): Uniform[] {
+    output ??= opOutput;
     const values: UniformValues = {
       outputLayout: outputLayout(output),
       isProbe: false,
       outputLanes: output.packed ? 4 : 1,
-      ...shader.uniforms,
+      // An op of TF.js's gets its NaN as a uniform, which no compiler can optimise away.
+      NAN: NaN,
     };
     for (const [name, input] of Object.entries(samplers)) {
       if (input) Object.assign(values, inputUniforms(name, input, output));
     }
-    const calls = this.samplers.map((name, unit): Uniform => [name, 'uniform1i', unit]);
-    for (const [name, method] of this.#methods) {
-      // An op of TF.js's gets its NaN as a uniform, which no compiler can optimise away.
-      const value = name === 'NAN' ? NaN : values[name];
-      if (value === undefined) continue;
-      calls.push([name, method, typeof value === 'object' ? value.map(Number) : +value]);
+    const units = this.samplers.map((name, unit): Uniform => [name, 'uniform1i', unit]);
+    return [...units, ...this.uniforms(values)];
+  }
+
+  /** The GL calls that set these values. One that is not declared is dropped. */
+  uniforms(values: UniformValues = {}): Uniform[] {
+    const calls: Uniform[] = [];
+    for (const name in values) {
+      const [method, value] = [this.#methods.get(name), values[name]];
+      if (method)
+        calls.push([name, method, typeof value === 'object' ? value.map(Number) : +value]);
     }
     return calls;
   }

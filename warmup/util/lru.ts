@@ -28,6 +28,10 @@ export class Lru<V> {
     return value === undefined ? undefined : this.set(key, value);
   }
 
+  obtain(key: string, make: () => V): V {
+    return this.set(key, this.peek(key) ?? make());
+  }
+
   set(key: string, value: V): V {
     this.#entries.delete(key);
     this.#entries.set(key, value);

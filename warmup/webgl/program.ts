@@ -6,11 +6,12 @@ import { TRIANGLES, type Rig } from './rig.js';
 const uniformNamesIn = (source: string): string[] =>
   Array.from(source.matchAll(/\buniform\s+(?:\w+\s+)+(\w+)\s*[;[]/g), ([, name]) => name);
 
-/** Takes numbers, and lists of them at any depth. */
+/** Takes names, numbers, and lists of them at any depth. */
 const areSame = (a: unknown, b: unknown): boolean =>
-  typeof a === 'object' && typeof b === 'object'
-    ? (a as unknown[]).every((item, index) => areSame(item, (b as unknown[])[index]))
-    : Object.is(a, b);
+  Object.is(a, b) ||
+  (typeof a === 'object' &&
+    typeof b === 'object' &&
+    (a as unknown[]).every((item, index) => areSame(item, (b as unknown[])[index])));
 
 /** One linked, or linking, WebGL program. */
 export class Program {
@@ -113,12 +114,14 @@ export class Program {
     const { gl } = this.#rig;
     this.#uniforms = uniforms;
     this.#units = [];
-    for (const [name, method, ...values] of uniforms) {
+    for (const uniform of uniforms) {
+      const name = uniform[0];
       const location = this.#locationOf(name);
       if (!location) continue;
-      if (this.#samplers.has(name)) this.#units.push(values[0] as number);
-      if (areSame(values, this.#values.get(name))) continue;
-      this.#values.set(name, values);
+      if (this.#samplers.has(name)) this.#units.push(uniform[2] as number);
+      if (areSame(uniform, this.#values.get(name))) continue;
+      this.#values.set(name, uniform);
+      const [, method, ...values] = uniform;
       (gl[method] as (...args: unknown[]) => void)(location, ...values);
     }
   }

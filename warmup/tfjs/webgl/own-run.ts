@@ -1,9 +1,10 @@
-import type { Operand } from '../../glsl/kernel.js';
+import type { TextureFormat } from '../../../cache/manifest.js';
 import type { Recognised } from '../../glsl/recognise.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { isReshapeFree, texelShape } from '../../webgl/layout.js';
-import { isRegistered, type Env } from '../engine.js';
+import type { AllocatedOperand } from '../../webgl/plan.js';
+import { isRegistered, peekFlag, type Env } from '../engine.js';
 import {
   textureOf,
   USAGE_PIXELS,
@@ -19,17 +20,16 @@ const DENSE = 0;
 /** Packing can waste half of a texture, which up to this many values costs nothing. */
 const SMALL = 4096;
 
-export interface TexturedOperand extends Operand {
+export interface TexturedOperand extends AllocatedOperand {
   texture: WebGLTexture;
-  /** The texture's real width and height, which on some drivers are larger. */
-  allocated: [number, number];
   dtype: string;
-  /** Whether it is an image's bytes. */
-  isPixels: boolean;
   /** The texture and its shape, as TF.js holds them. */
   stored: TextureData['texture'];
   texShape: number[];
 }
+
+export const formatOf = (env: Env, packed: boolean): TextureFormat =>
+  `${packed ? 'RGBA' : 'R'}${peekFlag(env, 'WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
 
 /** Does what TF.js's `runWebGLProgram` does around its draw, for a program that we draw ourselves. */
 export class OwnRun {
@@ -128,9 +128,19 @@ export class OwnRun {
     const texture = textureOf(data)!;
     const [height, width] = texelShape(data.texShape!, packed);
     const allocated = this.#gpu.allocations.of(texture)?.allocated ?? [width, height];
-    const layout = { shape, packed, width, height, allocated, offset: data.slice?.flatOffset ?? 0 };
-    const isPixels = data.usage === USAGE_PIXELS;
-    return { ...layout, texture, dtype, isPixels, stored: data.texture, texShape: data.texShape! };
+    return {
+      shape,
+      packed,
+      width,
+      height,
+      allocated,
+      offset: data.slice?.flatOffset ?? 0,
+      format: data.usage === USAGE_PIXELS ? 'RGBA8' : formatOf(this.#env, packed),
+      texture,
+      dtype,
+      stored: data.texture,
+      texShape: data.texShape!,
+    };
   }
 
   /** Keeps `tf.time`, `tf.profile` and `WEBGL_FLUSH_THRESHOLD` working. */

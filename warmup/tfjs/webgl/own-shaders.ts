@@ -1,46 +1,32 @@
-import type { DrawState, ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
+import type { ProgramEntry } from '../../../cache/manifest.js';
 import { commonDraws } from '../../glsl/common.js';
-import type { Kernel, ProgramInfo } from '../../glsl/kernel.js';
+import type { Kernel, ProgramInfo, Shader } from '../../glsl/kernel.js';
 import { withPrelude } from '../../glsl/prelude.js';
 import { recognise, type ProgramClass, type Recognised } from '../../glsl/recognise.js';
 import { ShaderSource } from '../../glsl/source.js';
-import { specialise } from '../../glsl/specialise.js';
 import type { Text } from '../../glsl/text.js';
 import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
-import type { Uniform, Variant } from '../../webgl/draw.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { Usage } from '../../webgl/specialiser.js';
+import { Plan } from '../../webgl/plan.js';
+import type { Usage } from '../../webgl/specialiser.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
 import { customOf, withNewArguments } from './before-3-8.js';
 import { drawWithStock } from './stock-draw.js';
-import { OwnRun, type TexturedOperand } from './own-run.js';
+import { formatOf, OwnRun, type TexturedOperand } from './own-run.js';
 import type { DrawSink } from './programs.js';
 
 /** An op that has been dropped from here is only recognised again, which is quick. */
 const MAX_OPS = 4096;
-const MAX_PLANS = 4096;
 const MAX_SOURCES = 2048;
-/** What a draw and a texel cost besides the turns of a fragment's loop, in such turns. */
-const DRAW_COST = 4000;
-const TEXEL_COST = 8;
 
 /** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
 interface Choice {
   id: number;
   recognised?: Recognised;
-}
-
-/** All of a draw but its textures. */
-interface Plan extends Variant {
-  hasNewSides: boolean;
-  uniforms: Uniform[];
-  /** For each texture unit, which input it gets. */
-  units: number[];
-  usage: Usage;
 }
 
 /** Draws the programs that we recognise with our own shaders, and leaves the rest to TF.js. */
@@ -52,7 +38,8 @@ export class OwnShaders {
   readonly #sink: DrawSink;
   readonly #run: OwnRun;
   readonly #choices = new Lru<Choice>(MAX_OPS);
-  readonly #plans = new Lru<Plan>(MAX_PLANS);
+  readonly #plans = new Lru<Plan>(MAX_OPS);
+  readonly #usages = new Lru<Usage>(MAX_OPS);
   readonly #kernels = new WeakMap<ProgramClass, Kernel>();
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
@@ -94,8 +81,8 @@ export class OwnShaders {
     if (!this.#policy.usesOwnShaders || !peekFlag(this.#env, 'WEBGL_PACK')) return [];
     return commonDraws().map(([body, packed = true]) => {
       const { text, samplers } = this.#sourceOf(body);
-      const inputs = samplers.map((name) => textureState(name, this.#formatOf({ packed }), 3, 3));
-      const draws = [{ output: this.#formatOf({ packed: true }), inputs }];
+      const inputs = samplers.map((name) => textureState(name, formatOf(this.#env, packed), 3, 3));
+      const draws = [{ output: formatOf(this.#env, true), inputs }];
       return { language: 'glsl', kernel: body.family, source: text, draws };
     });
   }
@@ -135,18 +122,26 @@ export class OwnShaders {
   }
 
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
+    const { kernel, args } = choice.recognised!;
     const custom = customOf(call);
-    const key = `${choice.id}|${custom.flat().map(exactly)}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
-    const { source, state, exactState, hasNewSides, uniforms, units, usage } =
-      this.#plans.get(key) ??
-      this.#plans.set(key, this.#plan(custom, choice.recognised!, inputs, output));
+    let made: Shader | undefined;
+    const shader = (): Shader => (made ??= kernel.shader({ inputs, output, custom }, ...args));
+    const key = `${choice.id}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
+    const plan = this.#plans.obtain(
+      key,
+      () => new Plan(this.#sourceOf(shader().source), shader(), inputs, output, this.#gpu.enlarges),
+    );
+    const { source, state, exactState, hasNewSides, units } = plan;
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
+    const usage = this.#usages.obtain(`${key}|${custom.map((values) => values.map(exactly))}`, () =>
+      plan.usageWith(shader()),
+    );
     const draw = {
       source,
       state,
       exactState,
       hasNewSides,
-      uniforms,
+      uniforms: usage.uniforms,
       usage,
       output: output.texture,
       width: output.width,
@@ -160,42 +155,6 @@ export class OwnShaders {
     );
   }
 
-  #plan(
-    custom: number[][],
-    { kernel, args }: Recognised,
-    inputs: TexturedOperand[],
-    output: TexturedOperand,
-  ): Plan {
-    const shader = kernel.shader({ inputs, output, custom }, ...args);
-    const source = this.#sourceOf(shader.source);
-
-    // A sampler with no input still needs a texture, and one like the others needs no new variant.
-    const units = source.samplers.map((name) =>
-      Math.max(0, inputs.indexOf(shader.samplers[name] as TexturedOperand)),
-    );
-    const stateWith = (sidesOf: (input: TexturedOperand) => [number, number]): DrawState => ({
-      output: this.#formatOf(output),
-      inputs: units.map((index, unit) =>
-        textureState(
-          source.samplers[unit],
-          this.#formatOf(inputs[index]),
-          ...sidesOf(inputs[index]),
-        ),
-      ),
-    });
-    const exact = stateWith((input) => input.allocated);
-    const exactState = JSON.stringify(exact);
-    const hasNewSides = !source.states.has(exactState);
-    source.states.add(exactState);
-    // A driver that has no favourite sides builds the same code for all.
-    const state = this.#gpu.enlarges ? exactState : JSON.stringify(stateWith(() => [3, 3]));
-    const uniforms = source.uniforms(shader, output);
-    const cost = DRAW_COST + output.width * output.height * (TEXEL_COST + source.turns(uniforms));
-    const sides = units.map((index) => inputs[index].allocated);
-    const usage = usageOf(cost, exact, source.text, uniforms, sides);
-    return { source: source.text, state, exactState, hasNewSides, uniforms, units, usage };
-  }
-
   #fallBack(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
     choice.recognised = undefined;
     this.#isFallingBack = true;
@@ -207,35 +166,19 @@ export class OwnShaders {
   }
 
   #sourceOf(body: Text): ShaderSource {
-    const known = this.#sources.peek(body.key);
-    if (known) return known;
-    // A TF.js that lacks the flag never trusts `isnan`.
-    const distrustsIsNan = peekFlag(this.#env, 'WEBGL2_ISNAN_CUSTOM') !== false;
-    return this.#sources.set(body.key, new ShaderSource(withPrelude(body, distrustsIsNan)));
-  }
-
-  #formatOf({ packed, isPixels }: Partial<TexturedOperand>): TextureFormat {
-    if (isPixels) return 'RGBA8';
-    return `${packed ? 'RGBA' : 'R'}${peekFlag(this.#env, 'WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
+    return this.#sources.obtain(body.key, () => {
+      // A TF.js that lacks the flag never trusts `isnan`.
+      const distrustsIsNan = peekFlag(this.#env, 'WEBGL2_ISNAN_CUSTOM') !== false;
+      return new ShaderSource(withPrelude(body, distrustsIsNan));
+    });
   }
 }
-
-/** Apart from the plan's making, so that it holds no texture. */
-const usageOf = (cost: number, state: DrawState, ...op: Parameters<typeof specialise>): Usage =>
-  new Usage(cost, () => [specialise(...op), state]);
 
 /** As text, both zeros are the same. */
 const exactly = (value: number): number | string => (Object.is(value, -0) ? '-0' : value);
 
-const layoutOf = ({
-  packed,
-  isPixels,
-  width,
-  height,
-  allocated,
-  offset,
-}: TexturedOperand): string =>
-  `${packed},${isPixels},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
+const layoutOf = ({ format, width, height, allocated, offset }: TexturedOperand): string =>
+  `${format},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
 
 const shapedCode = ({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string =>
   `${inputShapes.join('|')}|${outputShape}|${userCode}`;

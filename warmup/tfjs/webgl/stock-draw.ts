@@ -43,13 +43,13 @@ export function drawWithStock(
 }
 
 function wrap(backend: WebglBackend, operand: TexturedOperand): TensorInfo {
-  const { shape, dtype, packed, offset, isPixels, stored, texShape } = operand;
+  const { shape, dtype, packed, offset, format, stored, texShape } = operand;
   const info = backend.makeTensorInfo(shape, dtype);
   Object.assign(backend.texData.get(info.dataId), {
     texture: stored,
     texShape,
     isPacked: packed,
-    usage: isPixels ? USAGE_PIXELS : null,
+    usage: format === 'RGBA8' ? USAGE_PIXELS : null,
     slice: offset ? { flatOffset: offset } : null,
   });
   return info;
