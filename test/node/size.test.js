@@ -28,7 +28,7 @@ async function gzippedSize(entry, names) {
 
 // The aim for `warmup` is 48 kB, which it does not meet. Its limit only stops growth.
 for (const [entry, names, limit] of [
-  ['index', 'warmup', 58_600],
+  ['index', 'warmup', 59_000],
   ['sw', 'prewarm, serveCached', 6400],
 ]) {
   test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {

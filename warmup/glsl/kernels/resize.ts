@@ -1,6 +1,7 @@
 // Resizing and cropping, by the nearest pixel or by the four around a position.
 import { byCoordinates } from '../inputs.js';
 import { kernel, numbersIn, type Kernel } from '../kernel.js';
+import { is } from '../layout.js';
 import { eachValue } from '../output.js';
 import { glsl, shaderText } from '../text.js';
 
@@ -102,7 +103,8 @@ const cropText = shaderText(
     uniform float filler;
 
     vec2 boxCorner(int box, int first) {
-      return vec2(boxesFrom(ivec4(0, 0, box, first)).x, boxesFrom(ivec4(0, 0, box, first + 1)).x);
+      vec2 pair = boxesFrom(ivec4(0, 0, box, first)).xy;
+      return vec2(pair.x, either(${is('boxes', 'packed')}, pair.y, boxesFrom(ivec4(0, 0, box, first + 1)).x));
     }
 
     float valueAt(ivec4 at) {
