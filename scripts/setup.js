@@ -54,6 +54,7 @@ const isOnPath = (pattern) =>
     .filter(existsSync)
     .some((folder) => readdirSync(folder).some((name) => pattern.test(name)));
 
+export const hasXvfb = () => process.platform === 'linux' && isOnPath(/^Xvfb$/);
 const hasWebkit = () => !!findWebkit() && isOnPath(/^WebKitWebDriver$/);
 
 /** On Debian, installs what seems to be missing. WebKit goes last, since the rest must not fail with it. */
@@ -63,7 +64,7 @@ async function installFromDebian({ anyBrowser, webkit }) {
   const lacking = Object.values(BROWSERS).filter((it) => !env[it.setting] && !isOnPath(it.command));
   // Where one will do, it is Chromium, and only if there is neither.
   const browsers = lacking.slice(+anyBrowser).map(({ debian }) => debian);
-  const hasDisplay = env.DISPLAY ?? env.WAYLAND_DISPLAY ?? isOnPath(/^Xvfb$/);
+  const hasDisplay = env.DISPLAY ?? env.WAYLAND_DISPLAY ?? hasXvfb();
   const lists = [
     [...browsers, ...(hasDisplay ? [] : DISPLAY_PACKAGES)],
     webkit && !hasWebkit() ? WEBKIT_PACKAGES : [],
@@ -89,8 +90,8 @@ function stopForLackOf(packages) {
   );
 }
 
-/** Starts Xvfb on a free display, for this process and its children. It ends when we do. */
-async function startDisplay() {
+/** Starts Xvfb on a free display, and gives that. It ends when we do. */
+export async function startDisplay() {
   const args = ['-displayfd', '3', '-screen', '0', '1280x900x24', '-nolisten', 'tcp'];
   const server = spawn('Xvfb', args, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
   const failed = () => stop('Xvfb did not start.');
@@ -98,9 +99,9 @@ async function startDisplay() {
   const [number] = await once(server.stdio[3], 'data');
   server.off('exit', failed).unref();
   server.stdio[3].unref();
-  process.env.DISPLAY = `:${`${number}`.trim()}`;
   process.on('exit', () => server.kill());
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+  return `:${`${number}`.trim()}`;
 }
 
 /**
@@ -113,14 +114,14 @@ export async function setUp({ anyBrowser = false, webkit = false, build = true }
   if (build) buildLibrary();
   else installPackages();
   await installing;
-  const { findBrowser, findCommand, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
+  const { findBrowser, hasDisplay } = await import('../dist/esm/src/cli/browser.js');
   const names = ['chromium', 'firefox'];
   const wanted = anyBrowser ? [names.find(findBrowser) ?? names[0]] : names;
   const missing = wanted.filter((name) => !findBrowser(name)).map((name) => BROWSERS[name].debian);
   const realDisplay = hasDisplay();
-  if (!realDisplay && !findCommand('Xvfb')) missing.push(...DISPLAY_PACKAGES);
+  if (!realDisplay && !hasXvfb()) missing.push(...DISPLAY_PACKAGES);
   if (missing.length) stopForLackOf(missing);
-  if (!realDisplay) await startDisplay();
+  if (!realDisplay) process.env.DISPLAY = await startDisplay();
   return {
     browsers: [...names.filter(findBrowser), ...(hasWebkit() ? ['webkit'] : [])],
     realDisplay,

@@ -5,7 +5,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { QUICK_DRIVER } from './driver.js';
-import { NO_WEBKIT, root, setUp } from './setup.js';
+import { hasXvfb, NO_WEBKIT, root, setUp, startDisplay } from './setup.js';
 
 /**
  * Tests count and never time, so jobs may compete. A browser often waits for a fence or a timer, so
@@ -39,8 +39,8 @@ const lint = {
 
 const karma = (browser, settings) => ({
   name: `karma in ${browser}`,
-  async run() {
-    const env = { ...process.env, BROWSER: browser, ...settings };
+  async run(environment) {
+    const env = { ...environment, BROWSER: browser, ...settings };
     const child = fork(`${root}scripts/karma.js`, { cwd: root, env, silent: true });
     let counts = { passed: 0, failed: 1 };
     child.on('message', (message) => (counts = message));
@@ -51,9 +51,9 @@ const karma = (browser, settings) => ({
 
 const nodeTest = (file) => ({
   name: file,
-  async run() {
+  async run(env) {
     const args = ['--import', 'tsx', '--test', '--test-reporter=spec', file];
-    const { code, output } = await finish(spawn(process.execPath, args, { cwd: root }));
+    const { code, output } = await finish(spawn(process.execPath, args, { cwd: root, env }));
     const count = (name) => Number(new RegExp(`ℹ ${name} (\\d+)`).exec(output)?.[1] ?? 0);
     return { output, passed: count('pass'), failed: count('fail') || (code ? 1 : 0) };
   },
@@ -100,16 +100,20 @@ const print = ({ name, seconds, output }) =>
 const chosen = chooseJobs(process.argv.slice(2));
 const hasWebkit = (await setUp({ webkit: true })).browsers.includes('webkit');
 const waiting = chosen.filter(({ name }) => hasWebkit || !name.includes('webkit'));
-// Some browsers are started by the command line or by an example, and not by our harness.
-Object.assign(process.env, QUICK_DRIVER);
 
 const results = [];
 await Promise.all(
   Array.from({ length: JOBS_AT_ONCE }, async () => {
+    // Some browsers are started by the command line or by an example, and not by our harness.
+    const env = { ...process.env, ...QUICK_DRIVER };
+    // A browser takes a window that another one covers for hidden, and slows its timers.
+    if (hasXvfb()) {
+      Object.assign(env, { DISPLAY: await startDisplay(), WAYLAND_DISPLAY: undefined });
+    }
     while (waiting.length) {
       const { name, run } = waiting.shift();
       const start = performance.now();
-      const { output, passed, failed } = await run();
+      const { output, passed, failed } = await run(env);
       const result = { name, seconds: secondsSince(start), output, passed, failed };
       results.push(result);
       print(result);

@@ -27,8 +27,7 @@ function setUp() {
   return { live, frames, idle };
 }
 
-const ops = (name, costs) =>
-  costs.map((cost, index) => new Usage([], cost, () => [name + index, {}]));
+const ops = (name, costs) => costs.map((cost, index) => new Usage(cost, () => [name + index, {}]));
 
 test('the heaviest ops come first, and the last few percent of the work are left', async () => {
   const { live, frames, idle } = setUp();

@@ -48,8 +48,9 @@ export class ShaderSource {
     const calls: Uniform[] = [];
     for (const name in values) {
       const [method, value] = [this.#methods.get(name), values[name]];
-      if (method)
+      if (method) {
         calls.push([name, method, typeof value === 'object' ? value.map(Number) : +value]);
+      }
     }
     return calls;
   }

@@ -16,6 +16,12 @@ export interface AllocatedOperand extends Operand {
   allocated: [number, number];
 }
 
+/** A plan at one set of its op's own uniforms. */
+export interface Setting {
+  uniforms: Uniform[];
+  usage: Usage;
+}
+
 /** How one of our shaders draws on tensors that lie in one way. It holds no texture. */
 export class Plan implements Variant {
   readonly source: string;
@@ -58,14 +64,14 @@ export class Plan implements Variant {
     source.states.add(this.exactState);
   }
 
-  /** The op at one set of its own uniforms. */
-  usageWith({ uniforms: values }: Shader): Usage {
+  setting({ uniforms: values }: Shader): Setting {
     const own = this.#shaderSource.uniforms(values);
     const uniforms = this.#layouts.concat(own);
     const cost = DRAW_COST + this.#texels * (TEXEL_COST + this.#shaderSource.turns(uniforms));
-    return new Usage(uniforms, cost, () => [
+    const usage = new Usage(cost, () => [
       specialise(this.source, uniforms, this.#sides),
       JSON.parse(this.exactState) as DrawState,
     ]);
+    return { uniforms, usage };
   }
 }

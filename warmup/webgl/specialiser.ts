@@ -1,7 +1,6 @@
 // The second tier: programs made for one op each, for the ops that the app keeps running.
 import { deadline, delay } from '../../cache/clock.js';
 import type { DrawState } from '../../cache/manifest.js';
-import type { Uniform } from './draw.js';
 
 /** An op must have run in this many frames. A frame ends at a download, or after `FRAME_MS` without one. */
 const MIN_FRAMES = 3;
@@ -32,7 +31,6 @@ export class Usage {
   isRefused = false;
 
   constructor(
-    readonly uniforms: Uniform[],
     /** Of one draw, in turns of a fragment's loop. */
     readonly cost: number,
     readonly specialise: () => [source: string, state: DrawState],

@@ -9,8 +9,7 @@ import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { Plan } from '../../webgl/plan.js';
-import type { Usage } from '../../webgl/specialiser.js';
+import { Plan, type Setting } from '../../webgl/plan.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
@@ -39,7 +38,7 @@ export class OwnShaders {
   readonly #run: OwnRun;
   readonly #choices = new Lru<Choice>(MAX_OPS);
   readonly #plans = new Lru<Plan>(MAX_OPS);
-  readonly #usages = new Lru<Usage>(MAX_OPS);
+  readonly #settings = new Lru<Setting>(MAX_OPS);
   readonly #kernels = new WeakMap<ProgramClass, Kernel>();
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
@@ -133,15 +132,16 @@ export class OwnShaders {
     );
     const { source, state, exactState, hasNewSides, units } = plan;
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
-    const usage = this.#usages.obtain(`${key}|${custom.map((values) => values.map(exactly))}`, () =>
-      plan.usageWith(shader()),
+    const { uniforms, usage } = this.#settings.obtain(
+      `${key}|${custom.map((values) => values.map(exactly))}`,
+      () => plan.setting(shader()),
     );
     const draw = {
       source,
       state,
       exactState,
       hasNewSides,
-      uniforms: usage.uniforms,
+      uniforms,
       usage,
       output: output.texture,
       width: output.width,
