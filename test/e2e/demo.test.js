@@ -22,6 +22,12 @@ function spoiled() {
   return { ...files, [path]: script };
 }
 
+/** Stock compiles for each family, so one engine tries them all. The kernel specs cover the others. */
+const FEW_FAMILIES = {
+  [`${BASE}families.js`]: `${files[`${BASE}families.js`]}
+    for (const name in FAMILIES) if (!/matrix|softmax/.test(name)) delete FAMILIES[name];`,
+};
+
 /**
  * WebKit's driver cannot size a window, so the demo lies in a frame of that width. Painting its ball in
  * software is costly, so the frame is tall only for a screenshot.
@@ -53,17 +59,24 @@ const look = () => ({
   fits: document.documentElement.scrollWidth <= innerWidth,
 });
 
-for (const [browser, width, isSpoiled] of [
+const ENGINES = [
   ['chromium', 360, true],
   ['firefox', 1100],
   ...(findWebkit() ? [['webkit', 360]] : []),
-]) {
+];
+
+for (const [browser, width, isSpoiled] of ENGINES) {
   const title = `${browser}: the demo ${isSpoiled ? 'finds a spoiled shader' : 'passes a sound driver'}`;
   test(`${title}, ${width} pixels wide`, { timeout: 400_000 }, async (t) => {
     const started = await start(
       t,
       browser,
-      { files: isSpoiled ? spoiled() : { ...files } },
+      {
+        files: {
+          ...(isSpoiled ? spoiled() : files),
+          ...(browser !== ENGINES.at(-1)[0] && FEW_FAMILIES),
+        },
+      },
       { quickDriver: !process.env.SHOTS },
     );
     const { page, status, inDemo } = await open(started, width);
