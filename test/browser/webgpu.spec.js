@@ -81,14 +81,10 @@ async function interleave(seed) {
 describe('WebGPU', () => {
   beforeEach(freshBackend);
 
-  // Stock's WebGPU would take as long again to compile a real model, and we change no WGSL.
-  for (const [model, oracle, tolerance] of [
-    [undefined, backend],
-    ['facemesh', 'cpu', 1e-3],
-  ]) {
+  for (const model of [undefined, 'facemesh']) {
     it(`gives stock's answers on ${model ?? 'a small model'}, and creates no pipeline later`, async () => {
       const { report, answers, late, leaked } = await scenario('warmed', { backend, model });
-      expectSame(answers, await scenario('stock', { backend: oracle, model }), tolerance);
+      expectSame(answers, await scenario('stock', { backend, model }));
       expect([report.warnings, late, leaked]).toEqual([[], 0, 0]);
       expect(report.programs.compiled).toBeGreaterThan(3);
     });
