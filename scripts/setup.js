@@ -1,8 +1,8 @@
 // Brings a fresh clone to where it can run. It imports no package, since none may be installed yet.
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findWebkit } from './webkit.js';
 
@@ -14,11 +14,11 @@ const WEBKIT_PACKAGES = ['webkit2gtk-driver', 'gstreamer1.0-plugins-bad'];
 export const NO_WEBKIT = `WebKit is left out: it needs Linux and Debian's ${WEBKIT_PACKAGES[0]}, or WEBKIT_BIN.`;
 const DISPLAY_PACKAGES = ['xvfb', 'xauth'];
 const BROWSERS = {
-  firefox: { debian: 'firefox-esr', setting: 'FIREFOX_BIN', command: /^firefox(-esr)?$/ },
+  firefox: { debian: 'firefox-esr', setting: 'FIREFOX_BIN', commands: ['firefox', 'firefox-esr'] },
   chromium: {
     debian: 'chromium',
     setting: 'CHROME_BIN',
-    command: /^(chromium(-browser)?|(google-)?chrome(-stable)?)$/,
+    commands: ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'],
   },
 };
 
@@ -49,19 +49,19 @@ const aptInstall = (packages) =>
   `apt-get install -qqy --no-install-recommends ${[...packages, ...GL_PACKAGES].join(' ')}`;
 
 /** The library has a fuller search for browsers, but only once it is built. */
-const isOnPath = (pattern) =>
-  process.env.PATH.split(delimiter)
-    .filter(existsSync)
-    .some((folder) => readdirSync(folder).some((name) => pattern.test(name)));
+const isOnPath = (command) =>
+  process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, command)));
 
-export const hasXvfb = () => process.platform === 'linux' && isOnPath(/^Xvfb$/);
-const hasWebkit = () => !!findWebkit() && isOnPath(/^WebKitWebDriver$/);
+export const hasXvfb = () => process.platform === 'linux' && isOnPath('Xvfb');
+const hasWebkit = () => !!findWebkit() && isOnPath('WebKitWebDriver');
 
 /** On Debian, installs what seems to be missing. WebKit goes last, since the rest must not fail with it. */
 async function installFromDebian({ anyBrowser, webkit }) {
-  if (process.platform !== 'linux' || !isOnPath(/^apt-get$/)) return;
+  if (process.platform !== 'linux' || !isOnPath('apt-get')) return;
   const { env } = process;
-  const lacking = Object.values(BROWSERS).filter((it) => !env[it.setting] && !isOnPath(it.command));
+  const lacking = Object.values(BROWSERS).filter(
+    (it) => !env[it.setting] && !it.commands.some(isOnPath),
+  );
   // Where one will do, it is Chromium, and only if there is neither.
   const browsers = lacking.slice(+anyBrowser).map(({ debian }) => debian);
   const hasDisplay = env.DISPLAY ?? env.WAYLAND_DISPLAY ?? hasXvfb();
