@@ -4,6 +4,7 @@ import ts from 'typescript';
 import { glslTransformer } from '../../scripts/minify-glsl.js';
 import { revisionOfSources } from '../../scripts/shader-revision.js';
 import { withExits } from '../../warmup/glsl/loops.ts';
+import { withPrelude } from '../../warmup/glsl/prelude.ts';
 import { REVISION } from '../../warmup/glsl/revision.ts';
 import { specialise } from '../../warmup/glsl/specialise.ts';
 
@@ -59,6 +60,11 @@ test('a loop ends at its bottom, in a general text and after unrolling', () => {
     specialise(text, [['b', '', 10]], []),
     outer('for(int n=0;n<5;n++){{int j=2*n+0;f();}{int j=2*n+1;f();}if(n+1==5)break;}'),
   );
+});
+
+test('a whole shader has those exits', () => {
+  const write = () => 'void main(){for(int i=0;i<a;i++){f();}}';
+  assert.match(withPrelude({ family: 'any', write }), /f\(\);if\(i\+1==a\)break;/);
 });
 
 test('loops that call each other are unrolled into a bounded number of copies', () => {
