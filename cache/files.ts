@@ -1,80 +1,48 @@
-import { hash } from './hash.js';
-import { loadManifest } from './load.js';
-import type { Environment, Manifest } from './manifest.js';
+// Our two caches, and what is served from them.
+import { delay } from './clock.js';
 
-/** The files that have been checked. Only these are served. */
+/** The files that have been checked. */
 export const FILE_CACHE = 'tfjs-warmup';
-/** Work under way: how far each replay got, and downloads that have not been checked yet. */
+/** Downloads that wait for the rest of their model, and our notes. */
 export const PROGRESS_CACHE = 'tfjs-warmup-progress';
-/** A browser evicts shaders from its cache without saying so, so a replay counts for one day. */
-const MARK_LIFE_MS = 86_400_000;
+/** An `activate` handler that deletes unknown caches must keep these. */
+export const CACHE_NAMES: readonly string[] = [FILE_CACHE, PROGRESS_CACHE];
+
+/** A note's name is never fetched. It only has to be a URL that the cache takes. */
+export const NOTES = 'https://tfjs-warmup.invalid/';
+/** The note that lists the downloads which have replaced their files, and have yet to move there. */
+export const MOVING = 'moving';
+
+/** Held for a while after each file that is served, since a page asks for a model's files in turn. */
+export const SERVING_LOCK = 'tfjs-warmup-serving';
+const SERVING_MS = 2000;
 
 /** The Cache API takes no other scheme, such as that of an extension's own files. */
 export const isHttp = ({ protocol }: { protocol: string }): boolean => protocol.startsWith('http');
 
 /** Gives nothing where the Cache API is missing or forbidden. */
-async function optionalCache(name: string): Promise<Cache | undefined> {
-  try {
-    return await caches.open(name);
-  } catch {
-    return undefined;
-  }
-}
+export const matchIn = async (
+  cacheName: string,
+  request: Request | string,
+): Promise<Response | undefined> =>
+  globalThis.caches?.match(request, { cacheName, ignoreVary: true }).catch(() => undefined);
 
-/**
- * Loads a manifest from our cache, or else from the network and, if it can, into the cache. One
- * that is not current leaves the cache, since the app may ship a new one at the same URL.
- */
-export async function cachedManifest(
-  url: string | URL,
-  signal: AbortSignal,
-  isCurrent: (environment: Environment) => boolean,
-): Promise<Manifest> {
-  const cache = await optionalCache(FILE_CACHE);
-  let fetched: Response | undefined;
-  const get = async (): Promise<Response> =>
-    (await cache?.match(url)) ?? (fetched = await fetch(url, { signal })).clone();
-  try {
-    const manifest = await loadManifest(url, get);
-    if (!isCurrent(manifest.environment)) {
-      const wasCached = await cache?.delete(url);
-      return wasCached && !fetched ? cachedManifest(url, signal, isCurrent) : manifest;
-    }
-    // The replay does not need the copy, so a cache that refuses it is no failure.
-    if (fetched) await cache?.put(url, fetched).catch(() => {});
-    return manifest;
-  } catch (error) {
-    await cache?.delete(url);
-    throw error;
-  }
-}
+export const readNote = async <T>(name: string): Promise<T | undefined> =>
+  (await matchIn(PROGRESS_CACHE, NOTES + name))?.json();
 
-/** By the hash of a job: how many programs are done, and when the last one was. */
-type Marks = Record<string, [done: number, at: number]>;
-
-/** How far recent calls got with the job that `job` describes, and a way to note how far this one has. */
-export async function progressOf(
-  job: string,
-): Promise<{ done: number; save(done: number): Promise<void> }> {
-  const cache = await optionalCache(PROGRESS_CACHE);
-  // The name is never fetched. It only has to be a URL that the cache takes.
-  const name = 'https://tfjs-warmup.invalid';
-  const marks: Marks = (await (await cache?.match(name))?.json()) ?? {};
-  for (const key in marks) {
-    if (Math.abs(Date.now() - marks[key][1]) > MARK_LIFE_MS) delete marks[key];
-  }
-  const key = hash(job);
-  return {
-    done: marks[key]?.[0] ?? 0,
-    async save(done) {
-      marks[key] = [done, Date.now()];
-      await cache?.put(name, new Response(JSON.stringify(marks)));
-    },
-  };
+export async function writeNote(name: string, value: unknown): Promise<void> {
+  const cache = await globalThis.caches?.open(PROGRESS_CACHE);
+  await cache?.put(NOTES + name, new Response(JSON.stringify(value)));
 }
 
 export async function deleteFiles(): Promise<void> {
-  for (const name of [FILE_CACHE, PROGRESS_CACHE]) await globalThis.caches?.delete(name);
+  for (const name of CACHE_NAMES) await globalThis.caches?.delete(name);
+}
+
+/** The copy of a file that counts. */
+export async function heldCopy(request: Request): Promise<Response | undefined> {
+  const isMoving = (await readNote<string[]>(MOVING))?.includes(request.url);
+  return (isMoving && (await matchIn(PROGRESS_CACHE, request))) || matchIn(FILE_CACHE, request);
 }
 
 /**
@@ -82,6 +50,15 @@ export async function deleteFiles(): Promise<void> {
  * event, and is also a Workbox route handler.
  */
 export async function serveCached({ request }: { request: Request }): Promise<Response> {
-  const options = { cacheName: FILE_CACHE, ignoreVary: true };
-  return (await globalThis.caches?.match(request, options).catch(() => {})) ?? fetch(request);
+  const held = await new Promise<Response | undefined>((resolve) => {
+    const serve = async (): Promise<void> => {
+      const copy = await heldCopy(request);
+      resolve(copy);
+      if (copy) await delay(SERVING_MS);
+    };
+    navigator.locks
+      .request(SERVING_LOCK, { mode: 'shared' }, serve)
+      .catch(() => resolve(undefined));
+  });
+  return held ?? fetch(request);
 }

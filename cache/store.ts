@@ -23,7 +23,7 @@ export interface Contents {
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
   /** What the probes of our shaders showed on one device. Only one record has this. */
-  verdicts?: { device: string; passed: string[]; failed?: string };
+  verdicts?: { device: string; all?: { name: string; at: number; failed?: string }[] };
 }
 
 /** Gives the fields of a record that are to be replaced. */

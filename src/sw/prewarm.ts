@@ -1,12 +1,15 @@
-import { cachedManifest, progressOf } from '../../cache/files.js';
+import { cachedManifest } from '../../cache/cached-manifest.js';
+import { isHttp } from '../../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
 import type { Manifest } from '../../cache/manifest.js';
+import { cacheFiles, type FileJob } from '../../cache/model-files.js';
+import { progressOf } from '../../cache/progress.js';
+import { keepOnly } from '../../cache/replace-files.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import { sleep } from '../../warmup/util/scheduler.js';
 import { openOffscreen } from '../../warmup/webgl/offscreen.js';
-import { cacheFiles } from './cache-files.js';
 
 /** Firefox may stop a worker after 30 s. */
 const DEFAULT_BUDGET_MS = 20_000;
@@ -44,6 +47,8 @@ async function browserVersion(): Promise<unknown> {
   );
 }
 
+const absolute = (url: string | URL): URL => new URL(url, location.href);
+
 /** Caches a model's files and replays its manifest. Only a mistake in the options makes it reject. */
 export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport> {
   const { manifest, key = '', files = [], timeoutMs = DEFAULT_BUDGET_MS, ...rest } = options;
@@ -69,7 +74,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     };
 
   const shipped = (source: ManifestSource): Promise<Manifest> =>
-    isUrl(source) ? cachedManifest(source, signal, isCurrent) : loadManifest(source);
+    isUrl(source) ? cachedManifest(absolute(source).href, signal) : loadManifest(source);
 
   async function replay(): Promise<void> {
     const entries = [
@@ -99,17 +104,27 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     }
   }
 
-  const cached = new Set<string>();
+  const job: FileJob = { signal, named: new Set(), cached: new Set() };
   let unfinishedFile: string | URL | undefined;
 
   async function storeAll(): Promise<void> {
-    const seen = new Set<string>();
-    for (unfinishedFile of files) {
-      await cacheFiles(unfinishedFile, { signal, seen, cached }).catch(
-        warn('FILE_FAILED', `${unfinishedFile}: `),
-      );
+    const store = async (url: URL): Promise<void> => {
+      // An extension's own files are on the disk already, and a copy would outlive an update.
+      if (isHttp(url) && !job.named.has(url.href)) await cacheFiles(url, job);
+    };
+    // Models come first, so that a shard that is listed too is replaced with its model.
+    const isJson = (file: string | URL): number => +/\.json\b/.test(`${file}`);
+    for (const file of [...files].sort((a, b) => isJson(b) - isJson(a))) {
+      if (!signal.aborted) unfinishedFile = file;
+      await Promise.resolve(file)
+        .then(absolute)
+        .then(store)
+        .catch(warn('FILE_FAILED', `${file}: `));
     }
     unfinishedFile = undefined;
+    if (!job.named.size) return;
+    if (isUrl(manifest)) job.named.add(absolute(manifest).href);
+    await keepOnly(job.named, !job.isOffline && !signal.aborted).catch(warn('STORAGE_UNAVAILABLE'));
   }
 
   const work = (): Promise<unknown> =>
@@ -117,14 +132,12 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
   // The lock is shared by every tab and every version of the worker. A download that outlasts the
   // budget keeps it, so the next call waits for that download and does not start it again.
   await Promise.race([
-    (navigator.locks?.request('tfjs-warmup', { signal }, work) ?? work()).catch(
-      warn('REPLAY_FAILED'),
-    ),
+    navigator.locks.request('tfjs-warmup', { signal }, work).catch(warn('REPLAY_FAILED')),
     new Promise((resolve) => (signal.onabort = resolve)),
   ]);
   if (signal.aborted) {
     const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs.`;
     warnings.push({ code: 'OUT_OF_TIME', message });
   }
-  return { finished: !signal.aborted, programs: { ...programs }, files: [...cached], warnings };
+  return { finished: !signal.aborted, programs: { ...programs }, files: [...job.cached], warnings };
 }

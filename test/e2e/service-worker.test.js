@@ -33,7 +33,11 @@ for (const browser of BROWSERS) {
 
     const app = await tab();
     await app('visit', { key: 'small' });
-    assert.deepEqual(modelRequests(site), [MODEL, '/models/human/facemesh.bin']);
+    // Each of the two calls asks whether the files have changed.
+    assert.deepEqual(
+      modelRequests(site),
+      Array(2).fill([MODEL, '/models/human/facemesh.bin']).flat(),
+    );
     site.close();
     assert.equal(await app('loadOnly', 'facemesh'), 1);
     const stored = await app('ask', { key: 'small' });
