@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
 /**
- * Karma middleware through which the browsers of one run share stock TF.js's results, as files in
+ * Karma middleware through which browsers and runs share stock TF.js's results, as files in
  * `folder`. Without a folder nothing is kept. The page's half is test/support/references.js.
  */
 export const referenceStore = (folder) => async (request, response, next) => {

@@ -1,9 +1,7 @@
 // Every check, or with arguments only the jobs whose names contain one of them.
 import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { QUICK_DRIVER } from './driver.js';
 import { hasXvfb, NO_WEBKIT, root, setUp, startDisplay } from './setup.js';
 
@@ -13,9 +11,13 @@ import { hasXvfb, NO_WEBKIT, root, setUp, startDisplay } from './setup.js';
  */
 const JOBS_AT_ONCE = Number(process.env.JOBS) || 3;
 
-/** Where browsers on the same driver leave stock TF.js's results for each other. */
-const references = mkdtempSync(join(tmpdir(), 'tfjs-warmup-'));
-process.on('exit', () => rmSync(references, { recursive: true, force: true }));
+/** Where browsers leave stock TF.js's results for each other, and for later runs. */
+function referencesOf(driver) {
+  const folder = `${root}.cache/references/${driver}`;
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+const references = referencesOf('llvmpipe');
 
 /** Waits for a child, and gives its exit code and all that it printed. */
 async function finish(child) {
@@ -73,7 +75,7 @@ const isInstall = ({ name }) => /package|install/.test(name);
 const JOBS = [
   karma('chromium', { KARMA_PORT: 9886, REFERENCES: references }),
   ...testsIn('test/tfjs-suite'),
-  karma('swiftshader', { KARMA_PORT: 9896 }),
+  karma('swiftshader', { KARMA_PORT: 9896, REFERENCES: referencesOf('swiftshader') }),
   karma('firefox', { KARMA_PORT: 9876, REFERENCES: references }),
   karma('webkit', { KARMA_PORT: 9906, REFERENCES: references }),
   ...testsIn('test/e2e').sort((a, b) => isInstall(b) - isInstall(a)),

@@ -1,9 +1,10 @@
+import { currentEpoch, moveEpoch } from '../warmup/owner/epoch.js';
 import { Owner } from '../warmup/owner/owner.js';
 import { buildUntilNeeded } from '../warmup/owner/spare-time.js';
-import { ownersOf } from '../warmup/owner/table.js';
 import { Warnings } from '../warmup/session/warnings.js';
 import { isGpu, isKnown, UNKNOWN_TFJS } from '../warmup/tfjs/devices.js';
-import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
+import { findEngine, isKnownEngine, isLoaded, onEngine } from '../warmup/tfjs/engine.js';
+import type { Engine } from '../warmup/tfjs/engine.js';
 import { onBackends } from '../warmup/tfjs/registry.js';
 import { checkOptions, oneOf, rulesFor, tellMiss, type InstallOptions } from './options.js';
 import { rememberVerdicts } from './records/verdicts.js';
@@ -11,37 +12,52 @@ import { rememberVerdicts } from './records/verdicts.js';
 /** Joins each WebGL or WebGPU backend, now or when it starts. A later call changes the options that it names. */
 export function install(given: InstallOptions = {}): void {
   checkOptions('install', given, {
-    ...rulesFor('tf', 'genericShaders', 'deferMisses', 'onWarning', 'onMiss'),
+    ...rulesFor('tf', 'genericShaders', 'deferMisses', 'cache', 'onWarning', 'onMiss'),
     observe: oneOf(true, false),
   });
-  const engine = findEngine(given.tf);
-  const owners = ownersOf(engine);
-  if (owners.restoring) return void owners.restoring.then(() => install(given));
-  const options: InstallOptions = { ...owners.installed?.options, observe: false, ...given };
-  const warnings = new Warnings(options);
-  const warnOfUnknown = (): void => warnings.add(UNKNOWN_TFJS.code, UNKNOWN_TFJS.message);
-  if (!isKnownEngine(engine)) return warnOfUnknown();
-
-  const joined = new WeakSet<object>();
-  owners.installed?.undo();
-  const undo = onBackends(engine, (backend) => {
-    if (joined.has(backend.instance)) return;
-    joined.add(backend.instance);
-    if (!isKnown(backend)) warnOfUnknown();
-    if (!isGpu(backend)) return;
-    const owner = Owner.of(backend);
-    if (!options.observe) takeOver(owner, options, warnings);
+  const epoch = currentEpoch(given.tf);
+  const turn = ++epoch.turns;
+  const options: InstallOptions = (epoch.defaults = {
+    ...epoch.defaults,
+    observe: false,
+    ...given,
   });
-  owners.installed = { options, undo };
+  const warnings = new Warnings(options);
+  const join = (engine: Engine): void => {
+    if (epoch.stop.signal.aborted) return;
+    epoch.uninstall?.();
+    const warnOfUnknown = (): void => warnings.add(UNKNOWN_TFJS.code, UNKNOWN_TFJS.message);
+    if (!isKnownEngine(engine)) return warnOfUnknown();
+    const joined = new WeakSet<object>();
+    epoch.uninstall = onBackends(engine, (backend) => {
+      if (joined.has(backend.instance)) return;
+      joined.add(backend.instance);
+      if (!isKnown(backend)) warnOfUnknown();
+      if (!isGpu(backend)) return;
+      const owner = Owner.of(backend);
+      if (!options.observe) takeOver(owner, turn, options, warnings);
+    });
+  };
+
+  if (isLoaded(given.tf)) {
+    const engine = findEngine(given.tf);
+    return epoch.restoring ? void epoch.restoring.then(() => join(engine)) : join(engine);
+  }
+  epoch.uninstall?.();
+  epoch.uninstall = onEngine((engine) => {
+    moveEpoch(epoch, engine);
+    join(engine);
+  });
 }
 
-function takeOver(owner: Owner, options: InstallOptions, warnings: Warnings): void {
+function takeOver(owner: Owner, turn: number, options: InstallOptions, warnings: Warnings): void {
   const { policy, misses } = owner;
-  const device = owner.takeOver(options.genericShaders !== false);
-  policy.defersMisses = options.deferMisses !== false;
+  const device = owner.takeOver(turn, options.genericShaders !== false);
+  policy.decide(turn, 'defersMisses', options.deferMisses !== false);
   policy.lateWarnings = warnings;
   misses.standing = (use, op) => tellMiss(options.onMiss, use, op);
   if (device.limitation) warnings.add(device.limitation.code, device.limitation.message);
-  rememberVerdicts(owner);
+  if (options.cache === false) policy.verdicts.onChange = undefined;
+  else rememberVerdicts(owner);
   if (!device.drawCount && !owner.programs) void buildUntilNeeded(owner, device.commonPrograms());
 }

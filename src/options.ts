@@ -1,11 +1,10 @@
 import type { ManifestSource } from '../cache/load.js';
 import type { Op } from '../cache/manifest.js';
 import { WarmupError } from '../warmup/error.js';
-import type { Defaults } from '../warmup/owner/table.js';
+import { currentEpoch, type Defaults } from '../warmup/owner/epoch.js';
 import type { LateUse } from '../warmup/policy.js';
 import type { RunOptions } from '../warmup/run/inputs.js';
 import type { SessionOptions } from '../warmup/session/session.js';
-import { ownersFor } from '../warmup/session/warnings.js';
 import { isTensor } from '../warmup/tfjs/engine.js';
 import { describe, hasMethods } from '../warmup/util/values.js';
 
@@ -40,9 +39,13 @@ export interface InstallOptions extends Defaults, Pick<WarmupOptions, 'tf' | 'on
 
 /** A call's options, over those that `install` was given. */
 export function withDefaults(options: WarmupOptions): WarmupOptions {
-  const installed = ownersFor(options.tf).installed?.options;
-  const genericShaders = options.genericShaders ?? installed?.genericShaders;
-  return { ...options, genericShaders, deferMisses: options.deferMisses ?? installed?.deferMisses };
+  const { defaults } = currentEpoch(options.tf);
+  return {
+    ...options,
+    genericShaders: options.genericShaders ?? defaults.genericShaders,
+    deferMisses: options.deferMisses ?? defaults.deferMisses,
+    cache: options.cache ?? defaults.cache,
+  };
 }
 
 /** Gives the app's `onMiss` a program that was linked late, with the op that needed it. */

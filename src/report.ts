@@ -5,7 +5,6 @@ import { holdsModels } from '../warmup/run/targets.js';
 import { Session, type SessionOptions } from '../warmup/session/session.js';
 import type { Timings } from '../warmup/session/stopwatch.js';
 import type { ProgramCounts } from '../warmup/session/tally.js';
-import { ownersFor } from '../warmup/session/warnings.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
 import type { CacheStatus } from './records/recall.js';
@@ -41,7 +40,8 @@ export function reporting<T>(
   options: SessionOptions,
   work: (session: Session) => Promise<Outcome<T>>,
 ): Promise<Report<T>> {
-  return ownersFor(options.tf).track(runSession(new Session(options), work));
+  const session = new Session(options);
+  return session.epoch.track(runSession(session, work));
 }
 
 async function runSession<T>(

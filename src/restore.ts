@@ -1,19 +1,18 @@
-import { forgetOwners, ownersOf } from '../warmup/owner/table.js';
+import { beginEpoch, currentEpoch } from '../warmup/owner/epoch.js';
+import { Owner } from '../warmup/owner/owner.js';
 import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
 import { checkOptions, rulesFor, type WarmupOptions } from './options.js';
 
 /** Gives the app stock TF.js again. Every tensor keeps its value. */
 export async function restore(options: Pick<WarmupOptions, 'tf'> = {}): Promise<void> {
   checkOptions('restore', options, rulesFor('tf'));
-  if (!isLoaded(options.tf)) return;
-  const engine = findEngine(options.tf);
-  const owners = ownersOf(engine);
-  const run = async (): Promise<void> => {
-    owners.installed?.undo();
-    owners.stop.abort();
-    await Promise.allSettled(owners.calls);
-    await Promise.all([...owners.hooked].map((release) => release()));
-    forgetOwners(engine);
-  };
-  return (owners.restoring ??= run());
+  const { tf } = options;
+  const [ended, next] = [currentEpoch(tf), beginEpoch(tf)];
+  ended.uninstall?.();
+  ended.stop.abort();
+  if (!isLoaded(tf)) return;
+  const engine = findEngine(tf);
+  await (next.restoring = Promise.allSettled([ended.restoring, ...ended.calls])
+    .then(() => Owner.releaseAll(engine))
+    .finally(() => (next.restoring = undefined)));
 }

@@ -1,6 +1,6 @@
 import type { WarningCode } from '../warmup/error.js';
+import { currentEpoch } from '../warmup/owner/epoch.js';
 import { Owner } from '../warmup/owner/owner.js';
-import { ownersFor } from '../warmup/session/warnings.js';
 import { rendererName, stockPrograms } from '../warmup/tfjs/devices.js';
 import { findEngine, isLoaded, tfjsVersion } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
@@ -44,6 +44,6 @@ export function stats(options: Pick<WarmupOptions, 'tf'> = {}): Stats {
     misses: owner?.missCount ?? programs,
     firstResultMs: meter?.firstResultMs ?? null,
     longestFreezeMs: meter?.longestFreezeMs ?? 0,
-    warnings: [...ownersFor(tf).warned],
+    warnings: [...currentEpoch(tf).warned],
   };
 }

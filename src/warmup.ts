@@ -4,7 +4,7 @@ import { holdSamples } from '../warmup/run/samples.js';
 import { checkTarget, targetOf, type Target } from '../warmup/run/targets.js';
 import type { Session } from '../warmup/session/session.js';
 import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
-import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
+import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, WARMUP_RULES, withDefaults, type WarmupOptions } from './options.js';
 import { Manifests } from './records/manifests.js';
 import { Recall } from './records/recall.js';
@@ -22,7 +22,7 @@ export interface Model {
 export function warmup<T>(run: () => T, options?: WarmupOptions): Promise<Report<Awaited<T>>>;
 /** Compiles while a model loads, warms the model, and gives it as the value. */
 export function warmup<T>(loading: PromiseLike<T>, options?: WarmupOptions): Promise<Report<T>>;
-/** Makes a model's first inference as fast as any later one, without freezing the page. */
+/** Compiles what a model's first inference needs, without freezing the page. */
 export function warmup(model: Model | readonly Model[], options?: WarmupOptions): Promise<Report>;
 export function warmup(target: unknown, options: WarmupOptions = {}): Promise<Report<unknown>> {
   return warmupOn(targetOf(target), options);
@@ -56,7 +56,7 @@ export async function warmupOn(
     recall.open(call.name);
 
     // Configure: the flags and the kind of shaders must be settled before anything compiles.
-    const backend = chosen ?? (await session.lifetime.race(PinnedBackend.whenReady(engine)));
+    const backend = chosen ?? (await session.appBackend(engine));
     const flags = await configure(session, call, recall, backend, options);
 
     // Run the target, and save what it used while the GPU builds all that has been asked for.
@@ -68,7 +68,7 @@ export async function warmupOn(
 
     // Hand over. What the app compiles from now on is deferred, and learned.
     const { policy, misses } = session.owner;
-    policy.defersMisses = options.deferMisses !== false;
+    policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
     call.noteWarm();
     misses.add(call.name ?? '', call.missWatcher(manifests.learner()));
     await manifests.finish();

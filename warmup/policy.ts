@@ -58,6 +58,14 @@ export class Policy {
   /** How many programs we have linked. */
   links = 0;
   #error?: WarmupError;
+  readonly #turns = { wantsOwnShaders: 0, defersMisses: 0 };
+
+  /** Calls may reach the backend in any order, and the one that was made last decides. */
+  decide(turn: number, setting: 'wantsOwnShaders' | 'defersMisses', value: boolean): void {
+    if (turn < this.#turns[setting]) return;
+    this.#turns[setting] = turn;
+    this[setting] = value;
+  }
 
   /** Whether ops that are not warm yet get our shaders. */
   get usesOwnShaders(): boolean {

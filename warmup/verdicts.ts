@@ -1,17 +1,28 @@
 import { hash } from '../cache/hash.js';
+import type { TextureFormat } from '../cache/manifest.js';
+import { Lru } from './util/lru.js';
 
-/** What our shaders' probes have shown on one driver, as the store keeps it. */
-export interface Findings {
-  /** The hashes of the texts that gave the right answer. */
-  passed: string[];
-  /** The family of one that did not. */
+/** Drivers are updated under the same name, so no verdict holds for ever. */
+const LIFE_MS = { passed: 30 * 86_400_000, failed: 7 * 86_400_000 };
+const MAX_VERDICTS = 1024;
+
+/** What the check of one text showed, with one format of output. */
+export interface Verdict {
+  name: string;
+  at: number;
+  /** The family of a program that gave a wrong answer. */
   failed?: string;
 }
 
+const nameOf = (source: string, format: TextureFormat): string => `${format} ${hash(source)}`;
+
+/** What is known of our shaders on one driver. */
 export class Verdicts {
-  readonly #passed = new Set<string>();
+  readonly #all = new Lru<Verdict>(MAX_VERDICTS);
+  /** For half floats and for float32, whether a general program has failed. */
+  readonly #failedWith = new Set<boolean>();
   readonly #onMismatch: (family: string) => void;
-  #failed?: string;
+  usesHalfFloats = (): boolean => false;
   /** Called when there is more to store. */
   onChange?: () => void;
 
@@ -19,32 +30,39 @@ export class Verdicts {
     this.#onMismatch = onMismatch;
   }
 
+  /** Whether a general program has failed at the precision that is in use. */
   get hasFailed(): boolean {
-    return !!this.#failed;
+    return this.#failedWith.size > 0 && this.#failedWith.has(this.usesHalfFloats());
   }
 
-  get findings(): Findings {
-    return { passed: [...this.#passed], failed: this.#failed };
+  get all(): Verdict[] {
+    return this.#all.values();
   }
 
-  hasPassed(source: string): boolean {
-    return this.#passed.has(hash(source));
+  of(source: string, format: TextureFormat): Verdict | undefined {
+    return this.#all.get(nameOf(source, format));
   }
 
-  pass(source: string): void {
-    this.#passed.add(hash(source));
+  note(source: string, format: TextureFormat, failed?: string): void {
+    this.#add({ name: nameOf(source, format), at: Date.now(), failed });
     this.onChange?.();
   }
 
-  fail(family: string): void {
-    if (this.#failed) return;
-    this.#failed = family;
-    this.#onMismatch(family);
-    this.onChange?.();
+  /** Takes in stored verdicts, except those that have expired or are known better. */
+  recall(stored: Verdict[]): void {
+    const own = this.all;
+    for (const verdict of stored) {
+      const life = LIFE_MS[verdict.failed ? 'failed' : 'passed'];
+      const isValid = Math.abs(Date.now() - verdict.at) < life;
+      if (isValid && !this.#all.peek(verdict.name)) this.#add(verdict);
+    }
+    for (const { name } of own) this.#all.get(name);
   }
 
-  add({ passed, failed }: Findings): void {
-    for (const name of passed) this.#passed.add(name);
-    if (failed) this.fail(failed);
+  #add(verdict: Verdict): void {
+    const { hasFailed } = this;
+    this.#all.set(verdict.name, verdict);
+    if (verdict.failed) this.#failedWith.add(verdict.name.includes('16F '));
+    if (this.hasFailed && !hasFailed) this.#onMismatch(verdict.failed!);
   }
 }

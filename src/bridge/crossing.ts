@@ -96,7 +96,7 @@ export class Crossing {
     const onGpu = live().filter(({ dataId }) => device.mustDownload(dataId));
     await lifetime.race(Promise.all(onGpu.map((weight) => weight.data())));
     // Should the call be aborted, what is still cold must not freeze the page either.
-    owner.policy.defersMisses = this.#defersMisses;
+    owner.policy.decide(session.turn, 'defersMisses', this.#defersMisses);
     this.#onAnswering({ value, via: detour.via });
     // The app's first inference goes before our work.
     await lifetime.race(nextTask());

@@ -1,6 +1,6 @@
 import type { Flags } from '../../cache/manifest.js';
 import { WarmupError } from '../../warmup/error.js';
-import { ownersOf } from '../../warmup/owner/table.js';
+import { currentEpoch, type Epoch } from '../../warmup/owner/epoch.js';
 import type { RunOptions } from '../../warmup/run/inputs.js';
 import { holdSamples } from '../../warmup/run/samples.js';
 import { Lifetime } from '../../warmup/session/lifetime.js';
@@ -20,12 +20,20 @@ export interface BenchOptions extends RunOptions {
 export class Bench {
   /** The app's active backend. */
   readonly backend: PinnedBackend;
+  readonly #epoch: Epoch;
   readonly #loader: Loader;
   readonly #options: RunOptions;
   readonly #race: Race;
 
-  private constructor(backend: PinnedBackend, loader: Loader, options: RunOptions, race: Race) {
+  private constructor(
+    backend: PinnedBackend,
+    epoch: Epoch,
+    loader: Loader,
+    options: RunOptions,
+    race: Race,
+  ) {
     this.backend = backend;
+    this.#epoch = epoch;
     this.#loader = loader;
     this.#options = options;
     this.#race = race;
@@ -40,19 +48,20 @@ export class Bench {
   ): Promise<T> {
     const engine = findEngine(given.tf);
     if (!makesTensors(engine)) throw new WarmupError('NO_BACKEND', 'It needs TF.js 1.3 or later.');
-    const owners = ownersOf(engine);
+    const epoch = currentEpoch(given.tf);
     const [options, releaseSamples] = holdSamples(engine, given);
     const race: Race = (promise) => {
       const lifetime = new Lifetime(
         { signal: given.signal, timeoutMs: timeLeft() },
-        owners.stop.signal,
+        epoch.stop.signal,
       );
       return lifetime.race(promise).finally(() => lifetime.end());
     };
     const loader = new Loader(engine, load, race);
     try {
+      await race(epoch.restoring);
       const backend = await race(PinnedBackend.whenReady(engine));
-      return await owners.track(work(new Bench(backend, loader, options, race)));
+      return await epoch.track(work(new Bench(backend, epoch, loader, options, race)));
     } finally {
       loader.close();
       releaseSamples();
@@ -75,9 +84,9 @@ export class Bench {
         sandbox.close();
       }
     };
-    const owners = ownersOf(engine);
-    const result = run(owners.lastTrial);
-    owners.lastTrial = Promise.allSettled([owners.lastTrial, result]).then(() => {});
+    const epoch = this.#epoch;
+    const result = run(epoch.lastTrial);
+    epoch.lastTrial = Promise.allSettled([epoch.lastTrial, result]).then(() => {});
     return result;
   }
 }

@@ -7,7 +7,7 @@ import { peekFlag } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
 import { now } from '../../warmup/util/scheduler.js';
-import { checkOptions, oneOf, rulesFor } from '../options.js';
+import { checkOptions, oneOf, rulesFor, withDefaults } from '../options.js';
 import { Bench, type BenchOptions } from './bench.js';
 import { listCandidates, type Candidate } from './candidates.js';
 import { difference } from './difference.js';
@@ -81,7 +81,9 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
     const warnings: Warning[] = [];
     if (!isKnown(bench.backend)) {
       warnings.push({ ...UNKNOWN_TFJS });
-    } else if (key) warnings.push(...(await store(key, winners)));
+    } else if (key && withDefaults({ tf: options.tf }).cache !== false) {
+      warnings.push(...(await store(key, winners)));
+    }
     progress('done', candidates.length, candidates.length);
     return { best: fastest(winners, goal), candidates, warnings };
   });

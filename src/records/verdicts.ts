@@ -1,7 +1,6 @@
 import { readRecord, type Contents } from '../../cache/store.js';
 import { REVISION } from '../../warmup/glsl/revision.js';
 import type { Owner } from '../../warmup/owner/owner.js';
-import type { Findings } from '../../warmup/verdicts.js';
 import { lazyWriter } from './writer.js';
 
 const KEY = 'tfjs-warmup:verdicts';
@@ -13,11 +12,11 @@ export function rememberVerdicts(owner: Owner): void {
   const device = [renderer, globalThis.navigator?.userAgent, REVISION].join('|');
   const recall = (record?: Contents): void => {
     const found = record?.verdicts;
-    if (found?.device === device && Array.isArray(found.passed)) verdicts.add(found as Findings);
+    if (found?.device === device && Array.isArray(found.all)) verdicts.recall(found.all);
   };
   verdicts.onChange = lazyWriter(KEY, (old) => {
     recall(old);
-    return { verdicts: { device, ...verdicts.findings } };
+    return { verdicts: { device, all: verdicts.all } };
   });
   // Without the store, the probes are only drawn again.
   readRecord(KEY).then(recall, () => {});

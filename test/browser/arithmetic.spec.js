@@ -58,7 +58,9 @@ describe('unused lanes', () => {
           checked += lanes.length;
           return outputs;
         };
-        expect((await runCase({ name, run: checking }, 1, counts)).error).toBeUndefined();
+        for (const round of [1, 3]) {
+          expect((await runCase({ name, run: checking }, round, counts)).error).toBeUndefined();
+        }
       }
     }
     expect(checked).toBeGreaterThan(1000);
@@ -71,6 +73,7 @@ describe('a mean', () => {
     await warm(() => {});
     await expectAll(() => tf.fill([3, 30000], 2e37).mean(1), 2e37);
     await expectAll(() => all(5e37, [150, 9]).mean(1), 5e37);
+    await expectAll(() => tf.fill([3, 30000], 3e38).mean(1), 3e38);
   });
 });
 

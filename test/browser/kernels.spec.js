@@ -2,50 +2,66 @@ import { freshBackend, onStock } from '../support/backend.js';
 import { blendBooleanMix } from '../support/blend.js';
 import { seeds } from '../support/chains.js';
 import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
+import { FAMILY_OPS } from '../support/family-ops.js';
 import { stockResult } from '../support/references.js';
+import { countPrograms } from '../support/spy.js';
 import { untilSpecialised, watchSpecialised } from '../support/tiers.js';
 import { OLD_VERSIONS, useVersion } from '../support/versions.js';
 
 const { warmup } = tfWarmup;
 
-/** Specialising costs as many programs as stock needs, so unless more seeds are asked for, a share is. */
-async function compareTiers(rounds, general) {
-  const { seeds: wanted, browser } = __karma__.config;
-  const share = ['chromium', 'firefox', 'webkit', 'swiftshader'].indexOf(browser);
+async function runAll(rounds, counts) {
+  const results = [];
+  for (const { subject, round, isWild } of rounds) {
+    results.push(await runCase(subject, round, counts, isWild));
+  }
+  return results;
+}
+
+const nameOf = ({ subject, round, isWild }) =>
+  `${subject.name}, ${isWild ? 'wild ' : ''}round ${round}`;
+
+/** Runs a tame round and its wild twin on specialised programs, which must draw all that we do. */
+async function compareTiers(twins, general) {
   const seen = watchSpecialised();
-  for (const [index, { subject, round }] of rounds.entries()) {
-    if (!wanted && index % 8 !== (2 * share + rounds.length) % 8) continue;
-    const { isOurs } = general[index];
-    const result = await untilSpecialised(() => runCase(subject, round), seen, false);
+  await untilSpecialised(() => runAll(twins.slice(0, 1)), seen, false);
+  for (const [index, twin] of twins.entries()) {
+    Object.assign(seen, { specialised: 0, families: new Set() });
+    const [result] = await runAll([twin]);
     const difference = caseDiffers(result, general[index], 0);
-    if (difference) fail(`${subject.name}, round ${round}, specialised: ${difference}`);
-    if (isOurs) expect(seen.specialised).toBeGreaterThan(0);
+    if (difference) fail(`${nameOf(twin)}, specialised: ${difference}`);
+    if (result.error || !general[index].isOurs) continue;
+    expect(seen.specialised).withContext(nameOf(twin)).toBeGreaterThan(0);
+    for (const family of seen.families) specialisedFamilies.add(family);
   }
 }
 
-/** The same rounds on our shaders and on stock's. Gives ours, with the case of each. */
-async function compareRounds(title, rounds, settings = {}, leastTolerance = 0) {
+const specialisedFamilies = new Set();
+
+/** The same rounds, tame and wild, on our two tiers and on stock's shaders. Gives ours, with the case of each. */
+async function compareRounds(title, tame, settings = {}, leastTolerance = 0) {
   const flags = { WEBGL_CPU_FORWARD: false, ...settings };
-  const runAll = async (list, counts) => {
-    const results = [];
-    for (const { subject, round } of list) results.push(await runCase(subject, round, counts));
-    return results;
-  };
+  const wild = tame.map((round) => ({ ...round, isWild: true }));
+  const rounds = [...tame, ...wild];
 
   await freshBackend(flags);
   await warmup(() => tf.scalar(0).dispose(), { cache: false });
   const counts = countDraws();
-  const { value: actual, warnings } = await warmup(() => runAll(rounds, counts), { cache: false });
-  expect(warnings).toEqual([]);
-  await compareTiers(rounds, actual);
+  const { value, warnings } = await warmup(() => runAll(tame, counts), { cache: false });
+  const again = await countPrograms(() => runAll(wild, counts));
+  expect([warnings, again.programs]).toEqual([[], 0]);
+  const actual = [...value, ...again.value];
+  for (const i of tame.keys()) await compareTiers([tame[i], wild[i]], [value[i], again.value[i]]);
+  expect(tfWarmup.stats().warnings).not.toContain('SHADER_MISMATCH');
 
   const differences = (expected) =>
-    rounds.flatMap(({ subject: { name, tolerance = 0 }, round }, i) => {
-      const difference = caseDiffers(actual[i], expected[i], Math.max(tolerance, leastTolerance));
-      return difference ? [`${name}, round ${round}: ${difference}`] : [];
+    rounds.flatMap((round, i) => {
+      const tolerance = Math.max(round.subject.tolerance ?? 0, leastTolerance);
+      const difference = caseDiffers(actual[i], expected[i], tolerance);
+      return difference ? [`${nameOf(round)}: ${difference}`] : [];
     });
   const stock = () => onStock(() => runAll(rounds), flags);
-  const agrees = (shared) => !differences(shared).length;
+  const agrees = (shared) => shared.length === rounds.length && !differences(shared).length;
   // The values of the slow cases are too many to pass between browsers.
   const expected = await (title === 'slow' ? stock() : stockResult(title, stock, agrees));
   for (const difference of differences(expected)) fail(difference);
@@ -57,7 +73,9 @@ describe('kernels', () => {
   if (browser === 'swiftshader') blendBooleanMix();
   const quick = FAMILIES.filter((family) => family !== 'slow');
   const roundsOf = (cases, count, first) =>
-    seeds(count, first).flatMap((round) => cases.map((subject) => ({ subject, round })));
+    seeds(count, first).flatMap((round) =>
+      cases.map((subject) => ({ subject, round, isWild: false })),
+    );
 
   for (const family of slow ? FAMILIES : quick) {
     it(`give stock's bits for ${family}`, async () => {
@@ -75,6 +93,10 @@ describe('kernels', () => {
       }
     });
   }
+
+  it('have met every family of shader in the second tier', () => {
+    expect([...specialisedFamilies].sort()).toEqual(Object.keys(FAMILY_OPS));
+  });
 
   const SHARES = 5;
   const SETTINGS = [

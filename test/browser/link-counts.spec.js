@@ -148,6 +148,8 @@ describe('after a warm-up', () => {
     depthToSpace: (n) => tf.depthToSpace(of([1, n, 5, 8]), 2),
     conv2dTranspose: (n) =>
       tf.conv2dTranspose(of([1, n, 5, 3]), of([3, 3, 2, 3]), [1, 2 * n, 10, 2], 2, 'same'),
+    'a depthwise with two outputs for a channel': (n) =>
+      tf.depthwiseConv2d(of([1, n, 9, 3]), of([3, n, 3, 2]), 1, 'same', 'NHWC', 2),
     'a dilated depthwise': (n) =>
       tf.depthwiseConv2d(of([1, n, 9, 3]), of([3, n, 3, 1]), 1, 'same', 'NHWC', 2),
   })) {

@@ -10,7 +10,7 @@ const ENGINES = ['chromium', 'firefox', 'webkit'];
 export const MATRIX = [
   // The values that shaders give depend on the browser's translator and on the driver.
   ['kernels chains probes restore', [...ENGINES, 'swiftshader']],
-  ['arithmetic', ['chromium', 'swiftshader']],
+  ['arithmetic verdicts', ['chromium', 'swiftshader']],
   // These depend on an engine's WebGL, tasks, workers or storage.
   ['corpus waits shared-context storage-faults install', ENGINES],
   // These depend on whether links are parallel.
@@ -23,7 +23,7 @@ export const MATRIX = [
   // Once over WebGL, and once over WebGPU.
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
-  ['wrappers sharing versions learning measure sequences', ['chromium']],
+  ['order wrappers sharing versions learning measure sequences', ['chromium']],
   ['bridge bridge-ops bridge-interleaving bridge-proof', ['chromium']],
   ['models replay photos kernel-mixes link-counts ownership', ['webkit']],
   ['functions faults diagnostics dynamic bridge-faults', ['firefox']],

@@ -73,6 +73,21 @@ describe('an app that shares the context', () => {
     });
   }
 
+  it('leaves a polygon mode on while a model warms', async () => {
+    // Where the browser has no such extension, neither has the app.
+    const polygons = gl().getExtension('WEBGL_polygon_mode');
+    const set = (mode) => polygons?.polygonModeWEBGL(gl().FRONT_AND_BACK, polygons[mode]);
+    const model = denseNet();
+    const warming = warmup(model, { cache: false });
+    await turns(3);
+    set('LINE_WEBGL');
+    const { warnings } = await warming;
+    const mode = polygons && gl().getParameter(polygons.POLYGON_MODE_WEBGL);
+    expect([warnings, mode ?? undefined]).toEqual([[], polygons?.LINE_WEBGL]);
+    set('FILL_WEBGL');
+    expectSame(await infer(model, sample(DENSE_INPUT)), expected);
+  });
+
   it('draws through an extension only after the work that is queued', async () => {
     // Firefox has no such extension, and then an app can only use the context's own method.
     const multi = gl().getExtension('WEBGL_multi_draw');

@@ -3,21 +3,9 @@ import { seeds } from '../support/chains.js';
 import { codesOf } from '../support/expect.js';
 import { passTime, until, whileTimePasses } from '../support/wait.js';
 import { convNet, denseNet } from '../support/models.js';
-import { key, recorded, sine } from '../support/records.js';
+import { key, raw, recorded, sine } from '../support/records.js';
 
 const { warmup, prewarm, exportManifest, clearCache } = tfWarmup;
-
-/** Runs a request on our object store, behind the library's back. */
-async function raw(use) {
-  const result = (request) =>
-    new Promise((resolve, reject) =>
-      Object.assign(request, { onsuccess: () => resolve(request.result), onerror: reject }),
-    );
-  const database = await result(indexedDB.open('tfjs-warmup'));
-  return result(use(database.transaction('records', 'readwrite').objectStore('records'))).finally(
-    () => database.close(),
-  );
-}
 
 describe('the store', () => {
   isolateSpecs();

@@ -105,10 +105,33 @@ export function holdFences() {
 }
 
 /** Makes the driver refuse each shader that matches, until the spec ends. */
-export function spoilShaders(matching) {
+export const spoilShaders = (matching) =>
+  rewriteShaders((text) => (matching.test(text) ? `${text} nonsense` : text));
+
+/** Makes the driver rewrite each shader's text, until the spec ends. */
+export function rewriteShaders(rewrite) {
   const { prototype } = WebGL2RenderingContext;
   const { shaderSource } = prototype;
   return spyOn(prototype, 'shaderSource').and.callFake(function (shader, text) {
-    shaderSource.call(this, shader, matching.test(text) ? `${text} nonsense` : text);
+    shaderSource.call(this, shader, rewrite(text));
+  });
+}
+
+/** Makes the driver run `code` at the end of each fragment shader that matches. */
+export const changeOutputs = (matching, code) =>
+  rewriteShaders((text) =>
+    matching.test(text) && text.includes('outputColor')
+      ? `${text.replace('void main', 'void sound')}\nvoid main(){sound();${code}}`
+      : text,
+  );
+
+/** Makes the driver skip each draw for whose fragment shader `fails` is true. */
+export function failDraws(fails) {
+  const { prototype } = WebGL2RenderingContext;
+  const { drawElements } = prototype;
+  return spyOn(prototype, 'drawElements').and.callFake(function (...args) {
+    const shaders = this.getAttachedShaders(this.getParameter(this.CURRENT_PROGRAM));
+    const text = shaders.map((shader) => this.getShaderSource(shader)).join();
+    if (!fails(text)) drawElements.apply(this, args);
   });
 }

@@ -4,7 +4,7 @@ import { random, readAll } from './corpus.js';
 import { differs } from './expect.js';
 
 const SIDES = [1, 2, 3, 4, 5, 7, 8];
-const SPECIAL = [NaN, Infinity, -Infinity, 0, -0];
+const SPECIAL = [NaN, Infinity, -0, -Infinity, 0];
 const SPECIAL_SHARE = 0.06;
 
 /** The names of the case files, from Karma's list of what it serves. */
@@ -17,12 +17,19 @@ export async function casesOf(family) {
   return Object.entries(cases).map(([name, it]) => ({ name, run: it, ...it }));
 }
 
-/** What a case draws its sizes and values from. Odd rounds have NaN, infinities and zeros. */
-function drawFor(name, round) {
-  const next = random([...name].reduce((sum, it) => (31 * sum + it.charCodeAt(0)) | 0, round));
+/** What a case draws its sizes and values from. A wild draw has the same sizes, and NaN, infinities and zeros. */
+function drawFor(name, round, isWild) {
+  const seed = [...name].reduce((sum, it) => (31 * sum + it.charCodeAt(0)) | 0, round);
+  const [next, wild] = [random(seed), random(~seed)];
   const int = (least, most) => least + Math.floor(next() * (most - least + 1));
   const pick = (list) => list[int(0, list.length - 1)];
-  const value = () => (round % 2 && next() < SPECIAL_SHARE ? pick(SPECIAL) : 4 * next() - 2);
+  let specials = round;
+  // Each kind comes in turn, and a case's first value is always one.
+  const isSpecial = () => isWild && (wild() < SPECIAL_SHARE || specials === round);
+  const value = () => {
+    const tame = 4 * next() - 2;
+    return isSpecial() ? SPECIAL[specials++ % SPECIAL.length] : tame;
+  };
   const values = (shape) =>
     tf.tensor(Float32Array.from({ length: tf.util.sizeFromShape(shape) }, value), shape);
   const shape = (rank) => Array.from({ length: rank }, () => pick(SIDES.slice(0, 11 - rank)));
@@ -52,11 +59,11 @@ export function countDraws() {
 }
 
 /** Gives a round's outputs, or the error that it threw. With `counts`, also whether we drew it. */
-export async function runCase({ name, run }, round, counts = {}) {
+export async function runCase({ name, run }, round, counts = {}, isWild = round % 2 === 1) {
   Object.assign(counts, { all: 0, stock: 0, layout: 0 });
   let outputs;
   try {
-    outputs = [tf.tidy(() => run(drawFor(name, round)))].flat();
+    outputs = [tf.tidy(() => run(drawFor(name, round, isWild)))].flat();
   } catch (error) {
     return { error: error.message };
   }

@@ -15,3 +15,15 @@ export async function recorded(options) {
   await freshBackend();
   return manifest;
 }
+
+/** Runs a request on our object store, behind the library's back. */
+export async function raw(use) {
+  const result = (request) =>
+    new Promise((resolve, reject) =>
+      Object.assign(request, { onsuccess: () => resolve(request.result), onerror: reject }),
+    );
+  const database = await result(indexedDB.open('tfjs-warmup'));
+  return result(use(database.transaction('records', 'readwrite').objectStore('records'))).finally(
+    () => database.close(),
+  );
+}

@@ -6,7 +6,7 @@ const decode = (_, value) => (value?.numbers ? Float64Array.from(value.numbers, 
 
 /**
  * Stock TF.js's result for a costly case. Building its shaders is most of a spec's time, so the
- * result that another browser of this run got is taken if it `agrees` with ours. If not, `compute`
+ * result that another browser or an earlier run got is taken if it `agrees` with ours. If not, `compute`
  * runs here, so a spec fails only against its own browser's result.
  */
 export async function stockResult(name, compute, agrees) {

@@ -52,3 +52,19 @@ export async function withOtherCopy() {
   const late = await countPrograms(() => model.predict(input).data());
   return { report, late: late.programs, firstCopyUsed: !!first.engine().backendInstance };
 }
+
+/** Gives the shaders that a first op gets, and what a later warm-up does with the store. */
+export async function installFirst(isRestored) {
+  const { loadScript } = await import('./spy.js');
+  tfWarmup.install({ cache: false });
+  if (isRestored) await tfWarmup.restore();
+  await loadScript('/node_modules/@tensorflow/tfjs/dist/tf.min.js');
+  const sine = () =>
+    sample({ shape: [200] })
+      .sin()
+      .data();
+  await sine();
+  const { shaders } = tfWarmup.stats();
+  await tfWarmup.clearCache();
+  return [shaders, (await tfWarmup.warmup(sine)).cache];
+}

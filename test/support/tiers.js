@@ -4,7 +4,14 @@ import { passTime, turns, until } from './wait.js';
 /** Counts the specialised programs, and the draws of each tier, until the next call or the spec's end. */
 export function watchSpecialised() {
   const { prototype } = WebGL2RenderingContext;
-  const seen = { texts: [], links: 0, standIns: 0, general: 0, specialised: 0 };
+  const seen = {
+    texts: [],
+    links: 0,
+    standIns: 0,
+    general: 0,
+    specialised: 0,
+    families: new Set(),
+  };
   const texts = new WeakMap();
   const drawn = new WeakSet();
   let current;
@@ -19,6 +26,7 @@ export function watchSpecialised() {
     spy(prototype, 'useProgram', ([program]) => (current = program)),
     spy(prototype, 'drawElements', () => {
       seen[texts.has(current) ? (drawn.has(current) ? 'specialised' : 'standIns') : 'general']++;
+      if (texts.has(current)) seen.families.add(/family (\w+)/.exec(texts.get(current))[1]);
       drawn.add(current);
     }),
   ];

@@ -46,7 +46,7 @@ export const fused = (snippet: string, areRows: boolean): string => glsl`
 
   vec4 finish(vec4 sum, ivec4 at) {
     sum = either(hasBias, sum + biasFor(at), sum);
-    return clearUnused(${snippet ? glsl`isProbe ? max(sum, 0.0) : activate(sum)` : glsl`rectify(sum, slopeFor(at))`});
+    return clearUnused(${snippet ? glsl`isProbe ? max(sum, 0.0) + vec4(hasNanBits(sum)) : activate(sum)` : glsl`rectify(sum, slopeFor(at))`});
   }
 `;
 

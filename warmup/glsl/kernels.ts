@@ -6,6 +6,7 @@ import { convTranspose } from './kernels/conv-transpose.js';
 import { decode, pack, pad, reshape, slice, transpose, unpack } from './kernels/copy.js';
 import { cumulative } from './kernels/cumulative.js';
 import { depthwise } from './kernels/depthwise.js';
+import { depthwiseUnpacked } from './kernels/depthwise-unpacked.js';
 import { addN, binaryPacked, clipPacked, unaryPacked } from './kernels/elementwise.js';
 import { fill } from './kernels/fill.js';
 import { fromPixels } from './kernels/from-pixels.js';
@@ -26,6 +27,7 @@ import { mean, pool, reduce } from './kernels/window.js';
 export const KERNELS: Kernel[] = [
   matMul,
   depthwise,
+  depthwiseUnpacked,
   im2Col,
   binaryPacked,
   unaryPacked,

@@ -23,6 +23,8 @@ function write(hasBypass: boolean, packed: boolean, count: number, definition: s
   const read = (x: string): string =>
     packed ? `${x}For(at)` : `(${is(x, 'aligned')}?${x}At(gl_FragCoord.xy):${x}From(at)).x`;
   const values = names.map((x) => `${x}Value`);
+  // It adds nothing on a driver that gets it right.
+  const nanTest = /isnan|hasNanBits/.test(definition) ? `+${type}(hasNanBits(inputAValue))` : '';
   return glsl`
     ${outputTexel()}
     ${names.map(packed ? broadcast : byCoordinates).join('')}
@@ -35,7 +37,7 @@ function write(hasBypass: boolean, packed: boolean, count: number, definition: s
       // A clip looks at the whole of its input's texel.
       ${packed ? glsl`inputAValue = clearUnused(inputAValue);` : ''}
       ${type} result = compute(${values.join()});
-      ${hasBypass ? glsl`result = isProbe ? inputAValue + ${values[count - 1]} : result;` : ''}
+      ${hasBypass ? glsl`result = isProbe ? inputAValue + ${values[count - 1]}${nanTest} : result;` : ''}
       outputColor = ${packed ? 'clearUnused(result)' : 'vec4(result,0,0,0)'};
     }
   `;

@@ -36,7 +36,11 @@ const CHOOSE = glsl`
   }
 `;
 
-/** In the place of the built-in test, for which Metal and Direct3D turn a whole shader's fast maths off. */
+/**
+ * In the place of the built-in test, for which Metal and Direct3D turn a whole shader's fast maths off.
+ * TF.js gave such a test up when some drivers on Windows called every value NaN. We can keep it, since
+ * the probe of each text that uses it fails on such a driver.
+ */
 const HAS_NAN_BITS = glsl`
   bvec4 hasNanBits(vec4 value) {
     return greaterThan(floatBitsToInt(value) & 0x7fffffff, ivec4(0x7f800000));

@@ -3,7 +3,8 @@
 import type { UniformValues } from './kernel.js';
 
 export type ProbeCase = [
-  checksum: number,
+  /** Where it has NaN or infinities, the second is for small integers in their place. */
+  checksum: number | [wild: number, tame: number],
   output: number[],
   /** By sampler, or `'*'` for all: a shape, and values to start with. The rest are small integers. */
   inputs: Record<string, [shape: number[], ...first: number[]]>,
@@ -28,25 +29,26 @@ const SCATTER = { count: 3, depth: 1, strides: [1, 0, 0, 0], updateStep: 3 };
 export const probeCases = (packed: boolean): Record<string, ProbeCase> => ({
   argMinMax: [208, [3, 1], { '*': [[3, 5]] }, { isFirstPass: true, isMax: true, windowSize: 5, dropsAxis: false }],
   batchNorm: [-7904, [3, 3], { inputA: [[3, 3]], inputC: [[3], 1, 4, 16], '*': [[3]] }, { hasOffset: true, hasScale: true, epsilon: 0 }],
-  concat: [11478, [3, 7], { inputA: [[3, 3], ...WILD], inputB: [[3, 1]], '*': [[3, 3]] }, { axis: 3, parts: 3, reads: packed ? 4 : 1, inputALength: 3, inputBLength: 1, inputCLength: 3 }],
+  concat: [[11478, 5696], [3, 7], { inputA: [[3, 3], ...WILD], inputB: [[3, 1]], '*': [[3, 3]] }, { axis: 3, reads: packed ? 4 : 1, inputALength: 3, inputBLength: 1, inputCLength: 3 }],
   convTranspose: [310944, [1, 3, 5, 3], { image: [IMAGE], taps: [[2, 2, 3, 3]] }, { imageSize: [3, 3], strides: [1, 2], pads: ONES, filterHeight: 2, filterWidth: 2, channels: 3, turns: packed ? 2 : 3, channelsLead: false }],
-  copy: [74508, [3, 5, 3], { source: [[3, 3, 5], ...WILD] }, { origin: 0, steps: [0, 15, 1, 5], boxStart: [0, 0, 0, 0], boxSize: [1, 3, 4, 3], filler: 9 }],
+  copy: [[74508, 63104], [3, 5, 3], { source: [[3, 3, 5], ...WILD] }, { origin: 0, steps: [0, 15, 1, 5], boxStart: [0, 0, 0, 0], boxSize: [1, 3, 4, 3], filler: 9 }],
   crop: [14784, IMAGE, { image: [IMAGE], boxes: [[1, 4], 0, 0, 1, 1], owners: [[1], 0] }, { ...SAMPLING, isSingle: [0, 0], filler: 9 }],
-  cumulative: [9588, [3, 5], { source: [[3, 5], NaN] }, { columns: 5, away: -2, multiplies: false, shifts: false }],
+  cumulative: [[9588, 5616], [3, 5], { source: [[3, 5], NaN] }, { columns: 5, away: -2, multiplies: false, shifts: false }],
   depthwise: [184064, IMAGE, { image: [IMAGE], taps: [[3, 3, 3, 1]], '*': [[3]] }, { ...FUSED, imageSize: [3, 3], strides: ONES, pads: ONES, dilations: ONES, filterHeight: 3, filterWidth: 3, turns: 1, tiny: 0 }],
-  elementwise: [63437, [3, 5], { inputA: [[3, 5], ...WILD], inputB: [[5]] }, { op: 1, rectifier: -1 }, { op: 3 }, { op: 6 }, { op: 9 }],
+  depthwiseUnpacked: [145808, [1, 2, 3, 6], { image: [IMAGE], taps: [[2, 2, 3, 2]], '*': [[6]] }, { hasBias: true, imageSize: [3, 3], strides: ONES, pads: ONES, dilations: [1, 2], filterHeight: 2, filterWidth: 2, multiplier: 2 }],
+  elementwise: [[63437, 30304], [3, 5], { inputA: [[3, 5], ...WILD], inputB: [[5]] }, { op: 1, rectifier: -1 }, { op: 3 }, { op: 6 }, { op: 9 }],
   fill: [288, [3], {}, { value: 3 }],
   fromPixels: [305856, IMAGE, { pixels: [[3, 3, 4]] }, {}],
-  gather: [15351, [3, 3], { source: [[5, 3], ...WILD], indices: [[3], 4, 0, 7] }, { sourceSteps: [0, 0, 0, 1], indexSteps: [0, 0, 1, 0], depth: 1, strides: [3, 0, 0, 0], sizes: [5, 0, 0, 0], sourceSize: 15, rounds: true, checksAxes: true }],
-  im2col: [59686, [1, 9, 3], { image: [IMAGE, ...WILD] }, { imageSize: [3, 3], strides: ONES, dilations: ONES, pads: [0, 1], counts: [3, 9, 3] }],
+  gather: [[15351, 656], [3, 3], { source: [[5, 3], ...WILD], indices: [[3], 4, 0, 7] }, { sourceSteps: [0, 0, 0, 1], indexSteps: [0, 0, 1, 0], depth: 1, strides: [3, 0, 0, 0], sizes: [5, 0, 0, 0], sourceSize: 15, rounds: true, checksAxes: true }],
+  im2col: [[59686, 7168], [1, 9, 3], { image: [IMAGE, ...WILD] }, { imageSize: [3, 3], strides: ONES, dilations: ONES, pads: [0, 1], counts: [3, 9, 3] }],
   matMul: [46192, [1, 3, 5], { left: [[1, 3, 5]], right: [[1, 5, 5]], '*': [[5]] }, { ...FUSED, leftWay: 3, rightWay: 2, turns: 3, isOdd: true }],
-  mirrorPad: [47944, [5, 5], { source: [[3, 3], ...WILD] }, { start: [0, 0, 1, 1], size: [1, 1, 3, 3], repeatsEdge: 0 }],
+  mirrorPad: [[47944, 8320], [5, 5], { source: [[3, 3], ...WILD] }, { start: [0, 0, 1, 1], size: [1, 1, 3, 3], repeatsEdge: 0 }],
   oneHot: [-1216, [3, 5], { indices: [[3], 4, 0, 7] }, { on: 3, off: -1 }],
-  pointwise: [13430, [3, 5], { '*': [[3, 5], ...WILD] }, {}],
+  pointwise: [[13430, 7872], [3, 5], { '*': [[3, 5], ...WILD] }, {}],
   resize: [14784, IMAGE, { image: [IMAGE] }, { ...SAMPLING, shifts: [0, 0] }],
   scatter: [1536, [5, 3], SCATTER_INPUTS, { ...SCATTER, turns: 3 }],
   scatterPacked: [1536, [5, 3], SCATTER_INPUTS, { ...SCATTER, turns: 2 }],
   topK: [18688, [3, 8], { '*': [[3, 7]] }, { count: 7, isFirstPass: true, merges: false, gap: 1, run: 2, least: -Infinity }],
   transform: [19734, IMAGE, { image: [IMAGE], matrices: [[1, 8], 1, 0, 0.25, 0, 1, -0.5, 0, 0] }, { size: [3, 3], fillMode: 0, isNearest: false, filler: 9 }],
-  window: [45592, IMAGE, { source: [IMAGE] }, { sourceShape: IMAGE, strides: [1, 1, 1, 1], pads: [0, 1, 1, 0], rows: 2, columns: 2, across: [1, 0], fold: 1, neutral: 0, scale: 1, leastCount: 1, spreadsNan: true }, { fold: 4, neutral: -9 }],
+  window: [45592, IMAGE, { source: [IMAGE] }, { sourceShape: IMAGE, strides: [1, 1, 1, 1], pads: [0, 1, 1, 0], rows: 2, columns: 2, across: [1, 0], fold: 1, neutral: 0, scales: [1, 1, 1, 1], leastCount: 1, spreadsNan: true }, { fold: 4, neutral: -9 }],
 });

@@ -16,14 +16,15 @@ export interface Probe {
   /** By texture unit. */
   inputs: (TextureState & { texels: Float32Array | Uint8Array })[];
   draws: Uniform[][];
-  expected: number;
-  /** Of the texels of each draw in turn, which are `stride` numbers apart. */
-  checksumOf(texels: Float32Array, stride: number): number;
+  /** Takes the texels of each draw. */
+  isRight(answers: Float32Array[]): boolean;
 }
 
 /** Nothing for a shader of TF.js's, or a specialised one. */
-export const familyOf = (source: string): string | undefined =>
-  source.includes(SPECIALISED_MARK) ? undefined : /^\/\/ family (\w+)$/m.exec(source)?.[1];
+export function familyOf(source: string): string | undefined {
+  const family = /^\/\/ family (\w+)$/m.exec(source)?.[1];
+  return family! in probeCases(true) && !source.includes(SPECIALISED_MARK) ? family : undefined;
+}
 
 /** Texels that hold these values, with `unused` in every other lane. */
 function laidOut(
@@ -39,10 +40,10 @@ function laidOut(
   return texels;
 }
 
-export function probeOf(text: string, state: DrawState): Probe | undefined {
+/** A probe that `isWild` has NaN and infinities among its values, and NaN in the unused lanes. */
+export function probeOf(text: string, state: DrawState, isWild: boolean): Probe {
   const packed = state.output.startsWith('RGBA');
-  const [expected, shape, given, ...draws] = probeCases(packed)[familyOf(text)!] ?? [];
-  if (!shape) return;
+  const [checksums, shape, given, ...draws] = probeCases(packed)[familyOf(text)!];
   const output: Operand = { shape, packed, width: PROBE_WIDTH, height: PROBE_HEIGHT, offset: 0 };
   const samplers: Record<string, Operand> = {};
 
@@ -54,13 +55,14 @@ export function probeOf(text: string, state: DrawState): Probe | undefined {
     const length = width * height * (packed ? 4 : 1);
     const values = Array.from(
       { length: sizeOf(shape) },
-      (_, i) => first[i] ?? ((i * i + 3 * i) % 11) - 4,
+      (_, i) =>
+        (isWild || Number.isFinite(first[i]) ? first[i] : undefined) ?? ((i * i + 3 * i) % 11) - 4,
     );
     samplers[input.name] = { shape, packed, width, height, offset: 0 };
     const texels =
       input.format === 'RGBA8'
         ? Uint8Array.from({ length }, (_, i) => 9 * (i % (4 * width)))
-        : laidOut(values, shape, packed, length, NaN);
+        : laidOut(values, shape, packed, length, isWild ? NaN : 9);
     return { ...input, width, height, texels };
   });
 
@@ -82,16 +84,14 @@ export function probeOf(text: string, state: DrawState): Probe | undefined {
       ...source.layouts({ samplers }, output),
       ...source.uniforms({ isProbe: true, ...draws[0], ...own }),
     ]),
-    expected,
-    checksumOf(texels, stride) {
+    isRight(answers) {
       let sum = 0;
-      for (const draw of draws.keys()) {
+      answers.forEach((texels, draw) =>
         indices.forEach((index, lane) => {
-          const value = texels[draw * stride + (packed ? lane : 4 * lane)];
-          if (index >= 0) sum += (index + 1 + draw) * codeOf(value);
-        });
-      }
-      return sum;
+          if (index >= 0) sum += (index + 1 + draw) * codeOf(texels[packed ? lane : 4 * lane]);
+        }),
+      );
+      return sum === [checksums].flat().at(isWild ? 0 : -1);
     },
   };
 }

@@ -3,14 +3,18 @@ import { plainDevice, type Device } from '../device.js';
 import { backendRemoved } from '../error.js';
 import { Policy } from '../policy.js';
 import { isGpu, newDevice, rendererName, stockPrograms } from '../tfjs/devices.js';
+import type { Engine } from '../tfjs/engine.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { hook, undoAll, type Undo } from '../util/hook.js';
 import { Meter } from './meter.js';
 import { Misses } from './misses.js';
-import { ownersOf } from './table.js';
 
 /** An app that keeps meeting new programs must not hold `restore` off for ever. */
 const MAX_DRAINS = 8;
+
+const byBackend = new WeakMap<object, Owner>();
+/** Those that have hooks on. */
+const byEngine = new WeakMap<Engine, Set<Owner>>();
 
 /**
  * Owns every hook, policy and listener that we have on one backend, and can take them all off. At first
@@ -30,15 +34,15 @@ export class Owner {
 
   private constructor(backend: PinnedBackend) {
     const { engine, instance } = (this.backend = backend);
-    const { byBackend, hooked } = ownersOf(engine);
     this.misses = new Misses(engine, this.policy);
     byBackend.set(instance, this);
+    const owners = byEngine.get(engine) ?? new Set();
+    // Nothing tells us when a backend without shaders is removed, so such an owner is not held.
     if (!isGpu(backend)) return;
-    const release = (): Promise<void> => this.#release();
-    hooked.add(release);
+    byEngine.set(engine, owners.add(this));
     this.policy.renderer = rendererName(instance);
     this.atEnd(
-      () => hooked.delete(release),
+      () => owners.delete(this),
       () => byBackend.delete(instance),
       this.meter.watch(backend),
       hook(instance, 'dispose', (original) => {
@@ -53,8 +57,12 @@ export class Owner {
     return Owner.find(backend) ?? new Owner(backend);
   }
 
-  static find({ engine, instance }: PinnedBackend): Owner | undefined {
-    return ownersOf(engine).byBackend.get(instance) as Owner | undefined;
+  static find({ instance }: PinnedBackend): Owner | undefined {
+    return byBackend.get(instance);
+  }
+
+  static async releaseAll(engine: Engine): Promise<void> {
+    await Promise.all([...(byEngine.get(engine) ?? [])].map((owner) => owner.#release()));
   }
 
   get device(): Device {
@@ -78,7 +86,7 @@ export class Owner {
   }
 
   /** Routes the backend's GPU work through us from now on. */
-  takeOver(ownShaders: boolean): Device {
+  takeOver(turn: number, ownShaders: boolean): Device {
     const { backend, policy } = this;
     if (!this.#device) {
       this.#adopted = this.programs;
@@ -86,7 +94,7 @@ export class Owner {
       this.atEnd(() => device.release());
       if (device.language) this.atEnd(this.misses.watch());
     }
-    policy.wantsOwnShaders = ownShaders && this.#device.language === 'glsl';
+    policy.decide(turn, 'wantsOwnShaders', ownShaders && this.#device.language === 'glsl');
     return this.#device;
   }
 

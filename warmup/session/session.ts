@@ -1,8 +1,10 @@
 import { within } from '../../cache/clock.js';
 import { plainDevice, type Device } from '../device.js';
+import { currentEpoch, type Epoch } from '../owner/epoch.js';
 import { Owner } from '../owner/owner.js';
 import type { Client } from '../policy.js';
-import type { PinnedBackend } from '../tfjs/pinned-backend.js';
+import type { Engine } from '../tfjs/engine.js';
+import { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { Lifetime, type LifetimeOptions } from './lifetime.js';
 import { Pacer } from './pacer.js';
 import { progressReporter, type Phase, type Progress, type ReportProgress } from './progress.js';
@@ -10,7 +12,7 @@ import { Recorder } from './recorder.js';
 import { Interrupter } from './retry.js';
 import { Stopwatch } from './stopwatch.js';
 import { Tally } from './tally.js';
-import { ownersFor, Warnings, type WarningOptions } from './warnings.js';
+import { Warnings, type WarningOptions } from './warnings.js';
 
 /** How long a failed call waits for its queued work, so that it usually leaves nothing running. */
 const WIND_DOWN_MS = 500;
@@ -30,6 +32,9 @@ export interface SessionOptions extends LifetimeOptions, WarningOptions {
 
 /** The parts of one call of `warmup` or `prewarm`, wired to the backends that it works on. */
 export class Session {
+  readonly epoch: Epoch;
+  /** Its place among the epoch's calls. */
+  readonly turn: number;
   readonly lifetime: Lifetime;
   readonly pacer: Pacer;
   readonly progress: ReportProgress;
@@ -47,7 +52,9 @@ export class Session {
     const { priority, onProgress, tf } = options;
     this.#eager = priority === 'eager';
     this.warnings = new Warnings(options);
-    this.lifetime = new Lifetime(options, ownersFor(tf).stop.signal);
+    this.epoch = currentEpoch(tf);
+    this.turn = ++this.epoch.turns;
+    this.lifetime = new Lifetime(options, this.epoch.stop.signal);
     this.pacer = new Pacer(this.lifetime, this.#eager);
     this.progress = progressReporter((event) => {
       this.phase = event.phase;
@@ -73,13 +80,19 @@ export class Session {
     return this.#owner?.device ?? plainDevice();
   }
 
+  /** Waits for the app's backend to start, and for an earlier `restore` to let go of it. */
+  async appBackend(engine: Engine): Promise<PinnedBackend> {
+    await this.lifetime.race(this.epoch.restoring);
+    return this.lifetime.race(PinnedBackend.whenReady(engine));
+  }
+
   /** Works on this backend from now on, and defers its compiling until the session closes. */
   attach(backend: PinnedBackend, ownShaders: boolean): void {
     const { lifetime, warnings } = this;
     lifetime.check();
     if (!this.#owner) lifetime.atEnd(this.recorder.watch(backend.engine));
     const owner = (this.#owner = Owner.of(backend));
-    const device = owner.takeOver(ownShaders);
+    const device = owner.takeOver(this.turn, ownShaders);
     if (this.#owners.has(owner)) return;
     this.#owners.add(owner);
     owner.policy.lateWarnings = warnings;

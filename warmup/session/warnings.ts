@@ -1,5 +1,5 @@
 import { messageOf, type Warning, type WarningCode } from '../error.js';
-import { Owners, ownersOf, type Defaults } from '../owner/table.js';
+import { currentEpoch, type Defaults, type Epoch } from '../owner/epoch.js';
 import { findEngine, isLoaded, peekFlag, type TfNamespace } from '../tfjs/engine.js';
 
 export interface WarningOptions extends Pick<Defaults, 'onWarning'> {
@@ -7,19 +7,15 @@ export interface WarningOptions extends Pick<Defaults, 'onWarning'> {
   tf?: TfNamespace;
 }
 
-/** On a page without TF.js, a call shares nothing. */
-export const ownersFor = (tf?: TfNamespace): Owners =>
-  isLoaded(tf) ? ownersOf(findEngine(tf)) : new Owners();
-
 /** A call's warnings: the first of each code. They go to its own callback, and to that of `install`. */
 export class Warnings {
   readonly #byCode = new Map<WarningCode, Warning>();
   readonly #options: WarningOptions;
-  readonly #owners: Owners;
+  readonly #epoch: Epoch;
 
   constructor({ onWarning, tf }: WarningOptions) {
     this.#options = { onWarning, tf };
-    this.#owners = ownersFor(tf);
+    this.#epoch = currentEpoch(tf);
   }
 
   get list(): Warning[] {
@@ -29,7 +25,7 @@ export class Warnings {
   add(code: WarningCode, message: string): void {
     if (this.#byCode.has(code)) return;
     this.#byCode.set(code, { code, message });
-    this.#owners.warned.add(code);
+    this.#epoch.warned.add(code);
     // A warning may arise inside a kernel, where the app's code must not run.
     queueMicrotask(() => this.#announce({ code, message }));
   }
@@ -45,8 +41,8 @@ export class Warnings {
 
   #announce(warning: Warning): void {
     const { onWarning, tf } = this.#options;
-    const { installed, logged } = this.#owners;
-    const listeners = new Set([onWarning, installed?.options.onWarning].filter((it) => !!it));
+    const { defaults, logged } = this.#epoch;
+    const listeners = new Set([onWarning, defaults.onWarning].filter((it) => !!it));
     for (const listener of listeners) this.callBack('onWarning', () => listener({ ...warning }));
     // TF.js keeps its own warnings off the console when `PROD` is on, and so do we.
     const isQuiet = isLoaded(tf) && peekFlag(findEngine(tf).ENV, 'PROD');

@@ -99,6 +99,30 @@ export function findEngine(tf?: TfNamespace): Engine {
   throw new WarmupError('NO_BACKEND', 'TF.js is not loaded. Load it first, or pass it as `tf`.');
 }
 
+/**
+ * Calls `listener` when TF.js loads. Its first act is to make an engine, with no backend yet, and to
+ * assign that to `_tfengine`.
+ */
+export function onEngine(listener: (engine: Engine) => void): Undo {
+  // Another copy of this library may be waiting too.
+  const earlier = Object.getOwnPropertyDescriptor(globals, '_tfengine');
+  let isWaiting = true;
+  const stop = (): void => {
+    isWaiting = false;
+    if (Object.getOwnPropertyDescriptor(globals, '_tfengine')?.set !== set) return;
+    if (earlier) Object.defineProperty(globals, '_tfengine', earlier);
+    else delete globals._tfengine;
+  };
+  const set = (engine: Engine): void => {
+    const isWanted = isWaiting;
+    stop();
+    globals._tfengine = engine;
+    if (isWanted) listener(engine);
+  };
+  Object.defineProperty(globals, '_tfengine', { set, configurable: true });
+  return stop;
+}
+
 /** Whether the engine is built as those of TF.js 1.3 to 4 are. We hook nothing on any other. */
 export const isKnownEngine = (engine: Engine): boolean =>
   (isBefore3(engine) || Object.getPrototypeOf(engine).runKernelFunc?.length === 1) &&

@@ -1,5 +1,7 @@
-import { ownersOf, type Owners } from '../owner/table.js';
 import { backendReady, type Backend, type Engine, type Env } from './engine.js';
+
+/** How many calls of `run` the running code is inside. */
+let depth = 0;
 
 /** One backend instance, on which we can run ops whichever backend the app has made active. */
 export class PinnedBackend {
@@ -8,7 +10,6 @@ export class PinnedBackend {
   readonly name: string;
   readonly instance: Backend;
   readonly #flags?: Env['flags'];
-  readonly #owners: Owners;
 
   /** With `flags`, its ops see those in place of the app's. */
   constructor(engine: Engine, name: string, instance: Backend, flags?: Env['flags']) {
@@ -16,12 +17,11 @@ export class PinnedBackend {
     this.name = name;
     this.instance = instance;
     this.#flags = flags;
-    this.#owners = ownersOf(engine);
   }
 
   /** Whether the running code is inside `run`, of any instance, and so not the app's own. */
   get isAnyRunning(): boolean {
-    return this.#owners.pinnedDepth > 0;
+    return depth > 0;
   }
 
   /** Waits for the app's backend to start. */
@@ -61,11 +61,11 @@ export class PinnedBackend {
     engine.backendInstance = this.instance;
     if (pendingBackendInit) engine.pendingBackendInit = null;
     if (this.#flags) env.flags = this.#flags;
-    this.#owners.pinnedDepth++;
+    depth++;
     try {
       return work();
     } finally {
-      this.#owners.pinnedDepth--;
+      depth--;
       if (this.#flags) env.flags = appFlags;
       if (pendingBackendInit) engine.pendingBackendInit = pendingBackendInit;
       Object.assign(engine, { backendName, backendInstance });

@@ -13,6 +13,7 @@ export class SharedContext {
   #guards: Undo[] = [];
   #holders = 0;
   #unguardedDepth = 0;
+  #isBorrowed = false;
   /** Valid while the guards are on and have seen the app change nothing. */
   #appState?: StateSnapshot;
 
@@ -61,10 +62,16 @@ export class SharedContext {
 
   /** Runs deferred work in the state that it needs, and leaves the app's state as it was. */
   borrow<T>(work: () => T): T {
+    if (this.#isBorrowed) return work();
     return this.unguarded(() => {
       const appState = this.#appState ?? new StateSnapshot(this.gl, this.#extensions);
       if (this.#holders) this.#appState = appState;
-      return appState.setAside(work, (value) => this.#deleted.has(value as object));
+      this.#isBorrowed = true;
+      try {
+        return appState.setAside(work, (value) => this.#deleted.has(value as object));
+      } finally {
+        this.#isBorrowed = false;
+      }
     });
   }
 

@@ -14,14 +14,18 @@ export interface Variant {
   exactState?: string;
 }
 
-/** All that one draw needs, so that it can run at any later time. */
-export interface Draw extends Variant {
+/** What a program draws with. */
+export interface DrawCall {
   output: WebGLTexture;
   width: number;
   height: number;
   /** By texture unit. */
   inputs: WebGLTexture[];
   uniforms: Uniform[];
+}
+
+/** All that one draw needs, so that it can run at any later time. */
+export interface Draw extends Variant, DrawCall {
   /** Whether the text has not met `exactState` yet. */
   hasNewSides?: boolean;
   /** Only for our own shaders: the record of this very op, which may have a faster program. */

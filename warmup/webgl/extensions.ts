@@ -9,6 +9,7 @@ const NAMES = [
   'EXT_disjoint_timer_query_webgl2',
   'OES_draw_buffers_indexed',
   'EXT_clip_control',
+  'WEBGL_polygon_mode',
 ] as const;
 
 export interface Extensions extends Record<(typeof NAMES)[number], object | null> {
@@ -18,6 +19,11 @@ export interface Extensions extends Record<(typeof NAMES)[number], object | null
     CLIP_DEPTH_MODE_EXT: GLenum;
     LOWER_LEFT_EXT: GLenum;
     clipControlEXT(origin: GLenum, depth: GLenum): void;
+  } | null;
+  WEBGL_polygon_mode: {
+    POLYGON_MODE_WEBGL: GLenum;
+    FILL_WEBGL: GLenum;
+    polygonModeWEBGL(face: GLenum, mode: GLenum): void;
   } | null;
 }
 

@@ -1,6 +1,5 @@
 import type { DrawState } from '../../cache/manifest.js';
 import { messageOf, shaderFailed, WarmupError } from '../error.js';
-import { familyOf } from '../glsl/probes.js';
 import { SPECIALISED_MARK } from '../glsl/revision.js';
 import type { Policy } from '../policy.js';
 import { undoAll, type Undo } from '../util/hook.js';
@@ -45,10 +44,15 @@ export class Gpu {
     this.#policy = policy;
     this.#rig = new Rig(gl);
     this.allocations = new Allocations(this.#rig);
-    this.cache = new ProgramCache(this.#rig, policy.verdicts, (source) => {
-      policy.links++;
-      if (!source.includes(SPECIALISED_MARK)) policy.tell((client) => client.compiled(source));
-    });
+    this.cache = new ProgramCache(
+      this.#rig,
+      policy.verdicts,
+      (source) => {
+        policy.links++;
+        if (!source.includes(SPECIALISED_MARK)) policy.tell((client) => client.compiled(source));
+      },
+      (work) => this.#context.borrow(work),
+    );
     this.#context = new SharedContext(this.#rig, (name) =>
       this.flush(`The app's call of gl.${name}()`),
     );
@@ -307,9 +311,11 @@ export class Gpu {
 
   #fallBack({ source, fallback }: Draw, log: string, dryRun: boolean): void {
     const policy = this.#policy;
+    this.#checkContext();
+    if (policy.error) return;
     policy.tell((client) => client.refused(source));
-    if (this.cache.find(source)?.isWrong) policy.verdicts.fail(familyOf(source)!);
-    else policy.warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
+    if (!policy.verdicts.hasFailed)
+      policy.warn('GENERIC_SHADER_FAILED', `TF.js's shader replaced one of ours: ${log}`);
     const replacement: Command[] = [];
     this.#inMode({ replacement, dryRun }, fallback!);
     this.#queue.replaceWith(replacement);

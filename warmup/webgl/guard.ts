@@ -14,7 +14,7 @@ const RULES: [Effect, RegExp][] = [
   ['data', /^(finish|fenceSync|beginQuery|endQuery|queryCounter|beginTransformFeedback)/],
   ['deletion', /^delete/],
   ['state', /^(bind|activeTexture|useProgram|pixelStorei|(en|dis)able(iOES)?$)/],
-  ['state', /^(viewport|scissor|colorMask|cullFace|frontFace|clipControl)/],
+  ['state', /^(viewport|scissor|colorMask|cullFace|frontFace|clipControl|polygonMode)/],
 ];
 
 /** Calls `before` ahead of every call on a context or an extension that has one of those effects. */

@@ -13,10 +13,17 @@ const MAX_PROGRAMS = 2048;
 export class ProgramCache {
   readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
   readonly checker: Checker;
+  readonly #inOwnState: (work: () => void) => void;
   readonly #rig: Rig;
   readonly #onLink: (source: string) => void;
 
-  constructor(rig: Rig, verdicts: Verdicts, onLink: (source: string) => void) {
+  constructor(
+    rig: Rig,
+    verdicts: Verdicts,
+    onLink: (source: string) => void,
+    inOwnState: (work: () => void) => void,
+  ) {
+    this.#inOwnState = inOwnState;
     this.checker = new Checker(rig, verdicts);
     this.#rig = rig;
     this.#onLink = onLink;
@@ -42,7 +49,7 @@ export class ProgramCache {
 
   isWarm({ source, state }: Variant): boolean {
     const program = this.find(source);
-    return !!program?.isWarm(state) && this.checker.trusts(program);
+    return !!program?.isWarm(state) && !program.error;
   }
 
   /** The program of a text. Its link is started if need be. */
@@ -58,11 +65,20 @@ export class ProgramCache {
   draw(draw: Draw): string | undefined {
     const program = this.startLink(draw.source);
     program.finishLink();
-    if (this.checker.isDue(program)) this.checker.start(program, draw);
-    if (!program.isTrusted) this.checker.collect();
-    if (!program.error) program.draw(draw);
+    const { checker } = this;
+    if (checker.isRunning(program) || checker.isDue(program, draw)) {
+      this.#inOwnState(() => {
+        checker.collect();
+        if (checker.isDue(program, draw)) checker.start(program, draw);
+        checker.collect();
+      });
+    }
+    if (!program.error) {
+      program.draw(draw);
+      program.noteBuilt(draw.state);
+    }
     // With nothing to fall back on, the next use tries again: a driver may fail for want of memory.
-    else if (!draw.fallback) this.#programs.delete(draw.source);
+    if (program.error && !draw.fallback) this.#programs.delete(draw.source);
     return program.error;
   }
 

@@ -1,5 +1,4 @@
-import { familyOf } from '../glsl/probes.js';
-import type { Draw, Uniform } from './draw.js';
+import type { DrawCall, Uniform } from './draw.js';
 import { TRIANGLES, type Rig } from './rig.js';
 
 /** Those with a declaration of their own, as all of ours and TF.js's have. */
@@ -16,9 +15,6 @@ const areSame = (a: unknown, b: unknown): boolean =>
 /** One linked, or linking, WebGL program. */
 export class Program {
   readonly source: string;
-  /** False for a general program of ours, until its probe has passed. */
-  isTrusted: boolean;
-  isWrong = false;
   readonly #rig: Rig;
   readonly #handle: WebGLProgram;
   /** Absent where TF.js linked the program before we came, and still owns it. */
@@ -38,7 +34,6 @@ export class Program {
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
   constructor(rig: Rig, source: string, handle?: WebGLProgram) {
     this.source = source;
-    this.isTrusted = !familyOf(source);
     this.#rig = rig;
     this.#samplers = new Set(Array.from(source.matchAll(/sampler2D\s+(\w+)/g), ([, name]) => name));
     this.#readsUv = source.includes('in vec2 resultUV');
@@ -64,9 +59,12 @@ export class Program {
     return this.#drawnStates.has(state);
   }
 
-  condemn(): void {
-    this.isWrong = true;
-    this.#error = 'It gave a wrong answer.';
+  noteBuilt(state: string): void {
+    this.#drawnStates.add(state);
+  }
+
+  refuse(reason: string): void {
+    this.#error = reason;
   }
 
   mayFinishLink(): boolean {
@@ -88,7 +86,7 @@ export class Program {
   }
 
   /** The link must have succeeded. */
-  draw({ output, width, height, inputs, uniforms, state }: Draw): void {
+  draw({ output, width, height, inputs, uniforms }: DrawCall, firstRow = 0): void {
     const { gl } = this.#rig;
     this.#rig.target(output);
     gl.useProgram(this.#handle);
@@ -97,8 +95,7 @@ export class Program {
       gl.activeTexture(gl.TEXTURE0 + unit);
       gl.bindTexture(gl.TEXTURE_2D, inputs[unit]);
     }
-    this.#cover(width, height);
-    this.#drawnStates.add(state);
+    this.#cover(width, height, firstRow);
   }
 
   dispose(): void {
@@ -127,12 +124,12 @@ export class Program {
   }
 
   /** Runs the current program on each texel of a rectangle. */
-  #cover(width: number, height: number): void {
+  #cover(width: number, height: number, firstRow: number): void {
     const { gl } = this.#rig;
     // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
     const scale = this.#readsUv || 2 * Math.max(width, height) > this.#rig.maxViewport ? 1 : 2;
     gl.viewport(0, height - scale * height, scale * width, scale * height);
-    gl.scissor(0, 0, width, height);
+    gl.scissor(0, firstRow, width, height - firstRow);
     gl.bindVertexArray(this.#vertexArray!);
     gl.drawElements(gl.TRIANGLES, TRIANGLES.length / scale, gl.UNSIGNED_SHORT, 0);
     gl.bindVertexArray(null);

@@ -270,7 +270,7 @@ export class Queue {
     const started: Variant[] = [];
     for (const variant of [first, ...this.#backlog.oldest(most)]) {
       const program = this.#cache.find(variant.source);
-      if (started.length < most && program?.isSettled && checker.isDue(program)) {
+      if (started.length < most && program?.isSettled && checker.isDue(program, variant)) {
         this.#run({ run: () => checker.start(program, variant) });
         started.push(variant);
       }

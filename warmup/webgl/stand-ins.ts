@@ -20,6 +20,20 @@ export function createTexture(
   return texture;
 }
 
+/** Writes whole rows of the bound texture. */
+export function writeTexels(
+  gl: WebGL2RenderingContext,
+  format: TextureFormat,
+  firstRow: number,
+  width: number,
+  rows: number,
+  texels: ArrayBufferView,
+): void {
+  const channels = format.startsWith('RGBA') ? gl.RGBA : gl.RED;
+  const type = format === 'RGBA8' ? gl.UNSIGNED_BYTE : gl.FLOAT;
+  gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, channels, type, texels);
+}
+
 const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
 
 /** What a driver may build into a program of a texture: its format, and which sides are powers of two. */

@@ -12,6 +12,7 @@ interface Setting {
 
 function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
   const { OES_draw_buffers_indexed: indexed, EXT_clip_control: clip } = extensions;
+  const { WEBGL_polygon_mode: polygons } = extensions;
   const parameter = <T>(name: GLenum, write: (value: T) => void, needed?: T): Setting => ({
     read: () => gl.getParameter(name),
     write: write as Setting['write'],
@@ -58,6 +59,15 @@ function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
       [true, true, true, true],
     ),
     ...(clip ? [clipOrigin(gl, clip)] : []),
+    ...(polygons
+      ? [
+          parameter<GLenum>(
+            polygons.POLYGON_MODE_WEBGL,
+            (mode) => polygons.polygonModeWEBGL(gl.FRONT_AND_BACK, mode),
+            polygons.FILL_WEBGL,
+          ),
+        ]
+      : []),
     ...[gl.DITHER, gl.DEPTH_TEST, gl.STENCIL_TEST, gl.RASTERIZER_DISCARD].map((name) =>
       capability(name, false),
     ),

@@ -46,6 +46,13 @@ export default {
       strides: 1,
       dilations: [draw.int(1, 2), draw.int(2, 3)],
     }),
+  'depthwise with several outputs for a channel'(draw) {
+    const { x, pad } = depthwise(draw);
+    const filter = draw.values([draw.int(1, 3), draw.int(2, 3), x.shape[3], draw.int(2, 3)]);
+    const dilated = { x, filter, pad, strides: 1, dilations: 2 };
+    const fused = { x, filter, pad, strides: 3, ...ending(draw, x.shape[3] * filter.shape[3]) };
+    return [plain(tf.depthwiseConv2d, dilated), tf.fused.depthwiseConv2d(fused)];
+  },
   conv2dTranspose(draw) {
     const { x, filter, strides, pad } = convolution(draw);
     const { shape } = tf.conv2d(x, filter, strides, pad);

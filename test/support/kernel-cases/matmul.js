@@ -27,8 +27,9 @@ const fused = (activations) => (draw) => {
     [[3], [3]],
   ]);
   const [a, b, transposeA, transposeB] = operands(draw, coin(draw), coin(draw), batches, sizes);
-  const options = ending(draw, sizes[2], activations[draw.round % activations.length]);
-  return tf.fused.matMul({ a, b, transposeA, transposeB, ...options });
+  return activations.map((activation) =>
+    tf.fused.matMul({ a, b, transposeA, transposeB, ...ending(draw, sizes[2], activation) }),
+  );
 };
 
 export default {

@@ -14,20 +14,21 @@ export const concatText = shaderText(
     ${outputTexel()}
     // The one along which the inputs are joined.
     uniform int axis;
-    uniform int parts;
     // 1 where the inputs' texels are the output's, and else one for each lane.
     uniform int reads;
 
+    // At most one test is true. On the Pixel 3, TF.js met wrong answers from a chain in which several were.
     vec4 joinedFrom(ivec4 at) {
       ivec4 along = ivec4(equal(ivec4(axis), ivec4(0, 1, 2, 3)));
+      ivec4 from = at;
       ${repeat(capacity - 1, (i) => {
-        const x = inputName(i);
+        const x = inputName(i + 1);
         return glsl`
-          if (parts == ${i + 1} || flatten(at, along) < ${x}Length) return ${x}From(at);
-          at -= along * ${x}Length;
+          from -= along * ${inputName(i)}Length;
+          if (uint(flatten(from, along)) < uint(${x}Length)) return ${x}From(from);
         `;
       })}
-      return ${inputName(capacity - 1)}From(at);
+      return inputAFrom(at);
     }
 
     void main() {
@@ -68,16 +69,16 @@ export const concat = kernel<[shapes: number[][], axis: number]>({
     const sizes = shapes.map((shape) => as4D(shape)[axis]);
     const splitsTexels = axis > 1 && sizes.slice(0, -1).some((size) => size % 2);
     const reads = output.packed && (splitsTexels || inputs.some(({ packed }) => !packed)) ? 4 : 1;
+    const capacity = CAPACITIES.find((most) => most >= inputs.length)!;
+    const lengths = Array.from({ length: capacity }, (_, i) => [
+      `${inputName(i)}Length`,
+      sizes[i] ?? 0,
+    ]);
 
     return {
-      source: concatText(CAPACITIES.find((capacity) => capacity >= inputs.length)!),
+      source: concatText(capacity),
       samplers: Object.fromEntries(inputs.map((input, index) => [inputName(index), input])),
-      uniforms: {
-        ...Object.fromEntries(sizes.map((size, index) => [`${inputName(index)}Length`, size])),
-        axis,
-        reads,
-        parts: inputs.length,
-      },
+      uniforms: { ...Object.fromEntries(lengths), axis, reads },
     };
   },
 });

@@ -34,7 +34,8 @@ export const windowText = shaderText('window', () => {
     uniform ivec2 across;
     uniform int fold;
     uniform float neutral;
-    uniform float scale;
+    // All four are the same. A compiler would take one factor out of a sum, which could then overflow.
+    uniform vec4 scales;
     uniform float leastCount;
     uniform bool spreadsNan;
 
@@ -53,7 +54,7 @@ export const windowText = shaderText('window', () => {
           group = choose(equal(ivec4(column & 3), ivec4(0, 1, 2, 3)), vec4(either(isInside, value, neutral)), group);
           bool isWhole = (column & 3) == 3 || column == columns - 1;
           vec2 pairs = group.xy * group.zw;
-          float folded = total + dot(group * scale, vec4(1));
+          float folded = total + dot(group * scales, vec4(1));
           folded = either(${is('prod')}, total * (pairs.x * pairs.y), folded);
           folded = either(${is('all')}, either(all(bvec4(group)), total, 0.0), folded);
           folded = either(${is('any')}, either(any(bvec4(group)), 1.0, total), folded);
@@ -96,7 +97,7 @@ function foldWindows({ inputs: [source] }: Op, window: Window): Shader {
     samplers: { source },
     uniforms: {
       sourceShape: as4D(source.shape),
-      scale: 1,
+      scales: Array(4).fill(window.scale ?? 1),
       leastCount: 0,
       spreadsNan: false,
       ...window,

@@ -6,7 +6,7 @@ import { hasMethods } from '../../util/values.js';
 import type { Draw, Variant } from '../../webgl/draw.js';
 import { Gpu } from '../../webgl/gpu.js';
 import { statesOf } from '../../webgl/stand-ins.js';
-import { isRegistered, type Env } from '../engine.js';
+import { isRegistered, peekFlag, type Env } from '../engine.js';
 import type { WebglBackend } from './backend.js';
 import { OwnShaders } from './own-shaders.js';
 import { captureDraws, keyExactly } from './programs.js';
@@ -57,6 +57,7 @@ class WebglDevice implements Device {
     for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     }
+    policy.verdicts.usesHalfFloats = () => !peekFlag(env, 'WEBGL_RENDER_FLOAT32_ENABLED');
     this.#drawsFloat32 = !!env.get('WEBGL_RENDER_FLOAT32_CAPABLE');
 
     for (const { source, webGLProgram } of Object.values(backend.binaryCache)) {

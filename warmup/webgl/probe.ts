@@ -1,0 +1,73 @@
+// Has a general program draw its known-answer test.
+import type { DrawState, TextureFormat } from '../../cache/manifest.js';
+import { PROBE_HEIGHT, PROBE_WIDTH, probeOf, type Probe } from '../glsl/probes.js';
+import { glsl } from '../glsl/text.js';
+import { Program } from './program.js';
+import { drawAndRead, type Readback } from './readback.js';
+import type { Rig } from './rig.js';
+import { createTexture, writeTexels } from './stand-ins.js';
+
+export type Outcome = 'right' | 'wrong' | Exclude<Readback, Float32Array>;
+
+/** Passes values on, and takes a NaN from a uniform, as TF.js's shaders do. */
+const CONTROL = glsl`#version 300 es
+precision highp float;
+uniform highp sampler2D x;
+uniform float NAN;
+out vec4 outputColor;
+void main() {
+  outputColor = vec4(gl_FragCoord.x * texelFetch(x, ivec2(0), 0).xyz, NAN);
+}`;
+
+function start(rig: Rig, program: Program, format: TextureFormat, probe: Probe): () => Outcome {
+  const { gl } = rig;
+  const inputs = probe.inputs.map((input) => {
+    const texture = createTexture(gl, input.format, input.width, input.height);
+    writeTexels(gl, input.format, 0, input.width, input.height, input.texels);
+    return texture;
+  });
+  const output = createTexture(gl, format, PROBE_WIDTH, PROBE_HEIGHT + 1);
+  const target = { output, width: PROBE_WIDTH, height: PROBE_HEIGHT, inputs };
+  const reads = probe.draws.map((uniforms) =>
+    drawAndRead(gl, program, { ...target, uniforms }, format),
+  );
+  for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
+  return () => {
+    const answers = reads.map((read) => read());
+    const trouble = answers.find((answer) => typeof answer === 'string');
+    return trouble ?? (probe.isRight(answers as Float32Array[]) ? 'right' : 'wrong');
+  };
+}
+
+/** GL lets a driver clamp infinities and drop NaN. This blocks, for one tiny shader. */
+function losesWildValues(rig: Rig, output: TextureFormat): boolean {
+  const format = output.includes('16') ? 'RGBA16F' : 'RGBA32F';
+  const texels = Float32Array.of(NaN, Infinity, -Infinity, 0);
+  const control = new Program(rig, CONTROL);
+  control.finishLink();
+  const outcome =
+    !control.error &&
+    start(rig, control, format, {
+      inputs: [{ name: 'x', format, width: 1, height: 1, texels }],
+      draws: [[['x', 'uniform1i', 0], ['NAN', 'uniform1f', NaN]]], // prettier-ignore
+      isRight: ([answer]) => !answer.subarray(0, 4).some(Number.isFinite),
+    })();
+  control.dispose();
+  return outcome === 'wrong';
+}
+
+/**
+ * Draws the probe in a variant's own state, so that the driver builds just what that needs. The result
+ * belongs behind a fence. We fail only where TF.js's shaders would do better.
+ */
+export function startProbe(rig: Rig, program: Program, state: DrawState): () => Outcome {
+  const draw = (isWild: boolean): (() => Outcome) =>
+    start(rig, program, state.output, probeOf(program.source, state, isWild));
+  const finish = draw(true);
+  return () => {
+    let outcome = finish();
+    // A draw may fail once, for want of memory.
+    if (outcome === 'undrawn') outcome = draw(true)();
+    return outcome === 'wrong' && losesWildValues(rig, state.output) ? draw(false)() : outcome;
+  };
+}
