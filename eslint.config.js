@@ -1,22 +1,39 @@
+import { relative, resolve, sep } from 'node:path';
 import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const forbid = (...patterns) => ({
-  '@typescript-eslint/no-restricted-imports': ['error', { patterns }],
-});
-const TFJS = {
-  group: ['@tensorflow/*'],
-  message: 'Importing TF.js registers things. Find its engine.',
-};
-const SRC = { group: ['**/src/**'], message: 'Only src imports src.' };
-const CACHE = [
-  {
-    regex: '/cache/(?!(manifest|hash|clock)\\.js)',
-    message: 'warmup imports only hash, clock and the types of the manifest.',
-  },
-  { regex: '/cache/manifest\\.js', allowTypeImports: true },
+/** From the top down. Each may import only from those below it. `warmup` is the files directly in it. */
+const LAYERS = [
+  'src',
+  'cache',
+  ...['run', 'session', 'owner', 'tfjs', 'webgpu', 'webgl', 'glsl'].map((name) => `warmup/${name}`),
+  'warmup',
+  'warmup/build',
+  'warmup/util',
 ];
+
+function layerOf(file) {
+  const [top, folder, ...rest] = relative(import.meta.dirname, file).split(sep);
+  return LAYERS.indexOf(top === 'warmup' && rest.length ? `${top}/${folder}` : top);
+}
+
+const downwards = {
+  create: (context) => ({
+    ':matches(ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration)[source]'({
+      source,
+    }) {
+      const report = (message) => context.report({ node: source, message });
+      if (/^@tensorflow/.test(source.value))
+        report('Importing TF.js registers things. Find its engine.');
+      if (!/^\./.test(source.value)) return;
+      const [from, to] = [context.filename, resolve(context.filename, '..', source.value)].map(
+        layerOf,
+      );
+      if (from < 0 || to < from) report(`Imports point down: ${LAYERS.join(' > ')}.`);
+    },
+  }),
+};
 
 /** Private members of TF.js, which only the adapter in warmup/tfjs may name. */
 const PRIVATE = [
@@ -92,17 +109,9 @@ export default typescript.config(
       ],
     },
   },
-  { files: ['src/**'], rules: forbid(TFJS) },
-  { files: ['warmup/**'], rules: forbid(TFJS, SRC, ...CACHE) },
   {
-    files: ['warmup/{webgl,webgpu,glsl,util}/**'],
-    rules: forbid(TFJS, SRC, ...CACHE, {
-      group: ['**/tfjs/**'],
-      message: 'This layer lies below the adapter, and knows no TF.js.',
-    }),
-  },
-  {
-    files: ['cache/**'],
-    rules: forbid(TFJS, SRC, { group: ['**/warmup/**'], message: 'cache stands alone.' }),
+    files: ['{src,warmup,cache}/**/*.ts'],
+    plugins: { layers: { rules: { downwards } } },
+    rules: { 'layers/downwards': 'error' },
   },
 );

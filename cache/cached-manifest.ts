@@ -1,6 +1,6 @@
 import { FILE_CACHE, matchIn } from './files.js';
 import { loadManifest } from './load.js';
-import type { Manifest } from './manifest.js';
+import type { Manifest } from '../warmup/manifest.js';
 
 /** Loads a manifest from the network and into our cache, or when offline, from that cache. */
 export async function cachedManifest(url: string, signal: AbortSignal): Promise<Manifest> {

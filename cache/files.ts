@@ -1,5 +1,5 @@
 // Our two caches, and what is served from them.
-import { delay } from './clock.js';
+import { delay } from '../warmup/util/clock.js';
 
 /** The files that have been checked. */
 export const FILE_CACHE = 'tfjs-warmup';

@@ -1,6 +1,6 @@
 import { countMarks } from './json.js';
 import { LIMITS, STORE_LIMITS } from './limits.js';
-import type { Environment, Manifest, ProgramEntry } from './manifest.js';
+import type { Environment, Manifest, ProgramEntry } from '../warmup/manifest.js';
 import * as parse from './parse.js';
 
 /** The parts of a manifest's size that each list may take. The rest is for the environment. */

@@ -1,6 +1,6 @@
 import { decodeJson } from './json.js';
 import { LIMITS } from './limits.js';
-import type { Manifest } from './manifest.js';
+import type { Manifest } from '../warmup/manifest.js';
 import { checkSize, parseManifest } from './parse.js';
 
 export type ManifestSource = string | URL | Manifest;

@@ -1,5 +1,5 @@
 import { fitEnvironment, fitManifest } from './fit.js';
-import type { Environment, Manifest, Op, ProgramEntry } from './manifest.js';
+import type { Environment, Manifest, Op, ProgramEntry } from '../warmup/manifest.js';
 
 /** Whether programs recorded under one are of use under the other. */
 export function sameEnvironment(a: Environment, b: Environment): boolean {

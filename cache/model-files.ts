@@ -47,8 +47,9 @@ async function check(
     // An error page can be longer than a small shard, so only the exact size will do.
     const data = new Blob(shards);
     const needed = await bytesNeeded(group, data);
-    if (data.size !== needed)
+    if (data.size !== needed) {
       throw new Error(`${group.paths} has ${data.size} bytes, not ${needed}`);
+    }
   }
 }
 

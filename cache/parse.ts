@@ -1,5 +1,5 @@
 import { LIMITS } from './limits.js';
-import type { DrawState, Manifest, Op, ProgramEntry, TextureFormat } from './manifest.js';
+import type { DrawState, Manifest, Op, ProgramEntry, TextureFormat } from '../warmup/manifest.js';
 
 type Json = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { readNote, writeNote } from './files.js';
-import { hash } from './hash.js';
+import { hash } from '../warmup/util/hash.js';
 
 /** A browser evicts shaders from its cache without saying so, so a replay counts for one day. */
 const MARK_LIFE_MS = 86_400_000;

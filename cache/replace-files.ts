@@ -1,5 +1,5 @@
 // Changes to the cached files. The worker may be stopped between any two steps.
-import { delay } from './clock.js';
+import { delay } from '../warmup/util/clock.js';
 import { CACHE_NAMES, FILE_CACHE, matchIn, MOVING, NOTES, PROGRESS_CACHE } from './files.js';
 import { readNote, SERVING_LOCK, writeNote } from './files.js';
 

@@ -1,9 +1,9 @@
 import { clear, del, promisifyRequest, values } from 'idb-keyval';
-import { within } from './clock.js';
+import { within } from '../warmup/util/clock.js';
 import { transact } from './database.js';
-import type { Flags, Manifest } from './manifest.js';
+import type { Flags, Manifest } from '../warmup/manifest.js';
+import { STORE_LIMITS } from './limits.js';
 import { parseManifest } from './parse.js';
-import { prune } from './prune.js';
 
 /** A blocked database never answers. */
 const TIMEOUT_MS = 3000;
@@ -95,6 +95,23 @@ export async function recentManifests(count: number): Promise<Manifest[]> {
     .map((record) => record!.manifest!);
 }
 
+/** Deletes the least recently used records, but none of a newer release, down to the limits. */
+async function prune(records: IDBObjectStore): Promise<void> {
+  const [keys, all] = await Promise.all([
+    promisifyRequest(records.getAllKeys()),
+    promisifyRequest<(StoredRecord | null)[]>(records.getAll()),
+  ]);
+  let total = 0;
+  keys
+    .map((key, index) => ({ usedAt: 0, bytes: 0, version: 0, ...all[index], key }))
+    .filter(({ version }) => !(version > VERSION))
+    .sort((a, b) => b.usedAt - a.usedAt)
+    .forEach(({ key, bytes }, index) => {
+      total += +bytes || 0;
+      if (index >= STORE_LIMITS.records || total > STORE_LIMITS.bytes) records.delete(key);
+    });
+}
+
 /**
  * Reads and writes in one transaction, so that two tabs lose nothing. It replaces a damaged record,
  * and rejects for a newer release's.
@@ -108,7 +125,7 @@ export async function updateRecord(key: string, change: Change): Promise<void> {
     const bytes = JSON.stringify(contents).length;
     records.put({ ...contents, version: VERSION, usedAt: Date.now(), bytes }, key);
     const steps = (size = 0): number => Math.ceil(size / PRUNE_BYTES);
-    if (!(steps(bytes) <= steps(old?.bytes))) await prune(records, VERSION);
+    if (!(steps(bytes) <= steps(old?.bytes))) await prune(records);
     await promisifyRequest(records.transaction);
   };
   checked(await guarded(transact('readwrite', write)));

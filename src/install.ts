@@ -1,13 +1,12 @@
 import { currentEpoch, moveEpoch } from '../warmup/owner/epoch.js';
 import { Owner } from '../warmup/owner/owner.js';
-import { buildUntilNeeded } from '../warmup/owner/spare-time.js';
 import { Warnings } from '../warmup/session/warnings.js';
 import { isGpu, isKnown, UNKNOWN_TFJS } from '../warmup/tfjs/devices.js';
 import { findEngine, isKnownEngine, isLoaded, onEngine } from '../warmup/tfjs/engine.js';
 import type { Engine } from '../warmup/tfjs/engine.js';
 import { onBackends } from '../warmup/tfjs/registry.js';
 import { checkOptions, oneOf, rulesFor, tellMiss, type InstallOptions } from './options.js';
-import { rememberVerdicts } from './records/verdicts.js';
+import { accessFor, keepVerdicts } from './storage.js';
 
 /** Joins each WebGL or WebGPU backend, now or when it starts. A later call changes the options that it names. */
 export function install(given: InstallOptions = {}): void {
@@ -51,13 +50,12 @@ export function install(given: InstallOptions = {}): void {
 }
 
 function takeOver(owner: Owner, turn: number, options: InstallOptions, warnings: Warnings): void {
-  const { policy, misses } = owner;
+  const { calls, policy, misses } = owner;
   const device = owner.takeOver(turn, options.genericShaders !== false);
   policy.decide(turn, 'defersMisses', options.deferMisses !== false);
-  policy.lateWarnings = warnings;
+  calls.lateWarnings = warnings;
   misses.standing = (use, op) => tellMiss(options.onMiss, use, op);
   if (device.limitation) warnings.add(device.limitation.code, device.limitation.message);
-  if (options.cache === false) policy.verdicts.onChange = undefined;
-  else rememberVerdicts(owner);
-  if (!device.drawCount && !owner.programs) void buildUntilNeeded(owner, device.commonPrograms());
+  keepVerdicts(owner, accessFor({ tf: options.tf }));
+  if (!owner.programs) device.wish('common', device.commonPrograms());
 }

@@ -1,8 +1,8 @@
 import type { ManifestSource } from '../cache/load.js';
-import type { Op } from '../cache/manifest.js';
+import type { Op } from '../warmup/manifest.js';
 import { WarmupError } from '../warmup/error.js';
 import { currentEpoch, type Defaults } from '../warmup/owner/epoch.js';
-import type { LateUse } from '../warmup/policy.js';
+import type { LateUse } from '../warmup/device.js';
 import type { RunOptions } from '../warmup/run/inputs.js';
 import type { SessionOptions } from '../warmup/session/session.js';
 import { isTensor } from '../warmup/tfjs/engine.js';
@@ -44,7 +44,6 @@ export function withDefaults(options: WarmupOptions): WarmupOptions {
     ...options,
     genericShaders: options.genericShaders ?? defaults.genericShaders,
     deferMisses: options.deferMisses ?? defaults.deferMisses,
-    cache: options.cache ?? defaults.cache,
   };
 }
 

@@ -1,15 +1,21 @@
-import type { Environment, Manifest } from '../cache/manifest.js';
+import { StoredRecord, type Access, type CacheStatus } from '../cache/record.js';
+import { shippedManifest } from '../cache/shipped.js';
+import { recentManifests, type StoreError, type Tuning } from '../cache/store.js';
 import { messageOf, WarmupError } from '../warmup/error.js';
+import { isCurrent } from '../warmup/glsl/revision.js';
+import type { Manifest } from '../warmup/manifest.js';
 import { Owner } from '../warmup/owner/owner.js';
-import { applyFlags, SHAPE_UNIFORMS, type FlagChanges } from '../warmup/run/flags.js';
-import { replay, replayOffscreen } from '../warmup/run/replay.js';
+import { applyFlags, SHAPE_UNIFORMS } from '../warmup/run/flags.js';
+import { offscreenFor, replay } from '../warmup/run/replay.js';
 import type { Session } from '../warmup/session/session.js';
 import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
-import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
-import { checkOptions, PREWARM_RULES, withDefaults, type PrewarmOptions } from './options.js';
-import { Recall, shippedManifest } from './records/recall.js';
-import { rememberVerdicts } from './records/verdicts.js';
+import { checkOptions, PREWARM_RULES, withDefaults } from './options.js';
+import type { PrewarmOptions, WarmupOptions } from './options.js';
 import { reporting, type Report } from './report.js';
+import { accessFor, keepVerdicts } from './storage.js';
+
+/** How many records count as "what recent visits used". */
+const RECENT = 4;
 
 /** Compiles a stored or shipped manifest, with no model. Later ops on this page adopt the programs. */
 export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
@@ -18,56 +24,67 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
   const { key, tf, genericShaders } = options;
 
   return reporting(options, async (session) => {
-    const { lifetime, stopwatch } = session;
-    const recall = new Recall(session.warnings, options.cache);
-    const manifests = (await lifetime.race(findManifests(recall, options))).filter(
-      ({ environment }) => genericShaders !== false || !environment.genericShaders,
-    );
+    const { lifetime } = session;
+    const access = accessFor(options, session.warnings);
+    const { manifests, cache, tunings } = await lifetime.race(find(session, access, options));
     const programs = manifests.flatMap((manifest) => manifest.programs);
-
-    if (!isLoaded(tf)) {
-      await stopwatch.time('replay', () => replayOffscreen(session, programs));
-      return { value: undefined, flags: {}, cache: recall.status, key };
-    }
-    const backend = await session.appBackend(findEngine(tf));
-    if (!programs.length) {
-      return { value: undefined, flags: {}, cache: recall.status, key, backend };
-    }
-    const [{ environment }] = manifests;
-    const ownShaders = genericShaders ?? environment.genericShaders;
-    const flags = await configure(session, backend, environment, recall, ownShaders);
+    const outcome = { value: undefined, flags: {}, cache, key };
     const showProgress = (done: number, total: number): void =>
       session.progress('replay', done, total);
-    await stopwatch.time('replay', () => replay(session, programs, showProgress));
-    return { value: undefined, flags, cache: recall.status, key };
+
+    if (!isLoaded(tf)) {
+      const offscreen = programs.some((it) => it.language === 'glsl') && offscreenFor(session);
+      if (offscreen) {
+        await replay(session, programs, showProgress, offscreen).finally(() => offscreen.close());
+      }
+      return outcome;
+    }
+    const backend = await session.appBackend(findEngine(tf));
+    if (!programs.length) return { ...outcome, backend };
+
+    // After the replay the backend is no longer fresh, and `warmup` would leave its flags alone.
+    const [{ environment }] = manifests;
+    const flags = applyFlags(Owner.of(backend), {
+      shapeUniforms: 'auto',
+      wouldShare: environment.flags[SHAPE_UNIFORMS] === true,
+      tuned: tunings?.find((tuning) => tuning.backend === backend.name)?.flags,
+    });
+    session.attach(backend, genericShaders ?? environment.genericShaders);
+    keepVerdicts(session.owner, access);
+    await replay(session, programs, showProgress);
+    return { ...outcome, flags };
   });
 }
 
-async function findManifests(recall: Recall, options: PrewarmOptions): Promise<Manifest[]> {
-  const { key, manifest } = options;
+/** The manifests that are of use: the shipped one, and the key's or with neither, those of recent visits. */
+async function find(
+  { warnings }: Session,
+  access: Access,
+  { key, manifest, genericShaders }: WarmupOptions,
+): Promise<{ manifests: Manifest[]; cache: CacheStatus; tunings?: Tuning[] }> {
+  const isOfUse = ({ environment }: Manifest): boolean =>
+    isCurrent(environment) && (genericShaders !== false || !environment.genericShaders);
   const refuse = (error: unknown): never => {
     throw new WarmupError('INVALID_MANIFEST', messageOf(error), error);
   };
-  recall.open(key);
-  const shipped = manifest
-    ? recall.shipped(await shippedManifest(manifest, true).catch(refuse))
-    : [];
-  if (shipped.length) await recall.stopWaiting();
-  return [...shipped, ...(key || !manifest ? await recall.manifests() : [])];
-}
-
-/** After the replay the backend is no longer fresh, and `warmup` would leave its flags alone. */
-async function configure(
-  session: Session,
-  backend: PinnedBackend,
-  recorded: Environment,
-  recall: Recall,
-  ownShaders: boolean,
-): Promise<FlagChanges> {
-  const tuned = (await session.lifetime.race(recall.tuning(backend.name)))?.flags;
-  const wouldShare = recorded.flags[SHAPE_UNIFORMS] === true;
-  const flags = applyFlags(Owner.of(backend), { shapeUniforms: 'auto', wouldShare, tuned });
-  session.attach(backend, ownShaders);
-  if (recall.isOn) rememberVerdicts(session.owner);
-  return flags;
+  const record = StoredRecord.open(key, access);
+  const found = manifest ? [await shippedManifest(manifest, warnings, true).catch(refuse)] : [];
+  // Without a shipped manifest there is nothing else to do, so the store gets all the time that it needs.
+  if (!manifest) await record?.contents;
+  let cache: CacheStatus = (await record?.finish(isOfUse)) ?? 'off';
+  const stored = cache === 'unavailable' ? undefined : await record?.contents;
+  if (stored?.manifest) found.push(stored.manifest);
+  if (!key && !manifest && access.isAllowed()) {
+    const recent = await recentManifests(RECENT).catch((it: StoreError) =>
+      access.warn(it.code, it.message),
+    );
+    found.push(...(recent ?? []));
+    cache = !recent ? 'unavailable' : recent.some(isOfUse) ? 'hit' : 'miss';
+  }
+  const isStale = access.isAllowed() && /miss|off/.test(cache) && !found.every(isOfUse);
+  return {
+    manifests: found.filter(isOfUse),
+    cache: isStale ? 'stale' : cache,
+    tunings: stored?.tunings,
+  };
 }

@@ -1,14 +1,22 @@
-import type { Op } from '../cache/manifest.js';
+import type { Op } from '../warmup/manifest.js';
 import { WarmupError, type Warning } from '../warmup/error.js';
 import type { FlagChanges } from '../warmup/run/flags.js';
 import { holdsModels } from '../warmup/run/targets.js';
 import { Session, type SessionOptions } from '../warmup/session/session.js';
 import type { Timings } from '../warmup/session/stopwatch.js';
-import type { ProgramCounts } from '../warmup/session/tally.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
-import type { CacheStatus } from './records/recall.js';
-import type { ManifestUse } from './records/shipped.js';
+import type { CacheStatus } from '../cache/record.js';
+import type { ManifestUse } from '../cache/shipped.js';
+
+export interface ProgramCounts {
+  /** The programs that the call needed, or replayed and waited for. */
+  total: number;
+  /** Those that it compiled. */
+  compiled: number;
+  /** Those that were there already. */
+  reused: number;
+}
 
 export interface Report<T = undefined> extends RuntimeInfo {
   /** What the promise or the function gave. */
@@ -48,7 +56,7 @@ async function runSession<T>(
   session: Session,
   work: (session: Session) => Promise<Outcome<T>>,
 ): Promise<Report<T>> {
-  const { recorder, stopwatch, tally, warnings } = session;
+  const { recorder, stopwatch, warnings } = session;
   const [result] = await Promise.allSettled([stopwatch.time('total', () => work(session))]);
   const timings = stopwatch.stop();
   await session.close();
@@ -61,12 +69,14 @@ async function runSession<T>(
 
   const outcome = result.value;
   const backend = session.isAttached ? session.backend : outcome.backend;
-  const programs = tally.count(recorder.recording);
-  session.progress('done', programs.total, programs.total);
+  const sources = [...new Set([...recorder.recording.sources, ...session.replayed])];
+  const total = sources.length;
+  const compiled = sources.filter((source) => session.compiled.has(source)).length;
+  session.progress('done', total, total);
   const report = {
     ...outcome,
     backend: backend?.name ?? 'none',
-    programs,
+    programs: { total, compiled, reused: total - compiled },
     ops: recorder.recording.ops,
     timings,
     warnings: warnings.list,

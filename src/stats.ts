@@ -38,7 +38,7 @@ export function stats(options: Pick<WarmupOptions, 'tf'> = {}): Stats {
     version: VERSION,
     tfjs: tfjsVersion(tf),
     backend: backend?.name ?? null,
-    renderer: policy?.renderer ?? (backend ? rendererName(backend.instance) : null),
+    renderer: owner?.renderer ?? (backend ? rendererName(backend.instance) : null),
     shaders: isMismatch ? 'mismatch' : policy?.usesOwnShaders ? 'own' : 'stock',
     programs,
     misses: owner?.missCount ?? programs,

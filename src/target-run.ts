@@ -9,7 +9,7 @@ import { makesTensors, type Engine, type Tensor } from '../warmup/tfjs/engine.js
 import type { ModelAdapter } from '../warmup/tfjs/models/adapter.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { tellMiss, type WarmupOptions } from './options.js';
-import { keyOfFunction, keyOfModels, keyOfOps } from './records/keys.js';
+import { keyOfFunction, keyOfModels, keyOfOps } from '../cache/keys.js';
 
 /** Runs what the app asked us to warm. */
 export class TargetRun {
@@ -43,18 +43,21 @@ export class TargetRun {
     return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
   }
 
-  /**
-   * It is silent once the app has aborted the call or disposed its models. It outlives the call, so it
-   * is made in a method: a minifier would move a function into its caller's scope, which holds the models.
-   */
-  missWatcher(learn?: MissWatcher): MissWatcher {
+  /** Has the app's `onMiss` and `learn` hear of misses, until the app aborts the call or disposes its models. */
+  watchMisses(learn: MissWatcher): void {
+    const { misses } = this.#session.owner;
     const { signal, onMiss } = this.#options;
     const isDisposed = disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
-    return (use, op) => {
-      if (signal?.aborted || isDisposed()) return;
-      learn?.(use, op);
-      tellMiss(onMiss, use, op);
-    };
+    // These outlive the call, so their scope must not hold `this`.
+    const whileWanted =
+      (watch: MissWatcher): MissWatcher =>
+      (use, op) =>
+        void (signal?.aborted || isDisposed() || watch(use, op));
+    misses.learner = whileWanted(learn);
+    misses.add(
+      this.name ?? '',
+      whileWanted((use, op) => tellMiss(onMiss, use, op)),
+    );
   }
 
   /** Gives what the function or the promise gave. */

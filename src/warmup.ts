@@ -6,11 +6,14 @@ import type { Session } from '../warmup/session/session.js';
 import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, WARMUP_RULES, withDefaults, type WarmupOptions } from './options.js';
-import { Manifests } from './records/manifests.js';
-import { Recall } from './records/recall.js';
-import { rememberVerdicts } from './records/verdicts.js';
+import { Hints } from './hints.js';
+import { accessFor, keepVerdicts } from './storage.js';
+import { within } from '../warmup/util/clock.js';
 import { reporting, type Report } from './report.js';
 import { TargetRun } from './target-run.js';
+
+/** For how long a call holds its run back, to learn the flags that `tune` stored. */
+const TUNING_GRACE_MS = 250;
 
 /** A `tf.GraphModel` or a `tf.LayersModel`, of any copy of TF.js. */
 export interface Model {
@@ -51,28 +54,27 @@ export async function warmupOn(
   return reporting(options, async (session) => {
     session.lifetime.atEnd(releaseSamples);
     const call = new TargetRun(session, engine, target, options);
-    const recall = new Recall(session.warnings, options.cache !== false && isKnownEngine(engine));
-    const manifests = new Manifests(session, recall, options);
-    recall.open(call.name);
+    const cache = isKnownEngine(engine) ? options.cache : false;
+    const access = accessFor({ ...options, cache }, session.warnings);
+    const hints = new Hints(session, access, options);
+    hints.open(call.name);
 
     // Configure: the flags and the kind of shaders must be settled before anything compiles.
     const backend = chosen ?? (await session.appBackend(engine));
-    const flags = await configure(session, call, recall, backend, options);
+    const flags = await configure(session, call, hints, backend, options);
+    keepVerdicts(session.owner, access);
 
     // Run the target, and save what it used while the GPU builds all that has been asked for.
-    manifests.startReplays(() => call.isLoading);
+    hints.start(() => call.isLoading);
     const value = await run(call, session);
-    recall.open(call.name);
-    manifests.startSave();
-    const manifest = await manifests.review(call.weights);
+    hints.open(call.name);
+    const fit = await hints.finish(call.weights);
 
     // Hand over. What the app compiles from now on is deferred, and learned.
-    const { policy, misses } = session.owner;
-    policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
+    session.owner.policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
     call.noteWarm();
-    misses.add(call.name ?? '', call.missWatcher(manifests.learner()));
-    await manifests.finish();
-    return { value, flags, cache: recall.status, key: recall.key, ...(manifest && { manifest }) };
+    call.watchMisses(hints.learner());
+    return { value, flags, key: hints.record?.key, ...fit };
   });
 }
 
@@ -80,17 +82,19 @@ export async function warmupOn(
 async function configure(
   session: Session,
   call: TargetRun,
-  recall: Recall,
+  { record }: Hints,
   backend: PinnedBackend,
   { key, genericShaders, shapeUniforms = 'auto', shapes = [] }: WarmupOptions,
 ): Promise<FlagChanges> {
   // Only a key that the app gave can have a tuning.
-  const tuning = await session.lifetime.race(key ? recall.tuning(backend.name) : undefined);
+  const stored = key
+    ? await session.lifetime.race(within(TUNING_GRACE_MS, record?.contents))
+    : undefined;
+  const tuning = stored?.tunings?.find((each) => each.backend === backend.name);
   call.ownShaders = genericShaders ?? (!!shapeUniforms && tuning?.genericShaders !== false);
   const wouldShare = !call.ownShaders && !tuning && shapes.length > 1;
   const flags = applyFlags(Owner.of(backend), { shapeUniforms, wouldShare, tuned: tuning?.flags });
   session.attach(backend, call.ownShaders);
   session.lifetime.check();
-  if (recall.isOn) rememberVerdicts(session.owner);
   return flags;
 }

@@ -1,6 +1,26 @@
-import type { ProgramEntry } from '../cache/manifest.js';
+import type { ProgramEntry } from './manifest.js';
+import { Wish, type Urgency, type Variant } from './build/wish.js';
+import type { Calls } from './calls.js';
+import type { Policy } from './policy.js';
 import type { Warning } from './error.js';
 import type { Undo } from './util/hook.js';
+
+/** Work outside any warm-up that had to be compiled, or that only a replay had built. */
+export interface LateUse extends Variant {
+  /** False where only the draw state was new, or where a replay had built the program. */
+  linked: boolean;
+  /** Of the program's inputs. */
+  shapes?: number[][];
+}
+
+/** What a device knows of its owner. */
+export interface DeviceOwner {
+  readonly policy: Policy;
+  readonly calls: Calls;
+  /** Counts a program. */
+  linked(): void;
+  missed(use: LateUse): void;
+}
 
 /** The part of our work on a backend that depends on its graphics API. */
 export interface Device {
@@ -8,15 +28,10 @@ export interface Device {
   readonly language?: ProgramEntry['language'];
   /** Why that is, where the app should know. */
   readonly limitation?: Warning;
-  /** How many programs, or draw states of programs, are waiting to be compiled. */
+  /** How many programs, or draw states of programs, ops are waiting for. */
   readonly backlog: number;
   /** The backlog at which a warm-up should wait before it asks for more. */
   readonly window: number;
-  readonly buildsInParallel?: boolean;
-  /** How many draws ops have asked for. A replay's do not count. */
-  readonly drawCount: number;
-  /** Whether an op or a read is waiting. */
-  readonly isBusy: boolean;
   /** Keeps the app's own calls to the API in order with a warm-up's, until the result is called. */
   guard(): Undo;
   /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */
@@ -25,14 +40,12 @@ export interface Device {
   dryRun<T>(work: () => T): T;
   /** Resolves once all the work submitted so far has run. */
   drained(): Promise<unknown>;
-  /** Starts compiling a manifest's entry. */
-  replay(entry: ProgramEntry, onFailure: () => void): void;
-  /** Compiles an entry so that no op waits for it, and gives up once it is not wanted. */
-  buildAhead(entry: ProgramEntry, isWanted: () => boolean): Promise<unknown>;
+  /** Puts a manifest's programs on the builder's list. */
+  wish(urgency: Urgency, entries: ProgramEntry[]): Wish;
   /** The programs that most models need, commonest first. */
   commonPrograms(): ProgramEntry[];
   has(source: string): boolean;
-  /** Whether this text of ours cannot be used, so that TF.js's draws in its place. */
+  /** Whether the driver has refused this text. */
   wasRefused(source: string): boolean;
   /** Whether the data lives in a GPU resource. */
   onGpu(dataId: object): boolean;
@@ -49,14 +62,11 @@ export const plainDevice = (limitation?: Warning, release = nothing): Device => 
   limitation,
   backlog: 0,
   window: Infinity,
-  drawCount: 0,
-  isBusy: false,
   guard: () => nothing,
   inBackground: (work) => work(),
   dryRun: (work) => work(),
   drained: async () => {},
-  replay: nothing,
-  buildAhead: async () => {},
+  wish: (urgency) => new Wish(urgency),
   commonPrograms: () => [],
   has: () => true,
   wasRefused: () => false,

@@ -1,5 +1,5 @@
-import { hash } from '../cache/hash.js';
-import type { TextureFormat } from '../cache/manifest.js';
+import { hash } from './util/hash.js';
+import type { TextureFormat } from './manifest.js';
 import { Lru } from './util/lru.js';
 
 /** Drivers are updated under the same name, so no verdict holds for ever. */
@@ -26,7 +26,7 @@ export class Verdicts {
   /** Called when there is more to store. */
   onChange?: () => void;
 
-  constructor(onMismatch: (family: string) => void) {
+  constructor(onMismatch: (family: string) => void = () => {}) {
     this.#onMismatch = onMismatch;
   }
 

@@ -1,4 +1,4 @@
-import { within } from '../../cache/clock.js';
+import { within } from '../../warmup/util/clock.js';
 import { Detour } from './detour.js';
 import type { Trusted } from './fallback.js';
 import { rehearse } from './rehearse.js';

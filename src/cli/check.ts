@@ -1,7 +1,7 @@
-import type { Environment, Manifest, Op, ProgramEntry } from '../../cache/manifest.js';
+import type { Environment, Manifest, Op, ProgramEntry } from '../../warmup/manifest.js';
 import { keyOfOp } from '../../cache/merge.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
-import { changedSettings } from '../records/shipped.js';
+import { changedSettings } from '../../cache/shipped.js';
 
 /** TF.js sets this flag by what the driver can do. */
 const DRIVER_FLAG = 'WEBGL_RENDER_FLOAT32_ENABLED';

@@ -1,4 +1,4 @@
-import type { Manifest } from '../../cache/manifest.js';
+import type { Manifest } from '../../warmup/manifest.js';
 import type { Tensor } from '../../warmup/tfjs/engine.js';
 import type * as library from '../index.js';
 import type { RunShape, Sample } from './inputs.js';

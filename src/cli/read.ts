@@ -2,7 +2,7 @@ import { openAsBlob } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { loadManifest } from '../../cache/load.js';
-import type { Manifest } from '../../cache/manifest.js';
+import type { Manifest } from '../../warmup/manifest.js';
 import { messageOf } from '../../warmup/error.js';
 
 export const toUrl = (place: string): URL =>

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import type { Manifest } from '../../cache/manifest.js';
+import type { Manifest } from '../../warmup/manifest.js';
 import { AppFiles } from './app-files.js';
 import type { BrowserName } from './browser.js';
 import { differences, haveSameLimits } from './check.js';

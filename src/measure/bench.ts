@@ -1,4 +1,4 @@
-import type { Flags } from '../../cache/manifest.js';
+import type { Flags } from '../../warmup/manifest.js';
 import { WarmupError } from '../../warmup/error.js';
 import { currentEpoch, type Epoch } from '../../warmup/owner/epoch.js';
 import type { RunOptions } from '../../warmup/run/inputs.js';

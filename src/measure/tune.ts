@@ -7,7 +7,8 @@ import { peekFlag } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
 import { now } from '../../warmup/util/scheduler.js';
-import { checkOptions, oneOf, rulesFor, withDefaults } from '../options.js';
+import { checkOptions, oneOf, rulesFor } from '../options.js';
+import { accessFor } from '../storage.js';
 import { Bench, type BenchOptions } from './bench.js';
 import { listCandidates, type Candidate } from './candidates.js';
 import { difference } from './difference.js';
@@ -81,7 +82,7 @@ export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneR
     const warnings: Warning[] = [];
     if (!isKnown(bench.backend)) {
       warnings.push({ ...UNKNOWN_TFJS });
-    } else if (key && withDefaults({ tf: options.tf }).cache !== false) {
+    } else if (key && accessFor({ tf: options.tf }).isAllowed()) {
       warnings.push(...(await store(key, winners)));
     }
     progress('done', candidates.length, candidates.length);

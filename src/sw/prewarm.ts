@@ -1,15 +1,14 @@
 import { cachedManifest } from '../../cache/cached-manifest.js';
 import { isHttp } from '../../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
-import type { Manifest } from '../../cache/manifest.js';
+import type { Manifest } from '../../warmup/manifest.js';
 import { cacheFiles, type FileJob } from '../../cache/model-files.js';
 import { progressOf } from '../../cache/progress.js';
 import { keepOnly } from '../../cache/replace-files.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
-import { sleep } from '../../warmup/util/scheduler.js';
-import { openOffscreen } from '../../warmup/webgl/offscreen.js';
+import { Offscreen } from '../../warmup/webgl/offscreen.js';
 
 /** Firefox may stop a worker after 30 s. */
 const DEFAULT_BUDGET_MS = 20_000;
@@ -91,12 +90,14 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     const progress = await progressOf(JSON.stringify([await browserVersion(), entries]));
     let done = (programs.reused = progress.done);
     if (done >= entries.length) return;
-    // A worker's timers are not throttled as a hidden page's are.
-    const context = openOffscreen(() => sleep(1));
-    if (!context) return warn('NO_WEBGL')('No WebGL 2 here.');
+    const context = Offscreen.open({ warn: (code, message) => warnings.push({ code, message }) });
+    if (!context) return;
+    signal.addEventListener('abort', () => context.close());
     try {
       for (const entry of entries.slice(done)) {
-        programs[(await context.replay(entry, signal)) ? 'compiled' : 'failed']++;
+        await context.wish('awaited', [entry]).done;
+        if (context.isClosed || signal.aborted) return;
+        programs[context.wasRefused(entry.source) ? 'failed' : 'compiled']++;
         await progress.save(++done).catch(warn('STORAGE_UNAVAILABLE'));
       }
     } finally {

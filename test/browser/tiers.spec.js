@@ -1,5 +1,12 @@
 // The second tier: what gets a specialised program, and that nothing waits for one.
-import { freshBackend, isolateSpecs, onGl, spoilShaders } from '../support/backend.js';
+import {
+  COMPLETION_STATUS,
+  linkInParallel,
+  freshBackend,
+  isolateSpecs,
+  onGl,
+  spoilShaders,
+} from '../support/backend.js';
 import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
@@ -54,21 +61,23 @@ describe('the second tier', () => {
   });
 
   it('builds the heaviest op first, and rests between builds while the app is busy', async () => {
+    linkInParallel(true);
     const [light, heavy] = [13, 97].map((side) => sample({ shape: [side, side] }));
     const frame = () => readAll([light.matMul(light), heavy.matMul(heavy)]);
     await warmup(frame);
     const seen = watchSpecialised();
     const runUntil = async (condition) => {
-      while (!condition()) await frame().then(() => passTime(24));
+      for (let run = 0; run < 500 && !condition(); run++) await frame().then(() => passTime(24));
+      expect(condition()).toBeTruthy();
     };
-    // The build takes a second, so two must pass before the next.
+    // The build takes a second, so as much must pass before the next.
     const { now } = performance;
     spyOn(performance, 'now').and.callFake(() => now.call(performance) + 1000 * seen.standIns);
     await runUntil(() => seen.standIns);
     expect(seen.texts[0]).toMatch(/const int turns ?= ?int\(49\)/);
-    await repeat(7, () => frame().then(() => passTime(250)));
-    expect(seen.links).toBe(1);
-    await runUntil(() => seen.links > 1);
+    await repeat(7, () => frame().then(() => passTime(120)));
+    expect(seen.standIns).toBe(1);
+    await runUntil(() => seen.standIns > 1);
   });
 
   it('draws on with the general programs where the driver refuses its own', async () => {
@@ -80,15 +89,50 @@ describe('the second tier', () => {
     expectSame(await frame(), general, 0);
   });
 
-  it('holds no frame up for a link that runs in parallel', async () => {
+  it('goes on while another model downloads', async () => {
     const frame = await warmed();
-    const parallel = tf.backend().gpgpu.gl.getExtension('KHR_parallel_shader_compile');
+    const controller = new AbortController();
+    const downloading = warmup(new Promise(() => {}), { signal: controller.signal });
+    const seen = watchSpecialised();
+    for (let run = 0; run < 300 && !seen.specialised; run++)
+      await frame().then(() => passTime(100));
+    expect(seen.specialised).toBeGreaterThan(0);
+    controller.abort();
+    await expectAsync(downloading).toBeRejected();
+  });
+
+  it('settles under a loop of synchronous reads, where each build outlasts a frame', async () => {
+    const x = sample({ shape: [40, 40] });
+    const frame = () => tf.tidy(() => x.matMul(x).dataSync());
+    const { value: general } = await warmup(frame);
+    const seen = watchSpecialised();
+    // A fence passes only once a frame has come since it was made.
+    const { prototype } = WebGL2RenderingContext;
+    const { clientWaitSync } = prototype;
+    const firstAsked = new WeakMap();
+    let frames = 0;
+    spyOn(prototype, 'clientWaitSync').and.callFake(function (sync, ...args) {
+      if (!firstAsked.has(sync)) firstAsked.set(sync, frames);
+      if (firstAsked.get(sync) === frames) return this.TIMEOUT_EXPIRED;
+      return clientWaitSync.call(this, sync, ...args);
+    });
+    for (; frames < 300 && !seen.specialised; frames++) {
+      expectSame(frame(), general, 0);
+      passTime(100);
+      await turns(2);
+    }
+    expect(seen.specialised).toBeGreaterThan(0);
+  });
+
+  it('holds no frame up for a link that runs in parallel', async () => {
+    linkInParallel(true);
+    const frame = await warmed();
     const seen = watchSpecialised();
     const { prototype } = WebGL2RenderingContext;
     const { getProgramParameter } = prototype;
     const asked = [];
     spyOn(prototype, 'getProgramParameter').and.callFake(function (program, name) {
-      if (name === parallel?.COMPLETION_STATUS_KHR) return false;
+      if (name === COMPLETION_STATUS) return false;
       asked.push(name);
       return getProgramParameter.call(this, program, name);
     });
@@ -96,7 +140,7 @@ describe('the second tier', () => {
     await repeat(2, frame);
     await until(() => seen.links || void passTime(100));
     expectSame(await frame(), general, 0);
-    if (parallel && seen.standIns === 0) expect(asked).not.toContain(prototype.LINK_STATUS);
+    expect([seen.standIns, asked.includes(prototype.LINK_STATUS)]).toEqual([0, false]);
   });
 });
 

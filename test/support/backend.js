@@ -135,3 +135,16 @@ export function failDraws(fails) {
     if (!fails(text)) drawElements.apply(this, args);
   });
 }
+
+export const COMPLETION_STATUS = 0x91b1;
+
+/** Makes the driver offer parallel links, or not, until the spec ends. Where it has none, a link is done at once. */
+export function linkInParallel(isOffered) {
+  const { prototype } = WebGL2RenderingContext;
+  const { getExtension } = prototype;
+  spyOn(prototype, 'getExtension').and.callFake(function (name) {
+    const extension = getExtension.call(this, name);
+    if (name !== 'KHR_parallel_shader_compile') return extension;
+    return isOffered ? (extension ?? { COMPLETION_STATUS_KHR: COMPLETION_STATUS }) : null;
+  });
+}

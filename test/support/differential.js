@@ -24,14 +24,18 @@ function drawFor(name, round, isWild) {
   const int = (least, most) => least + Math.floor(next() * (most - least + 1));
   const pick = (list) => list[int(0, list.length - 1)];
   let specials = round;
-  // Each kind comes in turn, and a case's first value is always one.
-  const isSpecial = () => isWild && (wild() < SPECIAL_SHARE || specials === round);
-  const value = () => {
-    const tame = 4 * next() - 2;
-    return isSpecial() ? SPECIAL[specials++ % SPECIAL.length] : tame;
+  const values = (shape) => {
+    const length = tf.util.sizeFromShape(shape);
+    // Each kind comes in turn, and every tensor has one. That is not its first value, since which index
+    // stock's argMax gives for a NaN there depends on the compiler.
+    const isSpecial = (index) =>
+      index === Math.min(1, length - 1) || (index && wild() < SPECIAL_SHARE);
+    const value = (_, index) => {
+      const tame = 4 * next() - 2;
+      return isWild && isSpecial(index) ? SPECIAL[specials++ % SPECIAL.length] : tame;
+    };
+    return tf.tensor(Float32Array.from({ length }, value), shape);
   };
-  const values = (shape) =>
-    tf.tensor(Float32Array.from({ length: tf.util.sizeFromShape(shape) }, value), shape);
   const shape = (rank) => Array.from({ length: rank }, () => pick(SIDES.slice(0, 11 - rank)));
   const onGpu = (sides) => {
     // As for a packed op's input. An op of its own would cost stock one more program.

@@ -8,7 +8,7 @@ const NAMES = `ACTIVE_TEXTURE ALREADY_SIGNALED ARRAY_BUFFER ARRAY_BUFFER_BINDING
   SYNC_GPU_COMMANDS_COMPLETE TEXTURE_2D TEXTURE_BINDING_2D TIMEOUT_EXPIRED UNPACK_ALIGNMENT
   UNPACK_FLIP_Y_WEBGL UNPACK_PREMULTIPLY_ALPHA_WEBGL UNPACK_ROW_LENGTH UNPACK_SKIP_PIXELS
   UNPACK_SKIP_ROWS VERTEX_ARRAY_BINDING VERTEX_SHADER VIEWPORT MAX_TEXTURE_IMAGE_UNITS
-  MAX_VIEWPORT_DIMS`.split(/\s+/);
+  MAX_VIEWPORT_DIMS R16F R32F RGBA16F RGBA32F RENDERER`.split(/\s+/);
 
 const UNITS = 4;
 /** A fence or a link on a thread is finished only at this poll. The link takes longer. */
@@ -28,6 +28,8 @@ export class FakeGl {
   TEXTURE0 = 0;
   /** Each draw: its shader text, target, size and uniforms, and the state that it ran in. */
   draws = [];
+  /** The same for the first draws that only build, which go to textures with a format. */
+  standIns = [];
   /** The text of each program that was linked. */
   links = [];
   /** The queries that would have waited for the compiler. */
@@ -54,7 +56,8 @@ export class FakeGl {
     MAX_VIEWPORT_DIMS: [4096, 4096],
   };
 
-  constructor({ parallelCompile = false } = {}) {
+  constructor({ parallelCompile = false, renderer = 'Fake' } = {}) {
+    this.#state.RENDERER = renderer;
     this.#hasLinkThreads = parallelCompile;
     for (const name of NAMES) {
       this[name] = name;
@@ -135,6 +138,10 @@ export class FakeGl {
     this.#state.DRAW_FRAMEBUFFER_BINDING.texture = texture;
   }
 
+  texStorage2D(_target, _levels, format) {
+    this.getParameter(this.TEXTURE_BINDING_2D).format = format;
+  }
+
   shaderSource(shader, source) {
     shader.source = source;
   }
@@ -197,7 +204,8 @@ export class FakeGl {
     const program = state.CURRENT_PROGRAM;
     if (!program.hasDrawn) this.#slowIssued++;
     program.hasDrawn = true;
-    this.draws.push({
+    const { format } = state.DRAW_FRAMEBUFFER_BINDING.texture;
+    this[format ? 'standIns' : 'draws'].push({
       source: program.source,
       output: state.DRAW_FRAMEBUFFER_BINDING.texture,
       size: state.SCISSOR_BOX.slice(2),
@@ -249,7 +257,7 @@ export class FakeGl {
       this.prototype[`delete${kind}`] = () => {};
     }
     const ignored = `bufferData clear compileShader deleteShader deleteSync enableVertexAttribArray
-      flush readPixels texImage2D texParameteri texStorage2D vertexAttribPointer`;
+      flush readPixels texImage2D texParameteri vertexAttribPointer`;
     for (const method of ignored.split(/\s+/)) this.prototype[method] = () => {};
   }
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { largerSide, needsLargerSides } from '../../warmup/webgl/driver.ts';
-import { isPowerOfTwo, pack, texelShape } from '../../warmup/webgl/layout.ts';
+import { isPowerOfTwo, pack, texelShape } from '../../warmup/util/texels.ts';
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
 

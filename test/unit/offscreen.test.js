@@ -1,41 +1,37 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { nextTask } from '../../warmup/util/scheduler.ts';
-import { openOffscreen } from '../../warmup/webgl/offscreen.ts';
+import { Offscreen } from '../../warmup/webgl/offscreen.ts';
 import { FakeGl } from './fake-gl.js';
 
-/** It can draw only to half floats, and only once that extension is on. */
-class HalfFloatGl extends FakeGl {
-  RGBA16F = 'RGBA16F';
-  RGBA32F = 'RGBA32F';
-  FRAMEBUFFER_COMPLETE = 'FRAMEBUFFER_COMPLETE';
-  #isEnabled = false;
-
-  getExtension(name) {
-    if (name !== 'EXT_color_buffer_half_float') return null;
-    this.#isEnabled = true;
-    return {};
-  }
-
-  texStorage2D(_target, _levels, format) {
-    this.getParameter(this.TEXTURE_BINDING_2D).format = format;
-  }
-
-  checkFramebufferStatus() {
-    const { format } = this.currentState().DRAW_FRAMEBUFFER_BINDING.texture;
-    return this.#isEnabled && format === this.RGBA16F ? this.FRAMEBUFFER_COMPLETE : 'INCOMPLETE';
-  }
-}
-
-test('a device with only half floats replays those, and counts the rest as failed', async (t) => {
-  const gl = new HalfFloatGl();
+/** Replays a program for each format, on a context with no extension for float32. */
+async function replay(t, gl, formats) {
   globalThis.OffscreenCanvas = class {
     getContext = () => gl;
   };
   t.after(() => delete globalThis.OffscreenCanvas);
-  const context = openOffscreen(nextTask);
-  const replay = (output) =>
-    context.replay({ source: output, draws: [{ output, inputs: [] }] }, t.signal);
-  assert.deepEqual([await replay('RGBA16F'), await replay('RGBA32F')], [true, false]);
-  assert.deepEqual([gl.draws.length, gl.blockingQueries], [1, []]);
+  const warnings = [];
+  const context = Offscreen.open({ warn: (code) => warnings.push(code) });
+  const entries = formats.map((output) => ({ source: output, draws: [{ output, inputs: [] }] }));
+  await context.wish('awaited', entries).done;
+  return { warnings, refused: formats.filter((source) => context.wasRefused(source)) };
+}
+
+test('a device with only half floats builds every program for those', async (t) => {
+  const gl = new FakeGl();
+  assert.deepEqual(await replay(t, gl, ['RGBA16F', 'RGBA32F']), { warnings: [], refused: [] });
+  assert.deepEqual(
+    [gl.standIns.map(({ output }) => output.format), gl.blockingQueries],
+    [['RGBA16F', 'RGBA16F'], []],
+  );
+});
+
+test('a fence that never signals is waited for once, and every program is built', async (t) => {
+  const gl = Object.assign(new FakeGl(), { fencesAreStuck: true });
+  let clock = 0;
+  t.mock.method(performance, 'now', () => clock);
+  gl.onPoll = () => (clock += 1000);
+  const fences = t.mock.method(gl, 'fenceSync');
+  const outcome = await replay(t, gl, ['RGBA16F', 'RGBA32F', 'R32F']);
+  assert.deepEqual(outcome, { warnings: ['FENCE_STUCK'], refused: [] });
+  assert.deepEqual([gl.standIns.length, fences.mock.callCount()], [3, 1]);
 });

@@ -1,50 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { Policy } from '../../warmup/policy.ts';
 import { nextTask } from '../../warmup/util/scheduler.ts';
-import { Gpu } from '../../warmup/webgl/gpu.ts';
 import { FakeGl } from './fake-gl.js';
-
-/** A `Gpu` on a fake context, with a warm-up that has joined it and notes what it is told. */
-function setUp(options) {
-  const gl = new FakeGl(options);
-  const policy = new Policy();
-  const gpu = new Gpu(gl, policy, () => options.allowsFences ?? true);
-  const warnings = [];
-  const errors = [];
-  const unguard = gpu.guard();
-  const unjoin = policy.join({
-    eager: true,
-    used() {},
-    compiled() {},
-    refused() {},
-    advanced() {},
-    blocked: () => warnings.push('SYNC_READ'),
-    warn: (code) => warnings.push(code),
-    fail: (error) => errors.push(error),
-  });
-  const leave = () => [unguard(), unjoin()];
-  const draw = (source, more) => {
-    const output = gl.createTexture();
-    gpu.draw({
-      source,
-      state: '{}',
-      output,
-      width: 5,
-      height: 3,
-      inputs: [],
-      uniforms: [],
-      ...more,
-    });
-    return output;
-  };
-  const drawn = () => gl.draws.map(({ source }) => source);
-  const idle = async () => {
-    await gpu.drained();
-    while (gpu.isDeferring) await nextTask();
-  };
-  return { gl, gpu, policy, warnings, errors, leave, draw, drawn, idle };
-}
+import { setUp, stateOf } from './fake-gpu.js';
 
 /** Leaves the context as an app that draws a scene on it might. */
 function setAppState(gl) {
@@ -69,16 +27,32 @@ for (const parallelCompile of [false, true]) {
   const start = () => setUp({ parallelCompile });
 
   describe(title, { timeout: 30_000 }, () => {
+    if (parallelCompile) {
+      test('links a spare program aside, with no fence, even where fences block', async (t) => {
+        const context = start();
+        await mostPerFence(t, context, 17);
+        const { gl, gpu, draw } = context;
+        const fences = t.mock.method(gl, 'fenceSync');
+        t.mock.method(gl, 'getProgramParameter', () => false);
+        gpu.builder.pace.assumeIdle();
+        const wish = gpu.builder.wish('specialised', [{ source: 'spare', state: stateOf('R32F') }]);
+        while (!gl.links.includes('spare')) await nextTask();
+        draw('text 0');
+        assert.deepEqual([gl.draws.length, fences.mock.callCount()], [41, 0]);
+        wish.withdraw();
+      });
+    }
+
     test('keeps the order, links each text once and makes no blocking query', async () => {
       const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
       const sources = [...'abacdefbghijka'].map((name) => `uniform int index; // ${name}`);
       const drawsBeforeUpload = [];
       sources.forEach((source, index) => {
-        gpu.write(gl.createTexture(), () => drawsBeforeUpload.push(gl.draws.length));
+        gpu.work.write(gl.createTexture(), () => drawsBeforeUpload.push(gl.draws.length));
         draw(source, { uniforms: [['index', 'uniform1i', index]] });
       });
       assert.deepEqual(drawn(), []);
-      assert.equal(gpu.backlog, 11);
+      assert.equal(gpu.builder.needed.variants.length, 11);
       await idle();
       assert.deepEqual(drawn(), sources);
       assert.deepEqual(drawsBeforeUpload, [...sources.keys()]);
@@ -87,26 +61,30 @@ for (const parallelCompile of [false, true]) {
         [...sources.keys()],
       );
       assert.deepEqual(gl.links, [...new Set(sources)]);
-      assert.deepEqual([gl.blockingQueries, warnings, errors, gpu.backlog], [[], [], [], 0]);
+      assert.deepEqual(
+        [gl.blockingQueries, warnings, errors, gpu.builder.needed.variants.length],
+        [[], [], [], 0],
+      );
     });
 
     /** Draws 40 programs that build at once. Gives the most links, and draws, behind one fence. */
-    async function mostPerFence(t, { gl, draw, idle }, fenceMs = 0) {
+    async function mostPerFence(t, { gl, draw, idle }, fenceMs = 0, pollMs = () => 0) {
       let clock = 0;
       t.mock.method(performance, 'now', () => clock);
+      gl.onPoll = () => (clock += pollMs());
       const { fenceSync } = gl;
       const counts = [[0, 0]];
       gl.fenceSync = () => {
         clock += fenceMs;
-        counts.push([gl.links.length, gl.draws.length]);
+        counts.push([gl.links.length, gl.standIns.length]);
         return fenceSync.call(gl);
       };
       for (let index = 0; index < 40; index++) draw(`text ${index}`);
       await idle();
       assert.deepEqual([gl.draws.length, gl.blockingQueries], [40, []]);
-      // The first fence is the one that shows whether fences block.
+      // The first two fences are those that show whether fences block.
       const steps = counts.map((now, at) => now.map((n, i) => n - counts[at - 1]?.[i]));
-      const most = (index) => Math.max(...steps.slice(2).map((step) => step[index]));
+      const most = (index) => Math.max(...steps.slice(3).map((step) => step[index]));
       const ahead = Math.max(...counts.map(([links, draws]) => links - draws));
       return { first: steps[1][0], links: most(0), draws: most(1), ahead };
     }
@@ -122,6 +100,12 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual([links, draws], [1, 1]);
     });
 
+    test('goes on sending several after one pause within a fence', async (t) => {
+      let polls = 0;
+      const { links } = await mostPerFence(t, start(), 0, () => (++polls === 3 ? 50 : 0));
+      assert.equal(links > 1, parallelCompile);
+    });
+
     test('looks each uniform up when the link ends, and none at a draw', async () => {
       const { gl, draw, idle } = start();
       const asked = [];
@@ -135,7 +119,7 @@ for (const parallelCompile of [false, true]) {
 
     test('is run at once when its copies pass 512 MB', async () => {
       const { gl, gpu, draw, drawn, idle, warnings } = start();
-      const upload = () => gpu.write(gl.createTexture(), () => {}, 200 * 2 ** 20);
+      const upload = () => gpu.work.write(gl.createTexture(), () => {}, 200 * 2 ** 20);
       for (const source of 'ab') {
         draw(source);
         upload();
@@ -169,7 +153,7 @@ for (const parallelCompile of [false, true]) {
     test('lets a read through with nothing compiling, before what follows it', async () => {
       const { gl, gpu, draw, drawn, idle } = start();
       draw('a');
-      const read = gpu.drained();
+      const read = gpu.queue.drained();
       draw('b');
       await read;
       assert.deepEqual([drawn(), gl.isCompiling()], [['a'], false]);
@@ -183,20 +167,20 @@ for (const parallelCompile of [false, true]) {
       await idle();
       draw('a');
       assert.equal(gl.draws.length, 2);
-      gpu.inBackground(() => draw('a'));
-      assert.deepEqual([gl.draws.length, gpu.backlog], [2, 0]);
+      gpu.work.inMode({ background: true }, () => draw('a'));
+      assert.deepEqual([gl.draws.length, gpu.builder.needed.variants.length], [2, 0]);
       await idle();
-      draw('a', { state: '{"output":"R32F"}' });
-      assert.deepEqual([gl.draws.length, gpu.backlog], [3, 1]);
+      draw('a', { state: stateOf('R32F') });
+      assert.deepEqual([gl.draws.length, gpu.builder.needed.variants.length], [3, 1]);
       await idle();
       assert.deepEqual([gl.draws.length, gl.links], [4, ['a']]);
     });
 
     test('covers one texel in a dry run, unless told to draw whole', async () => {
       const { gl, gpu, draw, idle } = start();
-      gpu.dryRunning(() => {
+      gpu.work.inMode({ dryRun: true }, () => {
         draw('a');
-        gpu.drawingWhole(() => draw('b'));
+        gpu.work.inMode({ dryRun: false }, () => draw('b'));
       });
       draw('a');
       await idle();
@@ -211,8 +195,11 @@ for (const parallelCompile of [false, true]) {
         const { gl, gpu, draw, drawn, idle, warnings } = start();
         for (const source of 'abca') draw(source);
         if (when.includes('fence')) await new Promise((resolve) => (gl.onPoll = resolve));
-        gpu.flush('A read');
-        assert.deepEqual([drawn(), gpu.backlog, warnings], [[...'abca'], 0, ['SYNC_READ']]);
+        gpu.queue.flush('A read');
+        assert.deepEqual(
+          [drawn(), gpu.builder.needed.variants.length, warnings],
+          [[...'abca'], 0, ['SYNC_READ']],
+        );
         // This also shows that the fake does notice a query that blocks.
         assert.ok(gl.blockingQueries.includes('LINK_STATUS'));
         draw('d');
@@ -245,12 +232,12 @@ for (const parallelCompile of [false, true]) {
         ['SHADER_FAILED'],
       );
       assert.match(errors[0].message, /Syntax error in broken/);
-      assert.equal(gpu.faultOf(failed), errors[0]);
-      assert.equal(gpu.faultOf(derived), errors[0]);
-      assert.equal(gpu.faultOf(unrelated), undefined);
+      assert.equal(gpu.work.faultOf(failed), errors[0]);
+      assert.equal(gpu.work.faultOf(derived), errors[0]);
+      assert.equal(gpu.work.faultOf(unrelated), undefined);
       assert.deepEqual([drawn(), gl.blockingQueries], [['a', 'b'], []]);
-      gpu.write(failed, () => {});
-      assert.equal(gpu.faultOf(failed), undefined);
+      gpu.work.write(failed, () => {});
+      assert.equal(gpu.work.faultOf(failed), undefined);
     });
 
     test('throws at once for a failed shader outside a warm-up', () => {
@@ -268,7 +255,7 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual(drawn(), []);
       await idle();
       assert.deepEqual([drawn(), gl.blockingQueries], [['a'], []]);
-      assert.equal(gpu.faultOf(failed).code, 'SHADER_FAILED');
+      assert.equal(gpu.work.faultOf(failed).code, 'SHADER_FAILED');
       draw('a');
       assert.deepEqual(drawn(), ['a', 'a']);
       assert.deepEqual(Object.keys(gl), Object.keys(new FakeGl()));
@@ -280,9 +267,9 @@ for (const parallelCompile of [false, true]) {
     ]) {
       test(`puts up to ${most} builds of ${buildMs} ms behind one fence`, async (t) => {
         const { gl, draw, drawn, idle } = start();
-        t.mock.method(performance, 'now', () => buildMs * gl.draws.length);
+        t.mock.method(performance, 'now', () => buildMs * gl.standIns.length);
         const drawsAtPoll = new Set([0]);
-        gl.onPoll = () => drawsAtPoll.add(gl.draws.length);
+        gl.onPoll = () => drawsAtPoll.add(gl.standIns.length);
         const sources = Array.from({ length: buildMs ? 8 : 100 }, (_, index) => `text ${index}`);
         for (const source of sources) draw(source);
         await idle();
@@ -305,7 +292,9 @@ for (const parallelCompile of [false, true]) {
       const { gpu, draw, drawn, idle } = start();
       const output = draw('a');
       await idle();
-      gpu.dryRunning(() => [...'abb'].forEach((source) => draw(source, { output })));
+      gpu.work.inMode({ dryRun: true }, () =>
+        [...'abb'].forEach((source) => draw(source, { output })),
+      );
       await idle();
       assert.deepEqual(drawn(), ['a', 'b']);
     });
@@ -320,7 +309,7 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual(drawn(), ['stock', 'a', 'stock']);
       assert.deepEqual([...gl.links].sort(), ['a', 'broken', 'stock']);
       assert.deepEqual([...new Set(warnings)], ['GENERIC_SHADER_FAILED']);
-      assert.deepEqual([errors, gpu.faultOf(output), gl.blockingQueries], [[], undefined, []]);
+      assert.deepEqual([errors, gpu.work.faultOf(output), gl.blockingQueries], [[], undefined, []]);
     });
 
     for (const withEvent of [true, false]) {
@@ -328,13 +317,16 @@ for (const parallelCompile of [false, true]) {
         const { gl, gpu, draw, drawn, errors } = start();
         const output = draw('a');
         gl.onPoll = () => gl.lose({ withEvent });
-        await gpu.drained();
+        await gpu.queue.drained();
         assert.deepEqual(
           errors.map(({ code }) => code),
           ['CONTEXT_LOST'],
         );
-        assert.equal(gpu.faultOf(output), errors[0]);
-        assert.deepEqual([drawn(), gpu.backlog, gl.programs.size], [[], 0, 0]);
+        assert.equal(gpu.work.faultOf(output), errors[0]);
+        assert.deepEqual(
+          [drawn(), gpu.builder.needed.variants.length, gl.programs.size],
+          [[], 0, 0],
+        );
         assert.ok(!Object.hasOwn(gl, 'readPixels'));
       });
     }
@@ -358,7 +350,7 @@ for (const parallelCompile of [false, true]) {
       const fencesOfRead = async () => {
         fences.mock.resetCalls();
         draw('a');
-        await gpu.drained();
+        await gpu.queue.drained();
         return fences.mock.callCount();
       };
       leave();
@@ -396,7 +388,7 @@ for (const parallelCompile of [false, true]) {
       const inputs = [gl.createTexture(), gl.createTexture()];
       const uniforms = [['x', 'uniform1i', 1]];
       for (const name of 'abcd') draw(`uniform sampler2D x; // ${name}`, { inputs, uniforms });
-      for (let frame = 0; gpu.backlog; frame++) {
+      for (let frame = 0; gpu.builder.needed.variants.length; frame++) {
         await nextTask();
         assert.deepEqual(gl.currentState(), expected);
         if (frame % 5 === 4 && frame < 15) gl.viewport(0, 0, frame, frame);

@@ -1,4 +1,4 @@
-import { hash } from '../../cache/hash.js';
+import { hash } from '../util/hash.js';
 
 /** Code without its comments and spaces, which differ between builds of TF.js. */
 export const squash = (code: string): string => code.replace(/\/\/.*|\s+/g, '');

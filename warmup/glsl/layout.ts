@@ -2,7 +2,7 @@
 // axes at rank 4, and then the texture's width above a few flags. Each number that a shader reads from a
 // uniform costs a GL call, and on some drivers more compiling than a texture read does.
 import { as4D, stridesOf } from '../util/shapes.js';
-import { texelShape } from '../webgl/layout.js';
+import { texelShape } from '../util/texels.js';
 import type { Operand } from './kernel.js';
 
 const FLAGS = [

@@ -1,12 +1,11 @@
 // A general program's known-answer test, laid out for the kinds of texture that it is about to draw with.
-import type { DrawState, TextureState } from '../../cache/manifest.js';
+import type { DrawState, TextureState } from '../manifest.js';
 import { sizeOf } from '../util/shapes.js';
-import type { Uniform } from '../webgl/draw.js';
-import { pack } from '../webgl/layout.js';
+import { pack } from '../util/texels.js';
 import type { Operand } from './kernel.js';
 import { probeCases } from './probe-cases.js';
 import { SPECIALISED_MARK } from './revision.js';
-import { ShaderSource } from './source.js';
+import { ShaderSource, type Uniform } from './source.js';
 
 /** Enough texels for any case's output. */
 export const [PROBE_WIDTH, PROBE_HEIGHT] = [7, 7];

@@ -1,14 +1,21 @@
-import type { Uniform, UniformMethod } from '../webgl/draw.js';
+import { hash } from '../util/hash.js';
 import { inputUniforms } from './inputs.js';
 import type { Operand, Shader, UniformValues } from './kernel.js';
 import { outputLayout } from './layout.js';
 import { loopBoundsIn } from './loops.js';
+
+/** A uniform's name, the GL method that sets it, and that method's values. */
+export type Uniform = [name: string, method: UniformMethod, ...values: unknown[]];
+
+export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
 
 export const DECLARATION = /\buniform (\w+) (\w+);/g;
 
 /** A whole shader of ours, with what it declares. */
 export class ShaderSource {
   readonly text: string;
+  /** Short, for keys. */
+  readonly name: string;
   readonly samplers: string[] = [];
   /** Each mix of formats and kinds of side that it has been given to draw with. */
   readonly states = new Set<string>();
@@ -17,6 +24,7 @@ export class ShaderSource {
 
   constructor(text: string) {
     this.text = text;
+    this.name = hash(text);
     this.#loopBounds = loopBoundsIn(text);
     for (const [, type, name] of this.text.matchAll(DECLARATION)) {
       const size = /\d$/.exec(type)?.[0];

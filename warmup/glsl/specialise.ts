@@ -1,8 +1,9 @@
-import type { Uniform } from '../webgl/draw.js';
 import { unroll } from './loops.js';
 import { MARK, SPECIALISED_MARK } from './revision.js';
-import { DECLARATION } from './source.js';
+import { DECLARATION, type Uniform } from './source.js';
 
+/** For an integer that does not matter to the op. As a layout it has a width of 1, so nothing divides by 0. */
+const UNSET = 255;
 const TEXTURE_SIZE = /textureSize\((\w+), ?0\)/g;
 
 /**
@@ -17,7 +18,7 @@ export function specialise(text: string, uniforms: Uniform[], sides: number[][])
     .replace(TEXTURE_SIZE, (_, sampler) => `ivec2(${sides[values.get(sampler)!]})`)
     .replace(DECLARATION, (declaration, type, name) =>
       /^[ib]/.test(type)
-        ? `const ${type} ${name}=${type}(${values.get(name) ?? 255});`
+        ? `const ${type} ${name}=${type}(${values.get(name) ?? UNSET});`
         : declaration,
     );
   return unroll(withConstants, values);

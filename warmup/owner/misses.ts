@@ -1,6 +1,5 @@
-import type { Op } from '../../cache/manifest.js';
-import type { LateUse, Policy } from '../policy.js';
-import { READ_BACK } from '../session/recording.js';
+import { READ_BACK, type Op } from '../manifest.js';
+import type { LateUse } from '../device.js';
 import { opOf, type Engine } from '../tfjs/engine.js';
 import { interceptKernels } from '../tfjs/intercept.js';
 import type { Undo } from '../util/hook.js';
@@ -15,32 +14,32 @@ export type MissWatcher = (use: LateUse, op: Op) => void;
 /** Tells watchers what one backend compiles outside any warm-up, and for which op. */
 export class Misses {
   count = 0;
-  readonly #engine: Engine;
-  readonly #policy: Policy;
   readonly #watchers = new Lru<MissWatcher>(MAX_WATCHERS);
   /** That of `install`, which stays however many calls follow. */
   standing?: MissWatcher;
+  /** Stores misses in the record of the latest call, since an op does not name its model. */
+  learner?: MissWatcher;
   /** The running kernel's misses, which wait for its output shapes. */
   #inKernel?: LateUse[];
-
-  constructor(engine: Engine, policy: Policy) {
-    this.#engine = engine;
-    this.#policy = policy;
-  }
 
   /** A watcher replaces an earlier one of the same name. */
   add(name: string, watcher: MissWatcher): void {
     this.#watchers.set(name, watcher);
   }
 
-  watch(): Undo {
-    this.#policy.onMiss = (use) => {
-      this.count += +use.linked;
-      if (this.#inKernel) return void this.#inKernel.push(use);
-      const inputShapes = use.shapes ?? [];
-      this.#tell(use, { kernel: READ_BACK, inputShapes, outputShapes: [], count: 1 });
-    };
-    return interceptKernels(this.#engine, 'misses', (call, run) => {
+  note(use: LateUse): void {
+    this.count += +use.linked;
+    if (this.#inKernel) return void this.#inKernel.push(use);
+    this.#tell(use, {
+      kernel: READ_BACK,
+      inputShapes: use.shapes ?? [],
+      outputShapes: [],
+      count: 1,
+    });
+  }
+
+  watch(engine: Engine): Undo {
+    return interceptKernels(engine, 'misses', (call, run) => {
       if (this.#inKernel) return run();
       const uses: LateUse[] = (this.#inKernel = []);
       try {
@@ -55,7 +54,7 @@ export class Misses {
 
   /** Never inside a kernel, where the app's callback could run ops of its own. */
   #tell(use: LateUse, op: Op): void {
-    for (const watcher of [this.standing, ...this.#watchers.values()]) {
+    for (const watcher of [this.standing, this.learner, ...this.#watchers.values()]) {
       if (watcher) queueMicrotask(() => watcher(use, op));
     }
   }

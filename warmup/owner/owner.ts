@@ -1,6 +1,8 @@
-import type { Flags } from '../../cache/manifest.js';
-import { plainDevice, type Device } from '../device.js';
+import type { Flags } from '../manifest.js';
+import { plainDevice, type Device, type DeviceOwner, type LateUse } from '../device.js';
 import { backendRemoved } from '../error.js';
+import { Calls } from '../calls.js';
+import { Verdicts } from '../verdicts.js';
 import { Policy } from '../policy.js';
 import { isGpu, newDevice, rendererName, stockPrograms } from '../tfjs/devices.js';
 import type { Engine } from '../tfjs/engine.js';
@@ -20,33 +22,42 @@ const byEngine = new WeakMap<Engine, Set<Owner>>();
  * Owns every hook, policy and listener that we have on one backend, and can take them all off. At first
  * it only observes.
  */
-export class Owner {
+export class Owner implements DeviceOwner {
   readonly backend: PinnedBackend;
-  readonly policy = new Policy();
+  readonly renderer: string | null;
+  readonly calls = new Calls();
+  readonly policy = new Policy(
+    new Verdicts((family) =>
+      this.calls.warn(
+        'SHADER_MISMATCH',
+        `Our ${family} shader gave a wrong answer on "${this.renderer}", so TF.js's shaders have taken over.`,
+      ),
+    ),
+  );
   readonly meter = new Meter(this);
-  readonly misses: Misses;
+  readonly misses = new Misses();
   readonly #atEnd: Undo[] = [];
   readonly #slots = new Map<object, unknown>();
   #device?: Device;
   /** How many programs TF.js had when we took over. */
   #adopted = 0;
+  #links = 0;
   #isEnding = false;
 
   private constructor(backend: PinnedBackend) {
     const { engine, instance } = (this.backend = backend);
-    this.misses = new Misses(engine, this.policy);
+    this.renderer = rendererName(instance);
     byBackend.set(instance, this);
     const owners = byEngine.get(engine) ?? new Set();
     // Nothing tells us when a backend without shaders is removed, so such an owner is not held.
     if (!isGpu(backend)) return;
     byEngine.set(engine, owners.add(this));
-    this.policy.renderer = rendererName(instance);
     this.atEnd(
       () => owners.delete(this),
       () => byBackend.delete(instance),
       this.meter.watch(backend),
       hook(instance, 'dispose', (original) => {
-        this.policy.close(backendRemoved());
+        this.calls.close(backendRemoved());
         this.#end();
         original();
       }),
@@ -71,13 +82,13 @@ export class Owner {
 
   /** Whether its backend has been removed, its GPU lost, or `restore` called. */
   get isOver(): boolean {
-    return this.#isEnding || !!this.policy.error;
+    return this.#isEnding || !!this.calls.error;
   }
 
   /** How many programs have been linked on its backend. */
   get programs(): number {
     const isOurs = this.#device?.language;
-    return isOurs ? this.#adopted + this.policy.links : stockPrograms(this.backend.instance);
+    return isOurs ? this.#adopted + this.#links : stockPrograms(this.backend.instance);
   }
 
   /** How many of those an op of the app's had to wait for. Without us, that is all of them. */
@@ -85,14 +96,22 @@ export class Owner {
     return this.#device?.language ? this.#adopted + this.misses.count : this.programs;
   }
 
+  linked(): void {
+    this.#links++;
+  }
+
+  missed(use: LateUse): void {
+    this.misses.note(use);
+  }
+
   /** Routes the backend's GPU work through us from now on. */
   takeOver(turn: number, ownShaders: boolean): Device {
     const { backend, policy } = this;
     if (!this.#device) {
       this.#adopted = this.programs;
-      const device = (this.#device = backend.run(() => newDevice(backend, policy)));
+      const device = (this.#device = backend.run(() => newDevice(backend, this)));
       this.atEnd(() => device.release());
-      if (device.language) this.atEnd(this.misses.watch());
+      if (device.language) this.atEnd(this.misses.watch(backend.engine));
     }
     policy.decide(turn, 'wantsOwnShaders', ownShaders && this.#device.language === 'glsl');
     return this.#device;

@@ -1,4 +1,4 @@
-import type { Environment, Flags } from '../../cache/manifest.js';
+import type { Environment, Flags } from '../manifest.js';
 import { REVISION } from '../glsl/revision.js';
 import type { Owner } from '../owner/owner.js';
 import { isKnown, isWebgl2 } from '../tfjs/devices.js';

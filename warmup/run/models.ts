@@ -1,4 +1,4 @@
-import type { Flags } from '../../cache/manifest.js';
+import type { Flags } from '../manifest.js';
 import { messageOf, WarmupError } from '../error.js';
 import { Recording } from '../session/recording.js';
 import type { Session } from '../session/session.js';
@@ -81,7 +81,7 @@ export async function runJob(
   let isDry = job.adapter.pure;
   try {
     for (let passes = 1; ; passes++) {
-      const { refusals } = session.tally;
+      const { refusals } = session;
       const recording = new Recording(whole);
       const placement = new Placement(session.backend.engine, session.device);
       const options = { recording, onStep, hooks: () => [placement.watch()] };
@@ -91,7 +91,7 @@ export async function runJob(
         }
       }
       // Where the driver refused a shader of ours, the app's run will take TF.js's path.
-      const hasChanged = placement.hasChanged || session.tally.refusals > refusals;
+      const hasChanged = placement.hasChanged || session.refusals > refusals;
       if (hasChanged && passes < MAX_PASSES) continue;
       recording.commit();
       return whole;

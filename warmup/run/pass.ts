@@ -1,4 +1,4 @@
-import { within } from '../../cache/clock.js';
+import { within } from '../util/clock.js';
 import type { Device } from '../device.js';
 import { Recording } from '../session/recording.js';
 import { Interruption, retry } from '../session/retry.js';
@@ -79,11 +79,11 @@ export class Pass {
   /** The app will read the outputs, and reading needs a program too. */
   async #readBack(results: Tensor[]): Promise<void> {
     const read = (): Promise<unknown>[] => results.map((result) => result.data());
-    const wisDry = !!this.#dryRun;
+    const wasDry = !!this.#dryRun;
     this.#dryRun = undefined;
     const isReal = (result: Tensor): boolean => !this.#tensors.includes(result) || result.kept;
     // TF.js keeps what it has read, so a weight that is an output must be read whole.
-    const isDry = wisDry && !results.some(isReal);
+    const isDry = wasDry && !results.some(isReal);
     const reads = await this.#step(() => (isDry ? this.#device.dryRun(read) : read()));
     await this.#session.lifetime.race(Promise.all(reads));
   }

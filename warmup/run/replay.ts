@@ -1,65 +1,39 @@
-import { within } from '../../cache/clock.js';
-import type { ProgramEntry } from '../../cache/manifest.js';
-import { messageOf } from '../error.js';
+import type { Device } from '../device.js';
+import type { ProgramEntry } from '../manifest.js';
 import type { Session } from '../session/session.js';
-import { pause } from '../util/scheduler.js';
-import { openOffscreen } from '../webgl/offscreen.js';
+import { Offscreen } from '../webgl/offscreen.js';
 
-/** A context of our own has no queue to notice a fence that never signals. */
-const OFFSCREEN_TIMEOUT_MS = 10_000;
-
-/** Compiles a manifest's programs on the session's backend, where TF.js's ops then find them. */
+/** Builds a manifest's programs on the session's backend, where TF.js's ops then find them. */
 export async function replay(
   session: Session,
   programs: ProgramEntry[],
   onProgress: (done: number, total: number) => void,
+  device: Pick<Device, 'language' | 'wish' | 'wasRefused'> = session.device,
 ): Promise<void> {
-  const { backend, device } = session;
+  const { lifetime, pacer, warnings } = session;
   const usable = programs.filter(({ language }) => language === device.language);
-  let asked = 0;
-  const showProgress = (): void => onProgress(Math.max(0, asked - device.backlog), usable.length);
-  const stopShowing = session.pacer.onAdvance(showProgress);
-  try {
-    showProgress();
-    for (const entry of usable) {
-      await session.pacer.next(device);
-      asked++;
-      session.tally.replayed(entry.source);
-      backend.run(() => device.replay(entry, () => warnOfRefusal(session, entry)));
-    }
-    await session.drained();
-  } finally {
-    stopShowing();
-  }
+  if (!usable.length) return;
+  for (const { source } of usable) session.replayed.add(source);
+  const wish = device.wish('awaited', usable);
+  const showProgress = (): void =>
+    onProgress(usable.length - new Set(wish.variants.map((it) => it.source)).size, usable.length);
+  const stopShowing = pacer.onAdvance(showProgress);
+  showProgress();
+  await session.stopwatch
+    .time('replay', () => lifetime.race(wish.done))
+    .finally(() => (wish.withdraw(), stopShowing()));
+  const refused = usable.find(({ source }) => device.wasRefused(source));
+  if (!refused) return;
+  warnings.add(
+    'REPLAY_FAILED',
+    `A ${refused.kernel} shader in the manifest does not compile here.`,
+  );
 }
 
 /** On a page without TF.js, replaying still fills the driver's cache for a later page. */
-export async function replayOffscreen(session: Session, programs: ProgramEntry[]): Promise<void> {
-  const { lifetime, warnings } = session;
-  const usable = programs.filter(({ language }) => language === 'glsl');
-  if (!usable.length) return;
-  const context = openOffscreen(pause);
-  if (!context) return warnings.add('NO_WEBGL', 'There is no WebGL 2 here to replay on.');
-  const ended = new AbortController();
-  const stuck = (): Promise<never> => Promise.reject(new Error('The GPU did not answer.'));
-  try {
-    for (const [index, entry] of usable.entries()) {
-      session.progress('replay', index, usable.length);
-      await session.pacer.next();
-      const linked = within(OFFSCREEN_TIMEOUT_MS, context.replay(entry, ended.signal), stuck);
-      if (await lifetime.race(linked)) session.tally.compiled(entry.source);
-      else warnOfRefusal(session, entry);
-    }
-  } catch (error) {
-    lifetime.check();
-    warnings.add('REPLAY_FAILED', messageOf(error));
-  } finally {
-    ended.abort();
-    context.close();
-  }
-}
-
-function warnOfRefusal({ tally, warnings }: Session, { source, kernel }: ProgramEntry): void {
-  tally.refused(source);
-  warnings.add('REPLAY_FAILED', `A ${kernel} shader in the manifest does not compile here.`);
-}
+export const offscreenFor = (session: Session): Offscreen | undefined =>
+  Offscreen.open({
+    warn: (code, message) => session.warnings.add(code, message),
+    compiled: (source) => session.compiled.add(source),
+    advanced: () => session.pacer.advanced(),
+  });

@@ -1,6 +1,5 @@
 import type { Device } from '../device.js';
 import type { Undo } from '../util/hook.js';
-import { Listeners } from '../util/listeners.js';
 import { now, SLICE_MS, Yielder } from '../util/scheduler.js';
 import type { Lifetime } from './lifetime.js';
 
@@ -8,7 +7,7 @@ import type { Lifetime } from './lifetime.js';
 export class Pacer {
   readonly #lifetime: Lifetime;
   readonly #eager: boolean;
-  readonly #listeners = new Listeners<() => void>();
+  readonly #listeners = new Set<() => void>();
   readonly #waiters: (() => void)[] = [];
   readonly #yielder = new Yielder();
   #sliceStart = now();
@@ -27,7 +26,7 @@ export class Pacer {
     if (this.gate) await lifetime.race(this.gate());
     const isCrowded = (): boolean => !!device && device.backlog >= device.window;
     if (!isCrowded() && now() - this.#sliceStart < SLICE_MS) return;
-    this.#listeners.tell((listener) => listener());
+    this.#listeners.forEach((listener) => listener());
     while (isCrowded()) await lifetime.race(new Promise<void>((wake) => this.#waiters.push(wake)));
     await lifetime.race(this.#yielder.giveWay(this.#eager));
     lifetime.check();
@@ -36,12 +35,13 @@ export class Pacer {
 
   /** Says that a device's backlog has become shorter. */
   advanced(): void {
-    this.#listeners.tell((listener) => listener());
+    this.#listeners.forEach((listener) => listener());
     for (const wake of this.#waiters.splice(0)) wake();
   }
 
   /** Calls `listener` at the end of each slice, and whenever a backlog has become shorter. */
   onAdvance(listener: () => void): Undo {
-    return this.#listeners.add(listener);
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
   }
 }

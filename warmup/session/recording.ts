@@ -1,9 +1,7 @@
-import type { DrawState, Op, ProgramEntry } from '../../cache/manifest.js';
+import type { Variant } from '../build/wish.js';
+import { READ_BACK } from '../manifest.js';
+import type { DrawState, Environment, Manifest, Op, ProgramEntry } from '../manifest.js';
 import type { Device } from '../device.js';
-import type { ProgramUse } from '../policy.js';
-
-/** The name for programs that run outside any kernel. They bring a tensor back to the CPU. */
-export const READ_BACK = 'read';
 
 interface SeenProgram {
   kernel: string;
@@ -43,7 +41,7 @@ export class Recording {
     else this.#ops.set(key, { ...op });
   }
 
-  addProgram(device: Device, use: ProgramUse, kernel = READ_BACK): void {
+  addProgram(device: Device, use: Variant, kernel = READ_BACK): void {
     const seen = this.#programs.get(use.source) ?? { kernel, states: new Set(), device };
     seen.device = device;
     if (use.state) seen.states.add(use.state);
@@ -77,3 +75,16 @@ export class Recording {
       }));
   }
 }
+
+/** What these have used on one device, the last as the most recent. */
+export const manifestOf = (
+  environment: Environment,
+  device: Device,
+  ...recordings: Recording[]
+): Manifest => ({
+  format: 'tfjs-warmup',
+  version: 1,
+  environment,
+  ops: recordings.flatMap(({ ops }) => ops),
+  programs: recordings.flatMap((recording) => recording.entriesOf(device)),
+});

@@ -1,8 +1,8 @@
-import { within } from '../../cache/clock.js';
+import { within } from '../util/clock.js';
 import { plainDevice, type Device } from '../device.js';
 import { currentEpoch, type Epoch } from '../owner/epoch.js';
 import { Owner } from '../owner/owner.js';
-import type { Client } from '../policy.js';
+import type { Call } from '../calls.js';
 import type { Engine } from '../tfjs/engine.js';
 import { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { Lifetime, type LifetimeOptions } from './lifetime.js';
@@ -11,7 +11,6 @@ import { progressReporter, type Phase, type Progress, type ReportProgress } from
 import { Recorder } from './recorder.js';
 import { Interrupter } from './retry.js';
 import { Stopwatch } from './stopwatch.js';
-import { Tally } from './tally.js';
 import { Warnings, type WarningOptions } from './warnings.js';
 
 /** How long a failed call waits for its queued work, so that it usually leaves nothing running. */
@@ -41,8 +40,12 @@ export class Session {
   readonly warnings: Warnings;
   readonly recorder = new Recorder();
   readonly interrupter = new Interrupter();
-  readonly tally = new Tally();
   readonly stopwatch = new Stopwatch();
+  /** The texts that were compiled during the call, and those of a manifest that it waited for. */
+  readonly compiled = new Set<string>();
+  readonly replayed = new Set<string>();
+  /** How often TF.js's shader has had to take the place of one of ours. */
+  refusals = 0;
   phase: Phase = 'load';
   readonly #eager: boolean;
   readonly #owners = new Set<Owner>();
@@ -95,8 +98,8 @@ export class Session {
     const device = owner.takeOver(this.turn, ownShaders);
     if (this.#owners.has(owner)) return;
     this.#owners.add(owner);
-    owner.policy.lateWarnings = warnings;
-    lifetime.atEnd(owner.policy.join(this.#clientOf(device)), device.guard());
+    owner.calls.lateWarnings = warnings;
+    lifetime.atEnd(owner.calls.join(this.#callOn(device)), device.guard());
     if (device.limitation) warnings.add(device.limitation.code, device.limitation.message);
     if (device.language) lifetime.atEnd(this.interrupter.watchReads(backend.instance, device));
   }
@@ -115,13 +118,13 @@ export class Session {
     if (busy.length) await within(WIND_DOWN_MS, drained);
   }
 
-  #clientOf(device: Device): Client {
+  #callOn(device: Device): Call {
     const { recorder, warnings } = this;
     return {
       eager: this.#eager,
       used: (use) => recorder.used(device, use),
-      compiled: (source) => this.tally.compiled(source),
-      refused: (source) => this.tally.refused(source),
+      compiled: (source) => this.compiled.add(source),
+      refused: () => this.refusals++,
       advanced: () => this.pacer.advanced(),
       fail: (error) => this.lifetime.fail(error),
       warn: (code, message) => warnings.add(code, message),

@@ -1,5 +1,5 @@
 // The two backends that compute on the CPU. Both are known by capability, since apps rename them.
-import { hash } from '../../cache/hash.js';
+import { hash } from '../util/hash.js';
 import { hasMethods } from '../util/values.js';
 import type { Backend, Tensor } from './engine.js';
 

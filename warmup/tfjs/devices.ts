@@ -1,7 +1,6 @@
 // Tells the kinds of backend apart.
-import { plainDevice, type Device } from '../device.js';
+import { plainDevice, type Device, type DeviceOwner } from '../device.js';
 import type { Warning } from '../error.js';
-import type { Policy } from '../policy.js';
 import { rendererOf } from '../webgl/driver.js';
 import { isKnownEngine, type Backend } from './engine.js';
 import type { PinnedBackend } from './pinned-backend.js';
@@ -24,11 +23,11 @@ export const UNKNOWN_TFJS: Warning = {
 export const isGpu = (backend: PinnedBackend): boolean =>
   isKnown(backend) && (isWebgl(backend.instance) || isWebgpu(backend.instance));
 
-export function newDevice(backend: PinnedBackend, policy: Policy): Device {
+export function newDevice(backend: PinnedBackend, owner: DeviceOwner): Device {
   const { engine, instance } = backend;
   if (!isKnown(backend)) return plainDevice(UNKNOWN_TFJS);
-  if (isWebgl(instance)) return webglDevice(instance, engine.ENV, policy);
-  return isWebgpu(instance) ? new WebgpuDevice(instance, engine, policy) : plainDevice();
+  if (isWebgl(instance)) return webglDevice(instance, engine.ENV, owner);
+  return isWebgpu(instance) ? new WebgpuDevice(instance, engine, owner) : plainDevice();
 }
 
 export function rendererName(backend: Backend): string | null {

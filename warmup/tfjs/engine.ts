@@ -1,4 +1,4 @@
-import type { Op } from '../../cache/manifest.js';
+import type { Op } from '../manifest.js';
 import { WarmupError, messageOf } from '../error.js';
 import { hook, type Undo } from '../util/hook.js';
 import { hasMethods } from '../util/values.js';

@@ -1,4 +1,4 @@
-import type { Flags } from '../../cache/manifest.js';
+import type { Flags } from '../manifest.js';
 import { hook, undoAll, type Undo } from '../util/hook.js';
 import type { ColdCopy, ColdCopyOptions } from './cold-copy.js';
 import { isKnown } from './devices.js';

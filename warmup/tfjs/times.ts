@@ -1,4 +1,4 @@
-import { within } from '../../cache/clock.js';
+import { within } from '../util/clock.js';
 import type { Engine } from './engine.js';
 
 /** What `tf.time` says of a steady inference. A figure that the backend cannot give is null. */

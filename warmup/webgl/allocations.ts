@@ -1,5 +1,5 @@
-import type { TextureFormat } from '../../cache/manifest.js';
-import type { Rig } from './rig.js';
+import type { TextureFormat } from '../manifest.js';
+import type { GlResources } from './resources.js';
 import { createTexture } from './stand-ins.js';
 
 export interface Allocation {
@@ -17,10 +17,10 @@ export interface Allocation {
  */
 export class Allocations {
   readonly #enlarged = new Map<WebGLTexture, Allocation>();
-  readonly #rig: Rig;
+  readonly #resources: GlResources;
 
-  constructor(rig: Rig) {
-    this.#rig = rig;
+  constructor(resources: GlResources) {
+    this.#resources = resources;
   }
 
   add(texture: WebGLTexture, allocation: Allocation): void {
@@ -42,10 +42,10 @@ export class Allocations {
 
   /** A new texture with only the used texels of an enlarged one. */
   exactCopy(texture: WebGLTexture): WebGLTexture {
-    const { gl } = this.#rig;
+    const { gl } = this.#resources;
     const { format, used } = this.#enlarged.get(texture)!;
     const copy = createTexture(gl, format, ...used);
-    this.#rig.target(texture);
+    this.#resources.target(texture);
     gl.copyTexSubImage2D(gl.TEXTURE_2D, 0, 0, 0, 0, 0, ...used);
     return copy;
   }
@@ -56,7 +56,9 @@ export class Allocations {
     try {
       return work(exact);
     } finally {
-      for (const copy of exact) if (!textures.includes(copy)) this.#rig.gl.deleteTexture(copy);
+      for (const copy of exact) {
+        if (!textures.includes(copy)) this.#resources.gl.deleteTexture(copy);
+      }
     }
   }
 }

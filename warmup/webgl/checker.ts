@@ -1,27 +1,29 @@
-import type { DrawState } from '../../cache/manifest.js';
+import type { Variant } from '../build/wish.js';
 import { familyOf } from '../glsl/probes.js';
+import type { DrawState } from '../manifest.js';
 import type { Verdicts } from '../verdicts.js';
-import type { Variant } from './draw.js';
 import { startProbe } from './probe.js';
 import type { Program } from './program.js';
-import type { Rig } from './rig.js';
+import type { GlResources } from './resources.js';
+import { drawStandIn } from './stand-ins.js';
 
-/** Has each general program draw its probe as its first draw, and judges the answer. */
+const stateOf = ({ state, exactState = state }: Variant): DrawState => JSON.parse(exactState!);
+
+/** Gives each variant its first draw, which for a program of ours is its check, and judges the answer. */
 export class Checker {
-  readonly #rig: Rig;
+  readonly #resources: GlResources;
   readonly #verdicts: Verdicts;
   readonly #running = new Map<Program, () => void>();
 
-  constructor(rig: Rig, verdicts: Verdicts) {
-    this.#rig = rig;
+  constructor(resources: GlResources, verdicts: Verdicts) {
+    this.#resources = resources;
     this.#verdicts = verdicts;
   }
 
-  /** Whether a linked program's probe has yet to be drawn for a variant. */
-  isDue(program: Program, { state }: Variant): boolean {
-    if (program.error || program.isWarm(state) || this.#running.has(program)) return false;
-    if (!familyOf(program.source)) return false;
-    const verdict = this.#verdicts.of(program.source, (JSON.parse(state) as DrawState).output);
+  /** Whether a program must pass its probe before it draws with a variant. */
+  isDue(variant: Variant): boolean {
+    if (!familyOf(variant.source)) return false;
+    const verdict = this.#verdicts.of(variant.source, stateOf(variant).output);
     return !verdict || !!verdict.failed;
   }
 
@@ -29,23 +31,24 @@ export class Checker {
     return this.#running.has(program);
   }
 
-  start(program: Program, { state, exactState = state }: Variant): void {
+  start(program: Program, variant: Variant): void {
     const { source } = program;
-    const drawState = JSON.parse(exactState) as DrawState;
-    const finish = startProbe(this.#rig, program, drawState);
+    const state = stateOf(variant);
+    const finish = this.isDue(variant)
+      ? startProbe(this.#resources, program, state)
+      : void drawStandIn(this.#resources.gl, state, (draw) => program.draw(draw));
     this.#running.set(program, () => {
-      const outcome = finish();
-      if (this.#rig.gl.isContextLost()) return;
+      const outcome = finish?.();
+      if (this.#resources.gl.isContextLost()) return;
       if (outcome === 'undrawn') return program.refuse('It does not draw.');
       if (outcome === 'wrong') program.refuse('It gave a wrong answer.');
-      else program.noteBuilt(state);
-      if (outcome === 'unreadable') return;
-      const failed = outcome === 'wrong' ? familyOf(source) : undefined;
-      this.#verdicts.note(source, drawState.output, failed);
+      else program.noteBuilt(variant.state!);
+      if (outcome !== 'right' && outcome !== 'wrong') return;
+      this.#verdicts.note(source, state.output, outcome === 'wrong' ? familyOf(source) : undefined);
     });
   }
 
-  /** Blocks until the probes have drawn, so it belongs behind a fence. */
+  /** Blocks until the draws are done, so it belongs behind a fence. */
   collect(): void {
     for (const [program, judge] of this.#running) {
       this.#running.delete(program);

@@ -1,4 +1,4 @@
-import type { Variant } from './draw.js';
+import type { Variant } from '../build/wish.js';
 
 /** Some GL calls, with all that they need, so that they can run at any later time. */
 export interface Command {
@@ -9,8 +9,6 @@ export interface Command {
   output?: WebGLTexture;
   /** The size of a copy that it keeps until it has run. */
   bytes?: number;
-  /** Set on a build that nothing depends on, which a flush drops. Called when its turn has come. */
-  optional?: () => void;
 }
 
 /** Commands in order. Either end takes more, and the front gives them up, in constant time. */

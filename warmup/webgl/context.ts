@@ -1,7 +1,7 @@
 import { undoAll, type Undo } from '../util/hook.js';
 import type { Extensions } from './extensions.js';
 import { guardCalls, type Effect } from './guard.js';
-import type { Rig } from './rig.js';
+import type { GlResources } from './resources.js';
 import { StateSnapshot } from './state.js';
 
 /** A GL context that the app may be using too, between our tasks. */
@@ -18,7 +18,7 @@ export class SharedContext {
   #appState?: StateSnapshot;
 
   /** `onAppData` is called before each call of the app's that needs our deferred work done. */
-  constructor({ gl, extensions }: Rig, onAppData: (method: string) => void) {
+  constructor({ gl, extensions }: GlResources, onAppData: (method: string) => void) {
     this.gl = gl;
     this.#extensions = extensions;
     this.#onAppData = onAppData;

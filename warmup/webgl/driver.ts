@@ -1,4 +1,4 @@
-import { isPowerOfTwo } from './layout.js';
+import { isPowerOfTwo } from '../util/texels.js';
 
 export function rendererOf(gl: WebGLRenderingContext): string {
   const name = `${gl.getParameter(gl.RENDERER)}`;
@@ -11,8 +11,14 @@ export function rendererOf(gl: WebGLRenderingContext): string {
  * llvmpipe builds a program again for each mix of power-of-two sides among its textures. So there
  * such a side is allocated a little larger, and each program is built once, as on other drivers.
  */
-export const needsLargerSides = (gl: WebGLRenderingContext): boolean =>
-  rendererOf(gl).includes('llvmpipe');
+export const needsLargerSides = (renderer: string): boolean => renderer.includes('llvmpipe');
+
+/**
+ * How many specialised programs may be in use. On Metal, ANGLE cuts its cache of pipelines to 64 when that
+ * reaches 96, and a frame with more would make each again. General programs take the rest of the 64.
+ */
+export const maxSpecialisedOn = (renderer: string): number =>
+  /Metal|Apple/.test(renderer) ? 48 : 256;
 
 export const largerSide = (side: number): number =>
   isPowerOfTwo(side) ? Math.max(3, side + 1) : side;

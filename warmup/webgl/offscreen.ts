@@ -1,64 +1,83 @@
-import type { DrawState, ProgramEntry } from '../../cache/manifest.js';
+import { Builder } from '../build/builder.js';
+import type { Urgency, Wish } from '../build/wish.js';
+import type { Warning } from '../error.js';
+import type { ProgramEntry } from '../manifest.js';
+import { Verdicts } from '../verdicts.js';
 import { newGlCanvas } from './canvas.js';
-import { fence } from './fence.js';
-import { Rig, TRIANGLES } from './rig.js';
-import { createTexture, statesOf } from './stand-ins.js';
+import { GlCompiler } from './compiler.js';
+import { FENCE_STUCK, Fences } from './fences.js';
+import { ProgramCache } from './program-cache.js';
+import { GlResources } from './resources.js';
+import { variantsOf } from './stand-ins.js';
 
-export interface OffscreenReplay {
-  /** Compiles and draws a program, and gives whether it drew. An abort or a lost context rejects. */
-  replay(entry: ProgramEntry, signal: AbortSignal): Promise<boolean>;
-  close(): void;
+export interface OffscreenOwner {
+  warn(code: Warning['code'], message: string): void;
+  compiled?(source: string): void;
+  advanced?(): void;
 }
 
 /**
- * A context of our own, for where TF.js is not. What it compiles reaches a later page only through
- * the browser's and the driver's caches. Gives nothing where there is no WebGL 2. `pause` is the gap
- * between two polls of the GPU.
+ * A context of our own, for where TF.js is not. What it builds reaches a later page only through the
+ * browser's and the driver's caches.
  */
-export function openOffscreen(
-  pause: (waitedMs: number) => Promise<void>,
-): OffscreenReplay | undefined {
-  const gl = newGlCanvas()?.getContext('webgl2');
-  if (!gl) return;
-  // As TF.js has them: a driver builds both into a program's machine code.
-  if (!gl.getExtension('EXT_color_buffer_float')) gl.getExtension('EXT_color_buffer_half_float');
-  gl.disable(gl.DITHER);
-  const rig = new Rig(gl);
+export class Offscreen {
+  readonly language = 'glsl';
+  readonly verdicts = new Verdicts();
+  readonly resources: GlResources;
+  readonly #programs: ProgramCache;
+  readonly #builder: Builder;
+  /** Set by `close`, and by the loss of the context. */
+  isClosed = false;
 
-  return {
-    async replay(entry, signal) {
-      const wait = async (): Promise<void> => {
-        const passed = await fence(gl, pause, () => signal.aborted);
-        signal.throwIfAborted();
-        if (!passed) throw new Error('The context was lost.');
-      };
-      // A `Program` keeps much that a replay never needs, and the service worker's script is small.
-      const { program } = rig.link(entry.source);
-      do await wait();
-      while (!rig.mayFinishLink(program));
-      if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return false;
-      for (const state of statesOf(entry, rig.enlarges)) {
-        if (!drawOnce(rig, program, state)) return false;
-        await wait();
-      }
-      return true;
-    },
-    close: () => gl.getExtension('WEBGL_lose_context')?.loseContext(),
-  };
-}
+  private constructor(gl: WebGL2RenderingContext, owner: OffscreenOwner) {
+    // As TF.js has them: a driver builds both into a program's machine code.
+    if (!gl.getExtension('EXT_color_buffer_float')) gl.getExtension('EXT_color_buffer_half_float');
+    gl.disable(gl.DITHER);
+    gl.enable(gl.SCISSOR_TEST);
+    this.resources = new GlResources(gl);
+    this.#programs = new ProgramCache(this.resources, this.verdicts, (it) => owner.compiled?.(it));
+    const stop = (cause: unknown): void => {
+      if (!this.isClosed) owner.warn('REPLAY_FAILED', `${cause}`);
+      this.close();
+    };
+    const fences = new Fences(gl, {
+      areAllowed: () => true,
+      isActive: () => true,
+      isClosed: () => this.isClosed,
+      unguarded: (calls) => calls(),
+      stuck: () => owner.warn('FENCE_STUCK', FENCE_STUCK),
+      waited: (failure) =>
+        void ((failure || gl.isContextLost()) && stop(failure ?? 'The context was lost.')),
+    });
+    const compiler = new GlCompiler(this.#programs, fences, {
+      isBusy: false,
+      mayBorrow: true,
+      borrow: (calls) => void (this.isClosed || calls()),
+      holding: (work) => work().catch(stop),
+    });
+    this.#builder = new Builder(compiler, owner.advanced);
+  }
 
-/** Draws one texel, if this device can draw to its format. What it makes is freed with the context. */
-function drawOnce(rig: Rig, program: WebGLProgram, { output, inputs }: DrawState): boolean {
-  const { gl } = rig;
-  rig.target(createTexture(gl, output, 1, 1));
-  if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) return false;
-  gl.useProgram(program);
-  inputs.forEach(({ name, format, width, height }, unit) => {
-    gl.activeTexture(gl.TEXTURE0 + unit);
-    createTexture(gl, format, width, height);
-    gl.uniform1i(gl.getUniformLocation(program, name), unit);
-  });
-  gl.bindVertexArray(rig.vertexArrayFor(program));
-  gl.drawElements(gl.TRIANGLES, TRIANGLES.length, gl.UNSIGNED_SHORT, 0);
-  return true;
+  /** Warns, and gives nothing, where there is no WebGL 2. */
+  static open(owner: OffscreenOwner): Offscreen | undefined {
+    const gl = newGlCanvas()?.getContext('webgl2');
+    return gl ? new Offscreen(gl, owner) : void owner.warn('NO_WEBGL', 'There is no WebGL 2 here.');
+  }
+
+  wish(urgency: Urgency, entries: ProgramEntry[]): Wish {
+    return this.#builder.wish(
+      urgency,
+      entries.flatMap((entry) => variantsOf(entry, this.resources)),
+    );
+  }
+
+  wasRefused(source: string): boolean {
+    return !!this.#programs.find(source)?.error;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.#builder.close();
+    this.resources.gl.getExtension('WEBGL_lose_context')?.loseContext();
+  }
 }

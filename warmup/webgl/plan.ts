@@ -1,9 +1,8 @@
-import type { DrawState, TextureFormat } from '../../cache/manifest.js';
+import type { DrawState, TextureFormat } from '../manifest.js';
 import type { Operand, Shader } from '../glsl/kernel.js';
-import type { ShaderSource } from '../glsl/source.js';
-import { specialise } from '../glsl/specialise.js';
-import type { Uniform, Variant } from './draw.js';
-import { Usage } from './specialiser.js';
+import type { ShaderSource, Uniform } from '../glsl/source.js';
+import type { Variant } from '../build/wish.js';
+import { Specialisation } from './specialisation.js';
 import { textureState } from './stand-ins.js';
 
 /** What a draw and a texel cost besides the turns of a fragment's loop, in such turns. */
@@ -17,9 +16,9 @@ export interface AllocatedOperand extends Operand {
 }
 
 /** A plan at one set of its op's own uniforms. */
-export interface Setting {
+export interface PlannedOp {
   uniforms: Uniform[];
-  usage: Usage;
+  specialisation: Specialisation;
 }
 
 /** How one of our shaders draws on tensors that lie in one way. It holds no texture. */
@@ -64,14 +63,17 @@ export class Plan implements Variant {
     source.states.add(this.exactState);
   }
 
-  setting({ uniforms: values }: Shader): Setting {
+  forOp({ uniforms: values }: Shader): PlannedOp {
     const own = this.#shaderSource.uniforms(values);
     const uniforms = this.#layouts.concat(own);
     const cost = DRAW_COST + this.#texels * (TEXEL_COST + this.#shaderSource.turns(uniforms));
-    const usage = new Usage(cost, () => [
-      specialise(this.source, uniforms, this.#sides),
-      JSON.parse(this.exactState) as DrawState,
-    ]);
-    return { uniforms, usage };
+    const specialisation = new Specialisation(
+      this.#shaderSource,
+      uniforms,
+      this.#sides,
+      this.exactState,
+      cost,
+    );
+    return { uniforms, specialisation };
   }
 }

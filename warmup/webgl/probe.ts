@@ -1,10 +1,10 @@
 // Has a general program draw its known-answer test.
-import type { DrawState, TextureFormat } from '../../cache/manifest.js';
+import type { DrawState, TextureFormat } from '../manifest.js';
 import { PROBE_HEIGHT, PROBE_WIDTH, probeOf, type Probe } from '../glsl/probes.js';
 import { glsl } from '../glsl/text.js';
 import { Program } from './program.js';
 import { drawAndRead, type Readback } from './readback.js';
-import type { Rig } from './rig.js';
+import type { GlResources } from './resources.js';
 import { createTexture, writeTexels } from './stand-ins.js';
 
 export type Outcome = 'right' | 'wrong' | Exclude<Readback, Float32Array>;
@@ -19,8 +19,13 @@ void main() {
   outputColor = vec4(gl_FragCoord.x * texelFetch(x, ivec2(0), 0).xyz, NAN);
 }`;
 
-function start(rig: Rig, program: Program, format: TextureFormat, probe: Probe): () => Outcome {
-  const { gl } = rig;
+function start(
+  resources: GlResources,
+  program: Program,
+  format: TextureFormat,
+  probe: Probe,
+): () => Outcome {
+  const { gl } = resources;
   const inputs = probe.inputs.map((input) => {
     const texture = createTexture(gl, input.format, input.width, input.height);
     writeTexels(gl, input.format, 0, input.width, input.height, input.texels);
@@ -40,14 +45,14 @@ function start(rig: Rig, program: Program, format: TextureFormat, probe: Probe):
 }
 
 /** GL lets a driver clamp infinities and drop NaN. This blocks, for one tiny shader. */
-function losesWildValues(rig: Rig, output: TextureFormat): boolean {
+function losesWildValues(resources: GlResources, output: TextureFormat): boolean {
   const format = output.includes('16') ? 'RGBA16F' : 'RGBA32F';
   const texels = Float32Array.of(NaN, Infinity, -Infinity, 0);
-  const control = new Program(rig, CONTROL);
+  const control = new Program(resources, CONTROL);
   control.finishLink();
   const outcome =
     !control.error &&
-    start(rig, control, format, {
+    start(resources, control, format, {
       inputs: [{ name: 'x', format, width: 1, height: 1, texels }],
       draws: [[['x', 'uniform1i', 0], ['NAN', 'uniform1f', NaN]]], // prettier-ignore
       isRight: ([answer]) => !answer.subarray(0, 4).some(Number.isFinite),
@@ -60,14 +65,20 @@ function losesWildValues(rig: Rig, output: TextureFormat): boolean {
  * Draws the probe in a variant's own state, so that the driver builds just what that needs. The result
  * belongs behind a fence. We fail only where TF.js's shaders would do better.
  */
-export function startProbe(rig: Rig, program: Program, state: DrawState): () => Outcome {
+export function startProbe(
+  resources: GlResources,
+  program: Program,
+  state: DrawState,
+): () => Outcome {
   const draw = (isWild: boolean): (() => Outcome) =>
-    start(rig, program, state.output, probeOf(program.source, state, isWild));
+    start(resources, program, state.output, probeOf(program.source, state, isWild));
   const finish = draw(true);
   return () => {
     let outcome = finish();
     // A draw may fail once, for want of memory.
     if (outcome === 'undrawn') outcome = draw(true)();
-    return outcome === 'wrong' && losesWildValues(rig, state.output) ? draw(false)() : outcome;
+    return outcome === 'wrong' && losesWildValues(resources, state.output)
+      ? draw(false)()
+      : outcome;
   };
 }

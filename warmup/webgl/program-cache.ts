@@ -1,100 +1,85 @@
-import type { DrawState } from '../../cache/manifest.js';
+import type { Variant } from '../build/wish.js';
 import { Lru } from '../util/lru.js';
 import type { Verdicts } from '../verdicts.js';
 import { Checker } from './checker.js';
-import type { Draw, Uniform, Variant } from './draw.js';
 import { Program } from './program.js';
-import type { Rig } from './rig.js';
-import { createTexture } from './stand-ins.js';
+import type { GlResources } from './resources.js';
 
 const MAX_PROGRAMS = 2048;
 
 /** The programs of one GL context, one for each shader text. */
 export class ProgramCache {
-  readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
   readonly checker: Checker;
-  readonly #inOwnState: (work: () => void) => void;
-  readonly #rig: Rig;
+  readonly #programs = new Lru<Program>(MAX_PROGRAMS, (program) => program.dispose());
+  readonly #resources: GlResources;
   readonly #onLink: (source: string) => void;
 
-  constructor(
-    rig: Rig,
-    verdicts: Verdicts,
-    onLink: (source: string) => void,
-    inOwnState: (work: () => void) => void,
-  ) {
-    this.#inOwnState = inOwnState;
-    this.checker = new Checker(rig, verdicts);
-    this.#rig = rig;
+  constructor(resources: GlResources, verdicts: Verdicts, onLink: (source: string) => void) {
+    this.checker = new Checker(resources, verdicts);
+    this.#resources = resources;
     this.#onLink = onLink;
   }
 
-  get linksInParallel(): boolean {
-    return !!this.#rig.parallelCompile;
+  get gl(): WebGL2RenderingContext {
+    return this.#resources.gl;
   }
 
-  has(source: string): boolean {
-    return !!this.#programs.peek(source);
+  get linksInParallel(): boolean {
+    return !!this.#resources.parallelCompile;
   }
 
   /** Takes in a program that TF.js has linked. */
   adopt(source: string, handle: WebGLProgram): void {
-    this.#programs.set(source, new Program(this.#rig, source, handle));
+    this.#programs.set(source, new Program(this.#resources, source, handle));
   }
 
   /** The program of a text, if its link has started. */
   find(source: string): Program | undefined {
-    return this.#programs.get(source);
+    return this.#programs.peek(source);
   }
 
-  isWarm({ source, state }: Variant): boolean {
-    const program = this.find(source);
-    return !!program?.isWarm(state) && !program.error;
+  isBuilt({ source, state }: Variant): boolean {
+    return !!this.find(source)?.isBuilt(state!);
+  }
+
+  /** Whether a variant is built, or cannot be. */
+  isDone(variant: Variant): boolean {
+    return this.isBuilt(variant) || !!this.find(variant.source)?.error;
   }
 
   /** The program of a text. Its link is started if need be. */
   startLink(source: string): Program {
-    const known = this.find(source);
-    if (known) return known;
-    const program = this.#programs.set(source, new Program(this.#rig, source));
-    this.#onLink(source);
-    return program;
+    return this.#programs.obtain(source, () => {
+      const program = new Program(this.#resources, source);
+      this.#onLink(source);
+      return program;
+    });
   }
 
-  /** Draws, linking and checking first if need be. Gives the reason if the program cannot be used. */
-  draw(draw: Draw): string | undefined {
-    const program = this.startLink(draw.source);
+  /** Gives a variant its first draw if its program is ready for that, and gives whether it did. */
+  startBuild(variant: Variant): boolean {
+    const program = this.find(variant.source);
+    if (!program?.isSettled || this.isDone(variant) || this.checker.isRunning(program)) {
+      return false;
+    }
+    this.checker.start(program, variant);
+    return true;
+  }
+
+  /** The program to draw a variant with now. That blocks if it has yet to be linked or checked. */
+  obtain(variant: Variant, inOwnState: (calls: () => void) => void): Program {
+    const program = this.startLink(variant.source);
     program.finishLink();
-    const { checker } = this;
-    if (checker.isRunning(program) || checker.isDue(program, draw)) {
-      this.#inOwnState(() => {
-        checker.collect();
-        if (checker.isDue(program, draw)) checker.start(program, draw);
-        checker.collect();
+    if (this.isDone(variant)) return program;
+    if (!this.checker.isDue(variant)) program.noteBuilt(variant.state!);
+    else {
+      inOwnState(() => {
+        this.checker.collect();
+        this.startBuild(variant);
+        this.checker.collect();
       });
     }
-    if (!program.error) {
-      program.draw(draw);
-      program.noteBuilt(draw.state);
-    }
-    // With nothing to fall back on, the next use tries again: a driver may fail for want of memory.
-    if (program.error && !draw.fallback) this.#programs.delete(draw.source);
-    return program.error;
-  }
-
-  /** Draws one texel from tiny new textures, which makes the driver build what a real draw needs. */
-  drawStandIn(source: string, state: DrawState): string | undefined {
-    const { gl } = this.#rig;
-    const variant = { source, state: JSON.stringify(state) };
-    if (this.isWarm(variant)) return;
-    const output = createTexture(gl, state.output, 1, 1);
-    // A sampler that the manifest left out must not find the target there.
-    gl.bindTexture(gl.TEXTURE_2D, null);
-    const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
-    const uniforms = state.inputs.map(({ name }, unit): Uniform => [name, 'uniform1i', unit]);
-    const problem = this.draw({ ...variant, output, width: 1, height: 1, inputs, uniforms });
-    for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
-    return problem;
+    return program;
   }
 
   delete(source: string): void {

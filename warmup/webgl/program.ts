@@ -1,5 +1,6 @@
-import type { DrawCall, Uniform } from './draw.js';
-import { TRIANGLES, type Rig } from './rig.js';
+import type { Uniform } from '../glsl/source.js';
+import type { DrawCall } from './draw.js';
+import { TRIANGLES, type GlResources } from './resources.js';
 
 /** Those with a declaration of their own, as all of ours and TF.js's have. */
 const uniformNamesIn = (source: string): string[] =>
@@ -15,7 +16,7 @@ const areSame = (a: unknown, b: unknown): boolean =>
 /** One linked, or linking, WebGL program. */
 export class Program {
   readonly source: string;
-  readonly #rig: Rig;
+  readonly #resources: GlResources;
   readonly #handle: WebGLProgram;
   /** Absent where TF.js linked the program before we came, and still owns it. */
   readonly #shader?: WebGLShader;
@@ -32,12 +33,12 @@ export class Program {
   #units: number[] = [];
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
-  constructor(rig: Rig, source: string, handle?: WebGLProgram) {
+  constructor(resources: GlResources, source: string, handle?: WebGLProgram) {
     this.source = source;
-    this.#rig = rig;
+    this.#resources = resources;
     this.#samplers = new Set(Array.from(source.matchAll(/sampler2D\s+(\w+)/g), ([, name]) => name));
     this.#readsUv = source.includes('in vec2 resultUV');
-    const { program, shader } = handle ? { program: handle } : rig.link(source);
+    const { program, shader } = handle ? { program: handle } : resources.link(source);
     this.#handle = program;
     this.#shader = shader;
   }
@@ -53,10 +54,10 @@ export class Program {
   }
 
   /** Whether a draw with this state would find its machine code built. */
-  isWarm(state: string): boolean {
+  isBuilt(state: string): boolean {
     // TF.js has drawn with its own program, and with this state, since the text holds its shapes.
     if (!this.#shader && !this.#drawnStates.size) this.#drawnStates.add(state);
-    return this.#drawnStates.has(state);
+    return !this.#error && this.#drawnStates.has(state);
   }
 
   noteBuilt(state: string): void {
@@ -68,15 +69,15 @@ export class Program {
   }
 
   mayFinishLink(): boolean {
-    return this.#rig.mayFinishLink(this.#handle);
+    return this.#resources.mayFinishLink(this.#handle);
   }
 
   /** Blocks while the link, or any earlier command, is running. */
   finishLink(): void {
-    const { gl } = this.#rig;
+    const { gl } = this.#resources;
     if (this.isSettled) return;
     if (gl.getProgramParameter(this.#handle, gl.LINK_STATUS)) {
-      this.#vertexArray = this.#rig.vertexArrayFor(this.#handle);
+      this.#vertexArray = this.#resources.vertexArrayFor(this.#handle);
       // In Safari each look-up waits for all earlier commands, so at a draw it would wait for a build.
       for (const name of uniformNamesIn(this.source)) this.#locationOf(name);
     } else {
@@ -87,8 +88,8 @@ export class Program {
 
   /** The link must have succeeded. */
   draw({ output, width, height, inputs, uniforms }: DrawCall, firstRow = 0): void {
-    const { gl } = this.#rig;
-    this.#rig.target(output);
+    const { gl } = this.#resources;
+    this.#resources.target(output);
     gl.useProgram(this.#handle);
     if (uniforms !== this.#uniforms) this.#setUniforms(uniforms);
     for (const unit of this.#units) {
@@ -99,7 +100,9 @@ export class Program {
   }
 
   dispose(): void {
-    const { gl } = this.#rig;
+    const { gl } = this.#resources;
+    // A link that was never asked about need not be.
+    if (!this.isSettled) this.#error = 'It was deleted.';
     if (this.#vertexArray) gl.deleteVertexArray(this.#vertexArray);
     if (!this.#shader) return;
     gl.deleteShader(this.#shader);
@@ -108,7 +111,7 @@ export class Program {
 
   /** A program keeps its uniforms, so only those that have changed are sent. */
   #setUniforms(uniforms: Uniform[]): void {
-    const { gl } = this.#rig;
+    const { gl } = this.#resources;
     this.#uniforms = uniforms;
     this.#units = [];
     for (const uniform of uniforms) {
@@ -125,9 +128,10 @@ export class Program {
 
   /** Runs the current program on each texel of a rectangle. */
   #cover(width: number, height: number, firstRow: number): void {
-    const { gl } = this.#rig;
+    const { gl } = this.#resources;
     // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
-    const scale = this.#readsUv || 2 * Math.max(width, height) > this.#rig.maxViewport ? 1 : 2;
+    const scale =
+      this.#readsUv || 2 * Math.max(width, height) > this.#resources.maxViewport ? 1 : 2;
     gl.viewport(0, height - scale * height, scale * width, scale * height);
     gl.scissor(0, firstRow, width, height - firstRow);
     gl.bindVertexArray(this.#vertexArray!);
@@ -140,7 +144,7 @@ export class Program {
     if (location === undefined) {
       // TF.js also sets uniforms that its text does not have.
       const isNamed = new RegExp(`\\buniform\\b[^;]*\\b${/^\w*/.exec(name)}\\b`).test(this.source);
-      location = isNamed ? this.#rig.gl.getUniformLocation(this.#handle, name) : null;
+      location = isNamed ? this.#resources.gl.getUniformLocation(this.#handle, name) : null;
       this.#locations.set(name, location);
     }
     return location;

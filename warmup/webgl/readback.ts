@@ -1,4 +1,4 @@
-import type { TextureFormat } from '../../cache/manifest.js';
+import type { TextureFormat } from '../manifest.js';
 import type { DrawCall } from './draw.js';
 import type { Program } from './program.js';
 import { writeTexels } from './stand-ins.js';

@@ -1,6 +1,10 @@
-import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../../cache/manifest.js';
+import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../manifest.js';
+import type { Variant } from '../build/wish.js';
+import type { Uniform } from '../glsl/source.js';
+import type { DrawCall } from './draw.js';
+import type { GlResources } from './resources.js';
 import { MARK } from '../glsl/revision.js';
-import { isPowerOfTwo } from './layout.js';
+import { isPowerOfTwo } from '../util/texels.js';
 
 /** Makes a texture with the sampling parameters that TF.js gives its own. */
 export function createTexture(
@@ -46,10 +50,30 @@ export function textureState(
   return { name, format, width: standIn(width), height: standIn(height) };
 }
 
-/** The states that a manifest's program will draw with on this driver, whichever recorded it. */
-export function statesOf({ source, draws }: ProgramEntry, enlarges: boolean): DrawState[] {
-  if (!enlarges || !source.includes(MARK)) return draws;
+/** The variants that a manifest's program will draw with on this driver, whichever recorded it. */
+export function variantsOf({ source, draws }: ProgramEntry, driver: GlResources): Variant[] {
+  const isEnlarged = driver.enlarges && source.includes(MARK);
   const here = (input: TextureState): TextureState =>
-    input.format === 'RGBA8' ? input : { ...input, width: 3, height: 3 };
-  return draws.map(({ output, inputs }) => ({ output, inputs: inputs.map(here) }));
+    isEnlarged && input.format !== 'RGBA8' ? { ...input, width: 3, height: 3 } : input;
+  return draws.map(({ output, inputs }) => {
+    // A draw to a format that this device lacks would only be a GL error.
+    const format = driver.drawsFloat32 ? output : output.replace('32', '16');
+    return { source, state: JSON.stringify({ output: format, inputs: inputs.map(here) }) };
+  });
+}
+
+/** Has `draw` draw one texel from tiny new textures, which makes the driver build what a real draw needs. */
+export function drawStandIn<T>(
+  gl: WebGL2RenderingContext,
+  state: DrawState,
+  draw: (call: DrawCall) => T,
+): T {
+  const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
+  const output = createTexture(gl, state.output, 1, 2);
+  // A sampler that the manifest left out must not find the target there.
+  gl.bindTexture(gl.TEXTURE_2D, null);
+  const uniforms = state.inputs.map(({ name }, unit): Uniform => [name, 'uniform1i', unit]);
+  const result = draw({ output, width: 1, height: 1, inputs, uniforms });
+  for (const texture of [output, ...inputs]) gl.deleteTexture(texture);
+  return result;
 }

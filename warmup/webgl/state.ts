@@ -3,33 +3,33 @@ import type { Extensions } from './extensions.js';
 type Gl = WebGL2RenderingContext;
 
 /** A piece of GL state that our work depends on or changes. */
-interface Setting {
+interface StatePiece {
   read(): unknown;
   write(value: unknown): void;
   /** What our work needs. Absent for what each command sets for itself. */
   needed?: unknown;
 }
 
-function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
+function piecesOf(gl: Gl, extensions: Extensions): StatePiece[] {
   const { OES_draw_buffers_indexed: indexed, EXT_clip_control: clip } = extensions;
   const { WEBGL_polygon_mode: polygons } = extensions;
-  const parameter = <T>(name: GLenum, write: (value: T) => void, needed?: T): Setting => ({
+  const parameter = <T>(name: GLenum, write: (value: T) => void, needed?: T): StatePiece => ({
     read: () => gl.getParameter(name),
-    write: write as Setting['write'],
+    write: write as StatePiece['write'],
     needed,
   });
-  const capability = (name: GLenum, needed: boolean): Setting => ({
+  const capability = (name: GLenum, needed: boolean): StatePiece => ({
     read: () => gl.isEnabled(name),
     write: (on) => (on ? gl.enable(name) : gl.disable(name)),
     needed,
   });
-  const pixelStore = (name: GLenum, needed: number | boolean): Setting =>
+  const pixelStore = (name: GLenum, needed: number | boolean): StatePiece =>
     parameter(name, (value) => gl.pixelStorei(name, value), needed);
-  const buffer = (name: GLenum, target: GLenum, needed?: null): Setting =>
+  const buffer = (name: GLenum, target: GLenum, needed?: null): StatePiece =>
     parameter<WebGLBuffer | null>(name, (value) => gl.bindBuffer(target, value), needed);
-  const framebuffer = (name: GLenum, target: GLenum): Setting =>
+  const framebuffer = (name: GLenum, target: GLenum): StatePiece =>
     parameter<WebGLFramebuffer>(name, (value) => gl.bindFramebuffer(target, value));
-  const onUnit = (unit: number, { read, write, needed }: Setting): Setting => ({
+  const onUnit = (unit: number, { read, write, needed }: StatePiece): StatePiece => ({
     read: () => (gl.activeTexture(gl.TEXTURE0 + unit), read()),
     write: (value) => (gl.activeTexture(gl.TEXTURE0 + unit), write(value)),
     needed,
@@ -44,7 +44,7 @@ function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
       [
         parameter<WebGLTexture>(gl.TEXTURE_BINDING_2D, (it) => gl.bindTexture(gl.TEXTURE_2D, it)),
         parameter<WebGLSampler | null>(gl.SAMPLER_BINDING, (it) => gl.bindSampler(unit, it), null),
-      ].map((setting) => onUnit(unit, setting)),
+      ].map((piece) => onUnit(unit, piece)),
     ),
     // As TF.js sets its context up. A driver builds some of these into a program's machine code.
     ...[gl.SCISSOR_TEST, gl.CULL_FACE].map((name) => capability(name, true)),
@@ -97,7 +97,7 @@ function settingsOf(gl: Gl, extensions: Extensions): Setting[] {
   ];
 }
 
-function clipOrigin(gl: Gl, clip: NonNullable<Extensions['EXT_clip_control']>): Setting {
+function clipOrigin(gl: Gl, clip: NonNullable<Extensions['EXT_clip_control']>): StatePiece {
   const depthMode = gl.getParameter(clip.CLIP_DEPTH_MODE_EXT);
   return {
     read: () => gl.getParameter(clip.CLIP_ORIGIN_EXT),
@@ -107,7 +107,7 @@ function clipOrigin(gl: Gl, clip: NonNullable<Extensions['EXT_clip_control']>): 
 }
 
 /** Unlike other objects, a program stays current once deleted, and then it is an error to use it. */
-const currentProgram = (gl: Gl): Setting => ({
+const currentProgram = (gl: Gl): StatePiece => ({
   read() {
     const program = gl.getParameter(gl.CURRENT_PROGRAM);
     return program && !gl.getProgramParameter(program, gl.DELETE_STATUS) ? program : null;
@@ -119,14 +119,14 @@ const currentProgram = (gl: Gl): Setting => ({
 export class StateSnapshot {
   readonly #gl: Gl;
   /** Without the settings that are already as we need them. */
-  readonly #saved: [Setting, unknown][];
+  readonly #saved: [StatePiece, unknown][];
 
   /** A browser answers some of these queries only after all earlier commands, so it may block. */
   constructor(gl: Gl, extensions: Extensions) {
     this.#gl = gl;
-    const all = settingsOf(gl, extensions).map((setting): [Setting, unknown] => [
-      setting,
-      setting.read(),
+    const all = piecesOf(gl, extensions).map((piece): [StatePiece, unknown] => [
+      piece,
+      piece.read(),
     ]);
     const [activeTexture, unit] = all[0];
     activeTexture.write(unit);

@@ -1,5 +1,5 @@
 import type { Gpu } from './gpu.js';
-import { pack } from './layout.js';
+import { pack } from '../util/texels.js';
 
 /** A megabyte of packed texels, which takes a millisecond or two to lay out and send. */
 const TEXELS_PER_PIECE = 2 ** 16;
@@ -25,9 +25,10 @@ export function upload(
   { texture, shape, packed, width, height }: Destination,
 ): void {
   const rowsPerPiece = Math.ceil(TEXELS_PER_PIECE / width);
-  const deferred = gpu.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
+  const deferred = gpu.work.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
   // The app may write to its array as soon as its op returns.
-  const source = (deferred || gpu.isDeferring) && !gpu.isInBackground ? values.slice() : values;
+  const source =
+    (deferred || gpu.work.isDeferring) && !gpu.work.isInBackground ? values.slice() : values;
   const ownShape = [...shape];
 
   const send = (firstRow: number): void => {
@@ -43,7 +44,7 @@ export function upload(
   };
   for (let row = 0; row < height; row += rowsPerPiece) {
     const isLast = row + rowsPerPiece >= height;
-    gpu.write(
+    gpu.work.write(
       texture,
       () => send(row),
       isLast && source !== values ? source.byteLength : 0,

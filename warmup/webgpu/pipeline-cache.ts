@@ -1,4 +1,4 @@
-import { within } from '../../cache/clock.js';
+import { within } from '../util/clock.js';
 import { Lru } from '../util/lru.js';
 import { Pipeline, type GpuDevice } from './pipeline.js';
 
@@ -24,8 +24,8 @@ export class PipelineCache {
     return this.#pending.size;
   }
 
-  has(source: string): boolean {
-    return !!this.#pipelines.peek(source)?.handle;
+  find(source: string): Pipeline | undefined {
+    return this.#pipelines.peek(source);
   }
 
   /** The text's pipeline, which may not be started yet. One that has failed gets a new try. */

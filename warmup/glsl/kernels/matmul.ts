@@ -1,5 +1,5 @@
 import { sizeOf } from '../../util/shapes.js';
-import { texelShape } from '../../webgl/layout.js';
+import { texelShape } from '../../util/texels.js';
 import { fused, FUSED_EXAMPLE, fusedArgumentsOf, fusedShader, type FusedArgs } from '../fused.js';
 import { byTexel } from '../inputs.js';
 import { kernel, MAX_TURNS, type Operand } from '../kernel.js';

@@ -1,11 +1,11 @@
-import type { DrawState, ProgramEntry, TextureFormat } from '../../../cache/manifest.js';
-import { plainDevice, type Device } from '../../device.js';
-import type { Policy } from '../../policy.js';
+import type { Urgency, Variant, Wish } from '../../build/wish.js';
+import { plainDevice, type Device, type DeviceOwner } from '../../device.js';
+import type { ProgramEntry } from '../../manifest.js';
 import { hook, undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
-import type { Draw, Variant } from '../../webgl/draw.js';
+import type { Draw } from '../../webgl/draw.js';
 import { Gpu } from '../../webgl/gpu.js';
-import { statesOf } from '../../webgl/stand-ins.js';
+import { variantsOf } from '../../webgl/stand-ins.js';
 import { isRegistered, peekFlag, type Env } from '../engine.js';
 import type { WebglBackend } from './backend.js';
 import { OwnShaders } from './own-shaders.js';
@@ -24,17 +24,21 @@ const CAPABILITIES = [
   'FENCE_API_ENABLED',
 ];
 
-export function webglDevice(backend: WebglBackend, env: Env, policy: Policy): Device {
-  if (hasMethods(backend.gpgpu.gl, 'fenceSync')) return new WebglDevice(backend, env, policy);
+export function webglDevice(backend: WebglBackend, env: Env, owner: DeviceOwner): Device {
+  if (hasMethods(backend.gpgpu.gl, 'fenceSync')) return new WebglDevice(backend, env, owner);
   const hooks = keyExactly(backend, (key, _getBinary, _call, stock) => stock(key));
   const message = 'WebGL 1 has no fences, so the page stalls while each shader compiles.';
   return plainDevice({ code: 'WEBGL1', message }, () => undoAll(hooks));
 }
 
+async function drained({ queue }: Gpu): Promise<void> {
+  await Promise.all([queue.drained(), queue.readsDone()]);
+}
+
 /** TF.js's own recipe waits with this method, which knows only of TF.js's programs. */
 function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
   if (!backend.checkCompileCompletionAsync) return [];
-  return [hook(backend, 'checkCompileCompletionAsync', (original) => gpu.drained().then(original))];
+  return [hook(backend, 'checkCompileCompletionAsync', (original) => drained(gpu).then(original))];
 }
 
 /** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`. */
@@ -43,25 +47,23 @@ class WebglDevice implements Device {
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
   readonly #ownShaders: OwnShaders;
-  readonly #policy: Policy;
+  readonly #owner: DeviceOwner;
   /** The programs that a replay has built, and no op has drawn with yet. */
   readonly #unused = new Set<string>();
-  readonly #drawsFloat32: boolean;
-  #drawCount = 0;
 
-  constructor(backend: WebglBackend, env: Env, policy: Policy) {
+  constructor(backend: WebglBackend, env: Env, owner: DeviceOwner) {
+    const { policy } = owner;
     const { gl } = backend.gpgpu;
-    const gpu = (this.#gpu = new Gpu(gl, policy, () => !!env.get('WEBGL_FENCE_API_ENABLED')));
+    const gpu = (this.#gpu = new Gpu(gl, owner, () => !!env.get('WEBGL_FENCE_API_ENABLED')));
     this.#backend = backend;
-    this.#policy = policy;
+    this.#owner = owner;
     for (const flag of CAPABILITIES) {
       if (isRegistered(env, `WEBGL_${flag}`)) env.get(`WEBGL_${flag}`);
     }
     policy.verdicts.usesHalfFloats = () => !peekFlag(env, 'WEBGL_RENDER_FLOAT32_ENABLED');
-    this.#drawsFloat32 = !!env.get('WEBGL_RENDER_FLOAT32_CAPABLE');
 
     for (const { source, webGLProgram } of Object.values(backend.binaryCache)) {
-      gpu.cache.adopt(source, webGLProgram);
+      gpu.programs.adopt(source, webGLProgram);
     }
 
     this.#ownShaders = new OwnShaders(backend, env, gpu, policy, this);
@@ -76,49 +78,37 @@ class WebglDevice implements Device {
   }
 
   get backlog(): number {
-    return this.#gpu.backlog;
+    return this.#gpu.builder.needed.variants.length;
   }
 
   get window(): number {
-    return this.#gpu.window;
-  }
-
-  get buildsInParallel(): boolean {
-    return this.#gpu.cache.linksInParallel;
-  }
-
-  get drawCount(): number {
-    return this.#drawCount;
-  }
-
-  get isBusy(): boolean {
-    return this.backlog > 0 || this.#gpu.isReading;
+    return this.#gpu.compiler.rate.window;
   }
 
   guard(): Undo {
-    return this.#gpu.guard();
+    this.#gpu.checkContext();
+    return this.#gpu.context.guard();
   }
 
   inBackground<T>(work: () => T): T {
-    return this.#gpu.inBackground(work);
+    return this.#gpu.work.inMode({ background: true }, work);
   }
 
   dryRun<T>(work: () => T): T {
-    return this.#gpu.dryRunning(work);
+    return this.#gpu.work.inMode({ dryRun: true }, work);
   }
 
-  async drained(): Promise<void> {
-    await Promise.all([this.#gpu.drained(), this.#gpu.readsDone()]);
+  drained(): Promise<void> {
+    return drained(this.#gpu);
   }
 
-  replay(entry: ProgramEntry, onFailure: () => void): void {
-    for (const state of this.#statesToBuild(entry)) this.#gpu.build(entry.source, state, onFailure);
-  }
-
-  async buildAhead(entry: ProgramEntry, isWanted: () => boolean): Promise<void> {
-    for (const state of this.#statesToBuild(entry)) {
-      await this.#gpu.buildAhead(entry.source, state, isWanted);
-    }
+  wish(urgency: Urgency, entries: ProgramEntry[]): Wish {
+    const { builder, resources, work } = this.#gpu;
+    for (const { source } of entries) if (!work.knows(source)) this.#unused.add(source);
+    return builder.wish(
+      urgency,
+      entries.flatMap((entry) => variantsOf(entry, resources)),
+    );
   }
 
   commonPrograms(): ProgramEntry[] {
@@ -126,11 +116,11 @@ class WebglDevice implements Device {
   }
 
   has(source: string): boolean {
-    return this.#gpu.cache.has(source);
+    return !!this.#gpu.programs.find(source);
   }
 
   wasRefused(source: string): boolean {
-    return !!this.#gpu.cache.find(source)?.error;
+    return !!this.#gpu.programs.find(source)?.error;
   }
 
   onGpu(dataId: object): boolean {
@@ -143,39 +133,28 @@ class WebglDevice implements Device {
   }
 
   prepare(variant: Variant): void {
-    this.#gpu.prepare(variant);
+    this.#owner.calls.tell((call) => call.used(variant));
+    this.#gpu.queue.submit({ run() {}, variant }, true);
   }
 
   draw(draw: Draw, shapes: number[][]): void {
     const gpu = this.#gpu;
     const { source, state } = draw;
     const isFirstUse = this.#unused.delete(source);
-    const isLate = !gpu.isWarming && (isFirstUse || !gpu.knows(source, state));
-    const linked = isLate && !gpu.knows(source);
-    this.#drawCount++;
-    gpu.draw(draw);
+    const isLate = !gpu.work.isWarming && (isFirstUse || !gpu.work.knows(source, state));
+    const linked = isLate && !gpu.work.knows(source);
+    gpu.work.draw(draw);
     // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
     if (!isLate || this.wasRefused(source)) return;
-    this.#policy.onMiss?.({ source, state, linked, shapes });
+    this.#owner.missed({ source, state, linked, shapes });
   }
 
   release(): void {
     const gpu = this.#gpu;
-    if (!this.#policy.error) {
-      gpu.flush('restore()');
+    if (!this.#owner.calls.error) {
+      gpu.queue.flush('restore()');
       gpu.allocations.shrinkAll();
     }
     gpu.close();
-  }
-
-  #statesToBuild(entry: ProgramEntry): DrawState[] {
-    if (!this.#gpu.knows(entry.source)) this.#unused.add(entry.source);
-    // A draw to a format that this device lacks would only be a GL error.
-    return statesOf(entry, this.#policy.wantsOwnShaders && this.#gpu.enlarges).map((state) => ({
-      ...state,
-      output: this.#drawsFloat32
-        ? state.output
-        : (state.output.replace('32', '16') as TextureFormat),
-    }));
   }
 }

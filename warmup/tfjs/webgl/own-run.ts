@@ -1,8 +1,8 @@
-import type { TextureFormat } from '../../../cache/manifest.js';
+import type { TextureFormat } from '../../manifest.js';
 import type { Recognised } from '../../glsl/recognise.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { isReshapeFree, texelShape } from '../../webgl/layout.js';
+import { isReshapeFree, texelShape } from '../../util/texels.js';
 import type { AllocatedOperand } from '../../webgl/plan.js';
 import { isRegistered, peekFlag, type Env } from '../engine.js';
 import {

@@ -1,4 +1,4 @@
-import type { ProgramEntry } from '../../../cache/manifest.js';
+import type { ProgramEntry } from '../../manifest.js';
 import { commonDraws } from '../../glsl/common.js';
 import type { Kernel, ProgramInfo, Shader } from '../../glsl/kernel.js';
 import { withPrelude } from '../../glsl/prelude.js';
@@ -9,7 +9,7 @@ import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { Plan, type Setting } from '../../webgl/plan.js';
+import { Plan, type PlannedOp } from '../../webgl/plan.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { peekFlag, withFlags, type Env } from '../engine.js';
 import { callOf, type Call, type WebglBackend } from './backend.js';
@@ -38,7 +38,7 @@ export class OwnShaders {
   readonly #run: OwnRun;
   readonly #choices = new Lru<Choice>(MAX_OPS);
   readonly #plans = new Lru<Plan>(MAX_OPS);
-  readonly #settings = new Lru<Setting>(MAX_OPS);
+  readonly #ops = new Lru<PlannedOp>(MAX_OPS);
   readonly #kernels = new WeakMap<ProgramClass, Kernel>();
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
   /** The code of the programs that TF.js compiled before we came. Those stay warm. */
@@ -128,13 +128,23 @@ export class OwnShaders {
     const key = `${choice.id}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
     const plan = this.#plans.obtain(
       key,
-      () => new Plan(this.#sourceOf(shader().source), shader(), inputs, output, this.#gpu.enlarges),
+      () =>
+        new Plan(
+          this.#sourceOf(shader().source),
+          shader(),
+          inputs,
+          output,
+          this.#gpu.resources.enlarges,
+        ),
     );
     const { source, state, exactState, hasNewSides, units } = plan;
     if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
-    const { uniforms, usage } = this.#settings.obtain(
+    const { uniforms, specialisation } = this.#ops.obtain(
       `${key}|${custom.map((values) => values.map(exactly))}`,
-      () => plan.setting(shader()),
+      () => {
+        const op = plan.forOp(shader());
+        return { ...op, specialisation: this.#gpu.specialiser.intern(op.specialisation) };
+      },
     );
     const draw = {
       source,
@@ -142,7 +152,7 @@ export class OwnShaders {
       exactState,
       hasNewSides,
       uniforms,
-      usage,
+      specialisation,
       output: output.texture,
       width: output.width,
       height: output.height,

@@ -1,8 +1,10 @@
-import type { DrawState, TextureFormat } from '../../../cache/manifest.js';
+import type { DrawState, TextureFormat } from '../../manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
-import type { Draw, Uniform, Variant } from '../../webgl/draw.js';
-import { texelShape } from '../../webgl/layout.js';
+import type { Variant } from '../../build/wish.js';
+import type { Uniform } from '../../glsl/source.js';
+import type { Draw } from '../../webgl/draw.js';
+import { texelShape } from '../../util/texels.js';
 import { textureState } from '../../webgl/stand-ins.js';
 import { withFlags, type Env } from '../engine.js';
 import {
@@ -19,7 +21,7 @@ import { compileRecorder, drawRecorder } from './stand-in-gpgpu.js';
 const MAX_PLANS = 8192;
 
 /** How to draw one op, with TF.js's text, at one exact set of shapes and layouts. */
-interface Plan extends Variant {
+interface StockPlan extends Variant {
   uniforms: Uniform[];
   binary: Binary;
   shapes: number[][];
@@ -78,8 +80,8 @@ export function keyExactly(
  */
 export function captureDraws(backend: WebglBackend, env: Env, sink: DrawSink): Undo[] {
   const { gpgpu } = backend;
-  const plans = new Lru<Plan>(MAX_PLANS);
-  let plan: Plan;
+  const plans = new Lru<StockPlan>(MAX_PLANS);
+  let plan: StockPlan;
   const recorder = drawRecorder((draw) => {
     backend.gpgpu = gpgpu;
     const { source, state, uniforms, shapes } = plan;
@@ -89,7 +91,7 @@ export function captureDraws(backend: WebglBackend, env: Env, sink: DrawSink): U
   const standIn = { ...recorder, beginQuery: () => gpgpu.beginQuery() };
 
   return keyExactly(backend, (key, getBinary, call) => {
-    const compile = (): Plan => {
+    const compile = (): StockPlan => {
       backend.gpgpu = compileRecorder();
       try {
         // In compile-only mode TF.js would leave the locations out.
@@ -114,7 +116,7 @@ function makePlan(
   env: Env,
   { program, inputs }: Call,
   binary: Binary,
-): Plan {
+): StockPlan {
   const { source, inShapeInfos, outShapeInfo } = binary;
   const bits = env.get('WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16;
   const formatOf = ({ isPacked }: ShapeInfo, usage?: number | null): TextureFormat =>

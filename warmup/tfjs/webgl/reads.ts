@@ -21,36 +21,43 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   function checker(dataId: object): <T>(values: T) => T {
     const data = texData.get(dataId);
     // A dry run may skip its draws, and so leave an old fault on a texture that it reuses.
-    const texture = data.values || gpu.isDryRun ? undefined : textureOf(data);
+    const texture = data.values || gpu.work.isDryRun ? undefined : textureOf(data);
     const read: typeof starting = (starting = {});
     return (values) => {
-      const fault = texture && (read.fault ?? gpu.faultOf(texture));
+      const fault = texture && (read.fault ?? gpu.work.faultOf(texture));
       if (!fault) return values;
       data.values = null;
       throw fault;
     };
   }
 
+  /** Runs the calls that bring values back, which end a frame of the app's. */
+  function download(calls: () => Float32Array): Float32Array {
+    const values = gpu.work.aside(calls);
+    gpu.specialiser.endFrame();
+    return values;
+  }
+
   const hooks = [
     interceptReads(backend, 'queue', {
       read: (original, dataId) =>
-        gpu.reading(textureOf(texData.get(dataId)), () => {
+        gpu.work.reading(textureOf(texData.get(dataId)), () => {
           const check = checker(dataId);
           return original(dataId).then(check);
         }),
       readSync: (original, dataId) =>
-        gpu.reading(textureOf(texData.get(dataId)), () => checker(dataId)(original(dataId))),
+        gpu.work.reading(textureOf(texData.get(dataId)), () => checker(dataId)(original(dataId))),
     }),
     hook(gpgpu, 'createBufferFromTexture', (_, texture, rows, columns) => {
       const buffer = gl.createBuffer();
       const read = starting;
-      if (gpu.isDryRun) {
+      if (gpu.work.isDryRun) {
         unread.add(buffer);
         return buffer;
       }
-      gpu.submit(() => {
-        read.fault = gpu.faultOf(texture);
-        gpu.target(texture);
+      gpu.work.submit(() => {
+        read.fault = gpu.work.faultOf(texture);
+        gpu.resources.target(texture);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
         gl.bufferData(gl.PIXEL_PACK_BUFFER, 16 * rows * columns, gl.STREAM_READ);
         gl.readPixels(0, 0, columns, rows, gl.RGBA, gl.FLOAT, 0);
@@ -59,21 +66,21 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       return buffer;
     }),
     // With `WEBGL_FENCE_API_ENABLED` off, TF.js's own method waits in another way.
-    hook(gpgpu, 'createAndWaitForFence', (original) => gpu.drained(original)),
+    hook(gpgpu, 'createAndWaitForFence', (original) => gpu.queue.drained(original)),
     hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
-      unread.has(buffer) ? new Float32Array(size) : gpu.download(() => original(buffer, size)),
+      unread.has(buffer) ? new Float32Array(size) : download(() => original(buffer, size)),
     ),
-    hook(gpgpu, 'downloadMatrixDriver', (original, texture, download) => {
-      gpu.flush('A synchronous read (dataSync() or arraySync())');
-      starting.fault = gpu.faultOf(texture);
-      return gpu.download(() => original(texture, download));
+    hook(gpgpu, 'downloadMatrixDriver', (original, texture, read) => {
+      gpu.queue.flush('A synchronous read (dataSync() or arraySync())');
+      starting.fault = gpu.work.faultOf(texture);
+      return download(() => original(texture, read));
     }),
   ];
   if (backend.readToGPU) {
     hooks.push(
       hook(backend, 'readToGPU', (original, ...args) => {
         const result = original(...args);
-        gpu.flush('dataToGPU()');
+        gpu.queue.flush('dataToGPU()');
         return { ...result, texture: shrinkTexture(backend, gpu, result.tensorRef.dataId) };
       }),
     );

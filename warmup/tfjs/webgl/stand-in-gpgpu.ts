@@ -1,7 +1,6 @@
-import type { Draw, UniformMethod } from '../../webgl/draw.js';
+import type { UniformMethod } from '../../glsl/source.js';
+import type { DrawCall } from '../../webgl/draw.js';
 import type { Gpgpu } from './backend.js';
-
-export type RecordedDraw = Pick<Draw, 'output' | 'width' | 'height' | 'inputs' | 'uniforms'>;
 
 type DrawRecorder = Gpgpu & Record<'setOutputMatrixTexture' | 'executeProgram', () => void>;
 
@@ -38,8 +37,8 @@ export function compileRecorder(): Gpgpu {
 }
 
 /** Stands in for the `GPGPUContext` while TF.js's `runProgram` runs, and reports the draw. */
-export function drawRecorder(onDraw: (draw: RecordedDraw) => void): DrawRecorder {
-  let draw: RecordedDraw;
+export function drawRecorder(onDraw: (draw: DrawCall) => void): DrawRecorder {
+  let draw: DrawCall;
   const begin = (output: WebGLTexture, height: number, width: number): void => {
     draw = { output, width, height, inputs: [], uniforms: [] };
   };

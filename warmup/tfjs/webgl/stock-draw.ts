@@ -34,7 +34,7 @@ export function drawWithStock(
       made.push((result = backend.packTensor(result)));
     }
     const drawn = textureOf(texData.get(result.dataId))!;
-    gpu.submit(() => gpu.copy(drawn, output.texture, output.width, output.height));
+    gpu.work.submit(() => gpu.work.copy(drawn, output.texture, output.width, output.height));
   } finally {
     for (const { dataId } of made) texData.delete(dataId);
     scratch.dispose();

@@ -1,4 +1,4 @@
-import type { TextureFormat } from '../../../cache/manifest.js';
+import type { TextureFormat } from '../../manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { largerSide } from '../../webgl/driver.js';
 import type { Gpu } from '../../webgl/gpu.js';
@@ -22,7 +22,7 @@ export function enlargeTextures(
   isOn: () => boolean,
 ): Undo[] {
   const { gpgpu } = backend;
-  if (!gpu.enlarges) return [];
+  if (!gpu.resources.enlarges) return [];
 
   const create = (
     format: TextureFormat,
@@ -54,7 +54,7 @@ export function enlargeTextures(
     ),
     hook(gpgpu, 'deleteMatrixTexture', (original, texture) => {
       original(texture);
-      gpu.submit(() => gpu.allocations.forget(texture));
+      gpu.work.submit(() => gpu.allocations.forget(texture));
     }),
     hook(backend, 'getTexture', (original, dataId) => {
       const texture = original(dataId);
@@ -71,7 +71,7 @@ export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): 
   const data = backend.texData.get(dataId);
   const allocation = gpu.allocations.of(textureOf(data)!);
   // The draws that are waiting hold the larger texture.
-  if (allocation) gpu.flush('getTexture()');
+  if (allocation) gpu.queue.flush('getTexture()');
   allocation?.shrink();
   return textureOf(data)!;
 }
@@ -87,13 +87,13 @@ function shrink(gl: WebGL2RenderingContext, gpu: Gpu, stored: ReturnType<Creator
       return gl.deleteTexture(texture);
     }
     // TF.js 3 holds the bare texture in several places, but its storage can be replaced.
-    gpu.target(exact);
+    gpu.resources.target(exact);
     gl.bindTexture(gl.TEXTURE_2D, texture);
     gl.copyTexImage2D(gl.TEXTURE_2D, 0, gl[format], 0, 0, ...used, 0);
     gl.deleteTexture(exact);
   };
   // The app may have bound its own target already.
-  gpu.aside(() => {
+  gpu.work.aside(() => {
     const drawTarget = gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING);
     const readTarget = gl.getParameter(gl.READ_FRAMEBUFFER_BINDING);
     keepingBindings(gl, replace);

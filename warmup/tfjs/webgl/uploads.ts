@@ -1,7 +1,7 @@
 import { hook, undoingAfter, type Undo } from '../../util/hook.js';
 import { as3D } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { texelShape } from '../../webgl/layout.js';
+import { texelShape } from '../../util/texels.js';
 import { upload, type Values } from '../../webgl/upload.js';
 import type { Env } from '../engine.js';
 import { textureOf, type TextureData, type WebglBackend } from './backend.js';
@@ -33,8 +33,8 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
 
   return [
     hook(backend, 'acquireTexture', (original, ...args) =>
-      undoingAfter(gpu.isDeferring ? deferStorage(gpu, gl) : [], () =>
-        gpu.aside(() => original(...args)),
+      undoingAfter(gpu.work.isDeferring ? deferStorage(gpu, gl) : [], () =>
+        gpu.work.aside(() => original(...args)),
       ),
     ),
     hook(backend, 'uploadToGPU', (original, dataId) => {
@@ -44,28 +44,34 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
       if (data.values?.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         return uploadDirectly(data, data.values);
       }
-      gpu.drawingWhole(() => original(dataId));
+      gpu.work.inMode({ dryRun: false }, () => original(dataId));
     }),
     hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
-      const snapshot = gpu.isDeferring ? data.slice() : data;
-      gpu.write(texture, () => original(texture, width, height, snapshot), snapshot.byteLength);
+      const snapshot = gpu.work.isDeferring ? data.slice() : data;
+      gpu.work.write(
+        texture,
+        () => original(texture, width, height, snapshot),
+        snapshot.byteLength,
+      );
     }),
     hook(gpgpu, 'uploadPixelDataToTexture', (original, texture, pixels) => {
-      if (!gpu.isDeferring) return gpu.write(texture, () => original(texture, pixels));
+      if (!gpu.work.isDeferring) return gpu.work.write(texture, () => original(texture, pixels));
       // The source may be redrawn or closed before its turn. A texture is an exact snapshot.
       const { width, height } = pixels;
-      const snapshot = gpu.aside(() => snapshotTexture(gl, width, height));
+      const snapshot = gpu.work.aside(() => snapshotTexture(gl, width, height));
       try {
-        gpu.aside(() => original(snapshot, pixels));
+        gpu.work.aside(() => original(snapshot, pixels));
       } finally {
         const copy = (): void => {
-          gpu.copy(snapshot, texture, width, height);
+          gpu.work.copy(snapshot, texture, width, height);
           gl.deleteTexture(snapshot);
         };
-        gpu.write(texture, copy, 4 * width * height);
+        gpu.work.write(texture, copy, 4 * width * height);
       }
     }),
-    hook(gpgpu, 'deleteMatrixTexture', (original, texture) => gpu.submit(() => original(texture))),
+    hook(gpgpu, 'deleteMatrixTexture', (original, texture) =>
+      gpu.work.submit(() => original(texture)),
+    ),
   ];
 }
 
@@ -78,7 +84,7 @@ function deferStorage(gpu: Gpu, gl: WebGL2RenderingContext): Undo[] {
   return ['texStorage2D', 'texImage2D'].map((name) =>
     hook(methods, name, (allocate, ...args) => {
       const texture = gl.getParameter(gl.TEXTURE_BINDING_2D);
-      gpu.submit(() => {
+      gpu.work.submit(() => {
         gl.bindTexture(gl.TEXTURE_2D, texture);
         allocate(...args);
       });

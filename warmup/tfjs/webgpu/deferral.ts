@@ -1,5 +1,5 @@
 import { messageOf, shaderFailed, WarmupError } from '../../error.js';
-import type { Policy } from '../../policy.js';
+import type { Calls } from '../../calls.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
 import { CommandQueue } from '../../webgpu/queue.js';
@@ -35,16 +35,16 @@ function snapshot([program, output, inputs, uniforms]: Dispatch): Dispatch {
 export class Deferral {
   readonly #backend: WebgpuBackend;
   readonly #engine: Engine;
-  readonly #policy: Policy;
+  readonly #calls: Calls;
   readonly #holds: Holds;
   readonly #queue: CommandQueue;
   /** Why some data holds no result. */
   readonly #faults = new WeakMap<object, WarmupError>();
 
-  constructor(backend: WebgpuBackend, engine: Engine, policy: Policy) {
+  constructor(backend: WebgpuBackend, engine: Engine, calls: Calls) {
     this.#backend = backend;
     this.#engine = engine;
-    this.#policy = policy;
+    this.#calls = calls;
     this.#holds = new Holds(backend, engine);
     this.#queue = new CommandQueue(() => this.#submit());
   }
@@ -108,7 +108,7 @@ export class Deferral {
       } catch (cause) {
         const error = new WarmupError('RUN_FAILED', `An op threw: ${messageOf(cause)}`, cause);
         this.#faults.set(output.dataId, error);
-        this.#policy.fail(error);
+        this.#calls.fail(error);
       }
       release();
     };
@@ -135,7 +135,7 @@ export class Deferral {
 
   #run(dispatch: Dispatch, record: (...each: Dispatch) => void, pipeline?: Pipeline): void {
     const [program, output, inputs] = dispatch;
-    let fault = this.#policy.error ?? (pipeline?.failure && shaderFailed(pipeline.failure.cause));
+    let fault = this.#calls.error ?? (pipeline?.failure && shaderFailed(pipeline.failure.cause));
     for (const { dataId } of inputs) fault ??= this.#faults.get(dataId);
     if (fault) return void this.#faults.set(output.dataId, fault);
     if (pipeline) program.pipeline = pipeline.handle;
@@ -166,15 +166,15 @@ export class Deferral {
   }
 
   #check(dataId: object): void {
-    const fault = this.#policy.error ?? this.#faults.get(dataId);
+    const fault = this.#calls.error ?? this.#faults.get(dataId);
     if (fault) throw fault;
   }
 
   #blocked(cause: string): void {
-    this.#policy.tell((client) => client.blocked(cause, false));
+    this.#calls.tell((call) => call.blocked(cause, false));
   }
 
   #submit(): void {
-    if (!this.#policy.error) submitEncoded(this.#backend);
+    if (!this.#calls.error) submitEncoded(this.#backend);
   }
 }

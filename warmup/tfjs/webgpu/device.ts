@@ -1,7 +1,9 @@
-import type { ProgramEntry } from '../../../cache/manifest.js';
-import type { Device } from '../../device.js';
+import type { ProgramEntry } from '../../manifest.js';
+import { Builder, type Step } from '../../build/builder.js';
+import { BuildRate } from '../../build/rate.js';
+import type { Urgency, Variant, Wish } from '../../build/wish.js';
+import type { Device, DeviceOwner } from '../../device.js';
 import { backendRemoved, shaderFailed, WarmupError } from '../../error.js';
-import type { Policy } from '../../policy.js';
 import { undoAll, undoingAfter, type Undo } from '../../util/hook.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Pipeline } from '../../webgpu/pipeline.js';
@@ -16,25 +18,25 @@ import { capturePipelines } from './pipelines.js';
 export class WebgpuDevice implements Device {
   readonly language = 'wgsl';
   readonly window = Infinity;
-  readonly buildsInParallel = true;
   readonly #backend: WebgpuBackend;
-  readonly #policy: Policy;
+  readonly #owner: DeviceOwner;
+  readonly #builder: Builder;
   readonly #cache: PipelineCache;
   readonly #deferral: Deferral;
   readonly #hooks: Undo[];
   /** The data that an op of a dry run would have written. */
   readonly #skipped = new WeakSet<object>();
   #isDryRun = false;
-  #drawCount = 0;
 
-  constructor(backend: WebgpuBackend, engine: Engine, policy: Policy) {
+  constructor(backend: WebgpuBackend, engine: Engine, owner: DeviceOwner) {
     this.#backend = backend;
-    this.#policy = policy;
+    this.#owner = owner;
+    this.#builder = new Builder(this);
     this.#cache = new PipelineCache(backend.device, (pipeline) => this.#settled(pipeline));
-    this.#deferral = new Deferral(backend, engine, policy);
+    this.#deferral = new Deferral(backend, engine, owner.calls);
     this.#hooks = [
       ...capturePipelines(backend, this.#cache, (dispatch, record, pipeline) => {
-        this.#drawCount++;
+        this.#builder.pace.noteActivity();
         if (pipeline) this.#use(pipeline, dispatch);
         const [, output] = dispatch;
         if (this.#isDryRun) this.#skipped.add(output.dataId);
@@ -47,7 +49,7 @@ export class WebgpuDevice implements Device {
       }),
     ];
     void backend.device.lost.then(() => {
-      policy.close(
+      owner.calls.close(
         new WarmupError('CONTEXT_LOST', 'The WebGPU device was lost. Set a new backend.'),
       );
       this.release();
@@ -56,10 +58,6 @@ export class WebgpuDevice implements Device {
 
   get backlog(): number {
     return this.#cache.backlog;
-  }
-
-  get drawCount(): number {
-    return this.#drawCount;
   }
 
   get isBusy(): boolean {
@@ -85,18 +83,27 @@ export class WebgpuDevice implements Device {
     return Promise.all([this.#cache.settled(), this.#deferral.drained()]);
   }
 
-  replay({ source }: ProgramEntry, onFailure: () => void): void {
-    const { device } = this.#backend;
-    const pipeline = this.#cache.obtain(source, () => device.createShaderModule({ code: source }));
-    this.#cache.start(pipeline, true);
-    pipeline.whenSettled(() => {
-      if (pipeline.failure && !this.#policy.error) onFailure();
-    });
+  wish(urgency: Urgency, entries: ProgramEntry[]): Wish {
+    return this.#builder.wish(urgency, entries);
   }
 
-  buildAhead(entry: ProgramEntry): Promise<unknown> {
-    this.replay(entry, () => {});
-    return this.#cache.settled();
+  isDone({ source }: Variant): boolean {
+    return this.has(source) || this.wasRefused(source);
+  }
+
+  /** For the builder. A pipeline that an op needs is started at once, since it holds nothing up. */
+  async step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<Step> {
+    const { device } = this.#backend;
+    const count = urgency === 'awaited' ? Infinity : new BuildRate().spareLinks;
+    const pipelines = variants
+      .slice(0, count)
+      .map(({ source: code }) =>
+        this.#cache.obtain(code, () => device.createShaderModule({ code })),
+      );
+    for (const pipeline of pipelines) this.#cache.start(pipeline, true);
+    await Promise.race(pipelines.map((pipeline) => pipeline.settled()));
+    onResults();
+    return { built: 1, ms: 0 };
   }
 
   commonPrograms(): ProgramEntry[] {
@@ -104,11 +111,11 @@ export class WebgpuDevice implements Device {
   }
 
   has(source: string): boolean {
-    return this.#cache.has(source);
+    return !!this.#cache.find(source)?.handle;
   }
 
-  wasRefused(): boolean {
-    return false;
+  wasRefused(source: string): boolean {
+    return !!this.#cache.find(source)?.failure;
   }
 
   onGpu(dataId: object): boolean {
@@ -120,7 +127,8 @@ export class WebgpuDevice implements Device {
   }
 
   release(): void {
-    const { error } = this.#policy;
+    const { error } = this.#owner.calls;
+    this.#builder.close();
     if (!error) this.#deferral.flush('restore()');
     this.#cache.close(error ?? backendRemoved());
     this.#deferral.flush('restore()');
@@ -129,21 +137,21 @@ export class WebgpuDevice implements Device {
 
   #use(pipeline: Pipeline, dispatch: Dispatch): void {
     const { source } = pipeline;
-    const policy = this.#policy;
-    policy.tell((client) => client.used({ source }));
+    const { calls, policy } = this.#owner;
+    calls.tell((call) => call.used({ source }));
     if (pipeline.isNeeded) return;
     pipeline.isNeeded = true;
-    if (!policy.isWarming) policy.onMiss?.({ source, linked: !pipeline.isStarted });
-    const mayDefer = policy.mayDefer || this.#deferral.isBusy;
+    if (!calls.isWarming) this.#owner.missed({ source, linked: !pipeline.isStarted });
+    const mayDefer = calls.isWarming || policy.defersMisses || this.#deferral.isBusy;
     this.#cache.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
   }
 
   #settled({ source, failure, isNeeded }: Pipeline): void {
-    const policy = this.#policy;
-    policy.links++;
-    if (!failure) policy.tell((client) => client.compiled(source));
-    else if (isNeeded) policy.fail(shaderFailed(failure.cause));
-    policy.tell((client) => client.advanced());
+    const { calls } = this.#owner;
+    this.#owner.linked();
+    if (!failure) calls.tell((call) => call.compiled(source));
+    else if (isNeeded) calls.fail(shaderFailed(failure.cause));
+    calls.tell((call) => call.advanced());
   }
 
   /** TF.js keeps what it reads with the tensor, so real data is read for real, in a dry run too. */

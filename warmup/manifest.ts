@@ -16,6 +16,9 @@ export interface DrawState {
   inputs: TextureState[];
 }
 
+/** The kernel of programs that run outside any. They bring a tensor back to the CPU. */
+export const READ_BACK = 'read';
+
 /** A shader. Its text is its identity. */
 export interface ProgramEntry {
   language: 'glsl' | 'wgsl';

@@ -1,6 +1,6 @@
-import { hash } from '../../cache/hash.js';
-import type { Op } from '../../cache/manifest.js';
-import type { Job } from '../../warmup/run/inputs.js';
+import { hash } from '../warmup/util/hash.js';
+import type { Op } from '../warmup/manifest.js';
+import type { Job } from '../warmup/run/inputs.js';
 
 /** The same key for the same architecture, whatever the weights. */
 export const keyOfModels = (jobs: Job[]): string =>

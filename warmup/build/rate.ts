@@ -26,6 +26,11 @@ export class BuildRate {
     return Math.max(3, Math.min(8, cores), 2 * this.batch);
   }
 
+  /** The same for programs that nothing waits for. Half the cores are left for the app and its download. */
+  get spareLinks(): number {
+    return Math.max(Math.ceil((globalThis.navigator?.hardwareConcurrency ?? 2) / 2), this.batch);
+  }
+
   measured(count: number, ms: number): void {
     const each = ms / count;
     this.#msEach = Math.max(each, this.#msEach + RECOVERY * (each - this.#msEach));

@@ -1,9 +1,11 @@
-import type { Environment, Manifest, Op } from '../../cache/manifest.js';
-import { keyOfOp } from '../../cache/merge.js';
-import { isCurrent } from '../../warmup/glsl/revision.js';
-import type { Session } from '../../warmup/session/session.js';
-import type { Warnings } from '../../warmup/session/warnings.js';
-import type { Tensor } from '../../warmup/tfjs/engine.js';
+import type { Environment, Manifest, Op } from '../warmup/manifest.js';
+import { within } from '../warmup/util/clock.js';
+import { loadManifest, type ManifestSource } from './load.js';
+import { keyOfOp } from './merge.js';
+import { isCurrent } from '../warmup/glsl/revision.js';
+import type { Session } from '../warmup/session/session.js';
+import type { Warnings } from '../warmup/session/warnings.js';
+import type { Tensor } from '../warmup/tfjs/engine.js';
 
 /** How a shipped manifest fitted a target, in programs. */
 export interface ManifestUse {
@@ -15,8 +17,29 @@ export interface ManifestUse {
   missing: number;
 }
 
-export function warnStale(warnings: Warnings, problem: string): void {
+/** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
+const TIMEOUT_MS = 10_000;
+
+function warnStale(warnings: Warnings, problem: string): void {
   warnings.add('MANIFEST_STALE', `The shipped manifest ${problem}. Record it again.`);
+}
+
+/** A manifest that the app ships. Rejects, with the reason, if it is refused. */
+export async function shippedManifest(
+  source: ManifestSource,
+  warnings: Warnings,
+  isEssential = false,
+): Promise<Manifest> {
+  const download = new AbortController();
+  const loading = loadManifest(source, (url) => fetch(url, { signal: download.signal }));
+  if (!isEssential && !(await within(TIMEOUT_MS, loading))) {
+    download.abort(new Error(`it did not arrive in ${TIMEOUT_MS} ms`));
+  }
+  const manifest = await loading;
+  if (!isCurrent(manifest.environment)) {
+    warnStale(warnings, 'holds the shaders of an older or newer tfjs-warmup');
+  }
+  return manifest;
 }
 
 /** Each setting that differs, in words. */
@@ -48,7 +71,7 @@ function isOfAnotherModel(shipped: Manifest, ops: Op[], weights: Tensor[]): bool
 
 /** Counts what the session's target needed of a manifest, and warns if it no longer fits. */
 export function reviewShipped(
-  { device, recorder, tally, warnings }: Session,
+  { device, recorder, compiled, warnings }: Session,
   shipped: Manifest,
   environment: Environment,
   weights: Tensor[],
@@ -72,7 +95,7 @@ export function reviewShipped(
   } else if (lacking.length && newOps.length) {
     const example = `${newOps[0].kernel} on ${JSON.stringify(newOps[0].inputShapes)}`;
     warnStale(warnings, `${lacks}. It is of another model or other shapes: it has no ${example}`);
-  } else if (lacking.some((source) => tally.wasCompiled(source))) {
+  } else if (lacking.some((source) => compiled.has(source))) {
     warnStale(warnings, lacks);
   }
   return use;

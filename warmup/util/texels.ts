@@ -1,4 +1,4 @@
-import { as3D } from '../util/shapes.js';
+import { as3D } from './shapes.js';
 
 export const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
 

@@ -11,6 +11,8 @@ const TEST_CLOCK = Symbol.for('tfjs-warmup.clock');
 const currentClock = (): Clock =>
   (globalThis as { [TEST_CLOCK]?: Clock })[TEST_CLOCK] ?? (globalThis as Clock);
 
+export const clockNow = (): number => currentClock().performance.now();
+
 /** A deadline is counted in ticks. A page that freezes, and so hears no answer, uses up only one. */
 const TICKS = 3;
 

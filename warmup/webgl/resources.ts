@@ -1,5 +1,5 @@
 import { glsl } from '../glsl/text.js';
-import { needsLargerSides } from './driver.js';
+import { maxSpecialisedOn, needsLargerSides, rendererOf } from './driver.js';
 import { extensionsOf, type Extensions } from './extensions.js';
 
 // The names are those that TF.js's fragment shaders and linked programs expect.
@@ -17,9 +17,13 @@ const CORNERS = [-1, 1, 0, 1, -1, -1, 0, 0, 1, 1, 1, 1, 1, -1, 1, 0];
 export const TRIANGLES = [0, 1, 2, 2, 1, 3];
 
 /** The GL objects that all our programs draw with. They share nothing with TF.js's own. */
-export class Rig {
+export class GlResources {
   readonly gl: WebGL2RenderingContext;
+  readonly renderer: string;
+  /** Whether textures get larger sides on this driver. */
   readonly enlarges: boolean;
+  readonly drawsFloat32: boolean;
+  readonly maxSpecialised: number;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
   /** ANGLE's cache key holds the ones that are on, so a replay's context needs them too. */
   readonly extensions: Extensions;
@@ -31,7 +35,10 @@ export class Rig {
 
   constructor(gl: WebGL2RenderingContext) {
     this.gl = gl;
-    this.enlarges = needsLargerSides(gl);
+    this.renderer = rendererOf(gl);
+    this.enlarges = needsLargerSides(this.renderer);
+    this.drawsFloat32 = !!gl.getExtension('EXT_color_buffer_float');
+    this.maxSpecialised = maxSpecialisedOn(this.renderer);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
     this.extensions = extensionsOf(gl);
     this.maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));

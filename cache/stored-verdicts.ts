@@ -1,0 +1,27 @@
+import { REVISION } from '../warmup/glsl/revision.js';
+import type { Verdicts } from '../warmup/verdicts.js';
+import { StoredRecord } from './record.js';
+import type { Contents } from './store.js';
+
+const KEY = 'tfjs-warmup:verdicts';
+
+/** Keeps what the checks of our shaders show on this device, so that a later visit need not draw them. */
+export async function rememberVerdicts(
+  verdicts: Verdicts,
+  renderer: string | null,
+  isAllowed: () => boolean,
+): Promise<void> {
+  // Without the store, the checks are only drawn again.
+  const record = !verdicts.onChange && StoredRecord.open(KEY, { isAllowed, warn() {} });
+  if (!record) return;
+  const device = [renderer, globalThis.navigator?.userAgent, REVISION].join('|');
+  const recall = ({ verdicts: found }: Contents = {}): void => {
+    if (found?.device === device && Array.isArray(found.all)) verdicts.recall(found.all);
+  };
+  verdicts.onChange = () =>
+    record.write((old) => {
+      recall(old);
+      return { verdicts: { device, all: verdicts.all } };
+    });
+  recall(await record.contents);
+}

@@ -1,0 +1,131 @@
+import { sameEnvironment } from '../cache/merge.js';
+import { StoredRecord, type Access, type CacheStatus } from '../cache/record.js';
+import { reviewShipped, shippedManifest, type ManifestUse } from '../cache/shipped.js';
+import type { Wish } from '../warmup/build/wish.js';
+import { messageOf } from '../warmup/error.js';
+import { isCurrent } from '../warmup/glsl/revision.js';
+import type { Environment, Manifest } from '../warmup/manifest.js';
+import type { MissWatcher } from '../warmup/owner/misses.js';
+import { environmentOf } from '../warmup/run/flags.js';
+import { replay } from '../warmup/run/replay.js';
+import { manifestOf, Recording } from '../warmup/session/recording.js';
+import type { Session } from '../warmup/session/session.js';
+import { tfjsVersion, type Tensor } from '../warmup/tfjs/engine.js';
+import { delay } from '../warmup/util/clock.js';
+import { awaitedLater } from '../warmup/util/values.js';
+import type { PrewarmOptions } from './options.js';
+
+/** A target that has neither arrived nor drawn after this long is taken to be downloading. */
+const LOAD_GRACE_MS = 30;
+/** How much of a record is still built once its call has ended. */
+const MAX_LATE_PROGRAMS = 64;
+
+/** What one warm-up takes from its shipped manifest and its record, and what it adds to the record. */
+export class Hints {
+  record?: StoredRecord;
+  readonly #session: Session;
+  readonly #access: Access;
+  readonly #options: PrewarmOptions;
+  #shipped?: Promise<Manifest | undefined>;
+  #expected?: Wish;
+
+  constructor(session: Session, access: Access, options: PrewarmOptions) {
+    this.#session = session;
+    this.#access = access;
+    this.#options = options;
+  }
+
+  /** Starts to read the record. The first key that it is given stays. */
+  open(key: string | undefined): void {
+    this.record ??= StoredRecord.open(key, this.#access);
+  }
+
+  /** Wishes for the shipped programs, and while the target `isLoading`, for the stored or the common ones. */
+  start(isLoading: () => boolean): void {
+    const { device, lifetime } = this.#session;
+    const { manifest } = this.#options;
+    if (manifest) this.#shipped = awaitedLater(this.#replayShipped(manifest, isLoading));
+    const guess = async (): Promise<void> => {
+      if (await this.#expectStored()) return;
+      const [shipped] = await Promise.all([this.#shipped, delay(LOAD_GRACE_MS)]);
+      if (shipped && isCurrent(shipped.environment)) return;
+      const wish = device.wish('common', isLoading() ? device.commonPrograms() : []);
+      lifetime.atEnd(() => wish.withdraw());
+    };
+    if (isLoading()) void awaitedLater(guess());
+  }
+
+  /** Saves what the target used, waits for all that was asked for, and says how well the hints fitted. */
+  async finish(weights: Tensor[]): Promise<{ cache: CacheStatus; manifest?: ManifestUse }> {
+    const { record } = this;
+    const session = this.#session;
+    const { device, lifetime, recorder } = session;
+    const environment = this.#environment();
+    const save = (): void =>
+      record?.add(() => manifestOf(environment, device, recorder.recording), device);
+    save();
+    const { refusals } = session;
+    const shipped = await this.#shipped;
+    await session.drained();
+    if (session.refusals > refusals) save();
+    const fits = (stored: Manifest): boolean => sameEnvironment(stored.environment, environment);
+    const status = (await lifetime.race(record?.finish(fits))) ?? 'off';
+    if (status === 'hit' && !this.#expected) await this.#expectStored();
+    this.#expected?.keep(({ source }) => !device.has(source));
+    this.#expected?.keep((_, index) => index < MAX_LATE_PROGRAMS);
+
+    if (!shipped) return { cache: status };
+    const isStale = status === 'miss' && !isCurrent(shipped.environment);
+    const manifest = reviewShipped(session, shipped, environment, weights);
+    return { cache: isStale ? 'stale' : status, manifest };
+  }
+
+  /** Stores each miss from now on, behind the programs of the target, which are the surer need. */
+  learner(): MissWatcher {
+    const { record } = this;
+    const { device } = this.#session;
+    const { recording } = this.#session.recorder;
+    const environment = this.#environment();
+    let missed = new Recording();
+    return (use, op) => {
+      if (!record) return;
+      missed.addOp(op);
+      missed.addProgram(device, use, op.kernel);
+      record.add(() => {
+        const used = manifestOf(environment, device, missed, recording);
+        missed = new Recording();
+        return used;
+      }, device);
+    };
+  }
+
+  #environment(): Environment {
+    return environmentOf(this.#session.owner, tfjsVersion(this.#options.tf));
+  }
+
+  /** Wishes for the record's programs, most recently used first, and gives whether it has any. */
+  async #expectStored(): Promise<boolean> {
+    const { device, lifetime } = this.#session;
+    const { programs = [] } =
+      (await lifetime.race(this.record?.manifestFor(this.#environment()))) ?? {};
+    if (programs.length) this.#expected ??= device.wish('expected', [...programs].reverse());
+    return programs.length > 0;
+  }
+
+  async #replayShipped(
+    source: NonNullable<PrewarmOptions['manifest']>,
+    isLoading: () => boolean,
+  ): Promise<Manifest | undefined> {
+    const session = this.#session;
+    const { lifetime, warnings } = session;
+    const refuse = (error: unknown): undefined =>
+      void warnings.add('INVALID_MANIFEST', messageOf(error));
+    const manifest = await lifetime.race(shippedManifest(source, warnings).catch(refuse));
+    if (!manifest || !isCurrent(manifest.environment)) return manifest;
+    await replay(session, manifest.programs, (done, total) => {
+      // Once the target runs, its own steps are the better measure.
+      if (isLoading()) session.progress('replay', done, total, 0.5);
+    });
+    return manifest;
+  }
+}

@@ -1,0 +1,41 @@
+import type { Access } from '../cache/record.js';
+import type { StoreError } from '../cache/store.js';
+import { rememberVerdicts } from '../cache/stored-verdicts.js';
+import { WarmupError } from '../warmup/error.js';
+import { currentEpoch } from '../warmup/owner/epoch.js';
+import type { Owner } from '../warmup/owner/owner.js';
+import type { Warnings } from '../warmup/session/warnings.js';
+import { checkOptions, PREWARM_RULES, type PrewarmOptions } from './options.js';
+
+/** How a call may use the store: as its own `cache` says, or else the latest `install`. */
+export function accessFor({ cache, tf }: PrewarmOptions, warnings?: Warnings): Access {
+  const epoch = currentEpoch(tf);
+  // Node has no storage to lack.
+  const isNode = !globalThis.indexedDB && !globalThis.location;
+  return {
+    isAllowed: () => !isNode && (cache ?? epoch.defaults.cache ?? true),
+    warn: (code, message) => warnings?.add(code, message),
+  };
+}
+
+export function keepVerdicts({ policy, renderer }: Owner, { isAllowed }: Access): void {
+  if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, isAllowed);
+}
+
+/** For a public function whose whole job is the store, so that trouble there is its failure. */
+export async function usingStore<T>(
+  caller: string,
+  key: unknown,
+  work: () => Promise<T>,
+): Promise<T> {
+  checkOptions(caller, { key }, PREWARM_RULES);
+  // A miss reaches the store's queue in a microtask.
+  await Promise.resolve();
+  try {
+    return await work();
+  } catch (error) {
+    const { code, message } = error as StoreError;
+    const isRecord = code === 'STORAGE_DAMAGED' || code === 'STORAGE_NEWER';
+    throw new WarmupError(isRecord ? 'INVALID_MANIFEST' : 'STORAGE_UNAVAILABLE', message, error);
+  }
+}

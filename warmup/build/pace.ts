@@ -1,0 +1,63 @@
+import { clockNow } from '../util/clock.js';
+
+/** How long the app must have left the GPU alone to count as idle. */
+export const IDLE_MS = 250;
+/** Where a frame has to wait for a whole build, one that takes longer than this waits for idle time. */
+const MAX_HOLD_UP_MS = 100;
+
+/** Says when there is time for a build that nothing is waiting for. */
+export class Pace {
+  #activeAt = -Infinity;
+  /** From when the present frame counts, less the time that went into building. */
+  #frameStart = 0;
+  #frameMs = 0;
+  /** The time that a looping app has to spare for building. Each frame earns as much as it took. */
+  #creditMs = 0;
+  #buildMs = 0;
+  #holdUpMs = 0;
+
+  /** 0 once the app is idle. */
+  get msUntilIdle(): number {
+    return Math.max(0, this.#activeAt + IDLE_MS - clockNow());
+  }
+
+  /** Whether the next frame may wait for one more build. */
+  get hasCredit(): boolean {
+    const isEnough = this.#creditMs > 0 && this.#creditMs >= Math.min(this.#buildMs, this.#frameMs);
+    return isEnough && this.#holdUpMs <= MAX_HOLD_UP_MS;
+  }
+
+  /** Notes a draw or a read. */
+  noteActivity(): void {
+    this.#activeAt = clockNow();
+  }
+
+  /** For one who knows that no frame is coming. */
+  assumeIdle(): void {
+    this.#activeAt = -Infinity;
+  }
+
+  /** Notes a frame's first draw. The gap before it is part of a loop, unless the app was idle. */
+  frameBegan(): void {
+    if (!this.msUntilIdle) this.#frameStart = clockNow();
+  }
+
+  /** Only a frame that `repeats` an earlier one earns credit, so that a first result is never held up. */
+  frameEnded(repeats: boolean): void {
+    this.noteActivity();
+    const ms = (this.#frameMs = Math.max(0, this.#activeAt - this.#frameStart));
+    this.#frameStart = this.#activeAt;
+    if (repeats) this.#creditMs = Math.min(this.#creditMs + ms, Math.max(this.#creditMs, ms));
+  }
+
+  /** Notes what `count` specialised programs took, and what that costs in credit. */
+  built(count: number, ms: number, costMs: number, holdsUp: boolean): void {
+    this.#creditMs -= costMs;
+    this.#frameStart += ms;
+    // An app that a build has held up was not idle.
+    if (costMs) this.#activeAt = Math.min(clockNow(), this.#activeAt + ms);
+    if (!count) return;
+    this.#buildMs = ms / count;
+    this.#holdUpMs = (this.#holdUpMs + (holdsUp ? this.#buildMs : 0)) / 2;
+  }
+}
