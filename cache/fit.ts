@@ -59,8 +59,19 @@ export function fitEnvironment(environment: Environment): Environment {
 }
 
 function fitPrograms(all: ProgramEntry[]): ProgramEntry[] {
-  const trimmed = all.map((entry) => ({
+  const heaviest = new Set(
+    readable(
+      all.flatMap(({ recipes = [] }) => recipes),
+      parse.recipe,
+    )
+      .sort((a, b) => b.work - a.work)
+      .slice(0, STORE_LIMITS.recipesPerRecord),
+  );
+  const trimmed = all.map(({ recipes, ...entry }) => ({
     ...entry,
+    ...(recipes?.length && {
+      recipes: [...heaviest].filter((it) => recipes.includes(it)).map((it) => parse.recipe(it, '')),
+    }),
     kernel: shorten(entry.kernel),
     draws: readable(entry.draws, parse.drawState).slice(-LIMITS.drawsPerProgram),
   }));

@@ -15,7 +15,15 @@ export const LIMITS = {
   drawsPerProgram: 64,
   texturesPerDraw: 32,
   textureSide: 64,
+  recipesPerProgram: 256,
+  integersPerRecipe: 256,
+  recipeSide: 2 ** 15,
 };
 
-/** What the store keeps: the characters of shader text in one record, and the whole. */
-export const STORE_LIMITS = { sourcePerRecord: 4 * 2 ** 20, bytes: 16 * 2 ** 20, records: 64 };
+/** What the store keeps: the characters of shader text and the recipes in one record, and the whole. */
+export const STORE_LIMITS = {
+  sourcePerRecord: 4 * 2 ** 20,
+  bytes: 16 * 2 ** 20,
+  records: 64,
+  recipesPerRecord: 256,
+};

@@ -1,5 +1,12 @@
 import { LIMITS } from './limits.js';
-import type { DrawState, Manifest, Op, ProgramEntry, TextureFormat } from '../warmup/manifest.js';
+import type {
+  DrawState,
+  Manifest,
+  Op,
+  ProgramEntry,
+  Recipe,
+  TextureFormat,
+} from '../warmup/manifest.js';
 
 type Json = Record<string, unknown>;
 
@@ -67,13 +74,33 @@ export function drawState(value: unknown, path: string): DrawState {
   };
 }
 
+export function recipe(value: unknown, path: string): Recipe {
+  const { integers, formats, sides, work, isFleeting } = object(value, path);
+  const textures = LIMITS.texturesPerDraw;
+  const int32 = (item: unknown, at: string): number => integer(item, at, -(2 ** 31), 2 ** 31 - 1);
+  const pair = (item: unknown, at: string): number[] =>
+    [0, 1].map((axis) =>
+      integer((item as unknown[])?.[axis], `${at}[${axis}]`, 1, LIMITS.recipeSide),
+    );
+  return {
+    integers: list(integers, `${path}.integers`, LIMITS.integersPerRecipe, int32),
+    formats: list(formats, `${path}.formats`, textures, format),
+    sides: list(sides, `${path}.sides`, textures, pair),
+    work: integer(work, `${path}.work`),
+    ...(!!isFleeting && { isFleeting: true }),
+  };
+}
+
 export function program(value: unknown, path: string): ProgramEntry {
-  const { language, kernel, source, draws } = object(value, path);
+  const { language, kernel, source, draws, recipes } = object(value, path);
   return {
     language: text(language, `${path}.language`, /^(glsl|wgsl)$/),
     kernel: text(kernel, `${path}.kernel`),
     source: text(source, `${path}.source`, /./, LIMITS.sourceLength),
     draws: list(draws, `${path}.draws`, LIMITS.drawsPerProgram, drawState),
+    ...(recipes !== undefined && {
+      recipes: list(recipes, `${path}.recipes`, LIMITS.recipesPerProgram, recipe),
+    }),
   };
 }
 

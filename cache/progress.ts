@@ -1,26 +1,40 @@
-import { readNote, writeNote } from './files.js';
 import { hash } from '../warmup/util/hash.js';
+import { readNote, writeNote } from './files.js';
 
-/** A browser evicts shaders from its cache without saying so, so a replay counts for one day. */
-const MARK_LIFE_MS = 86_400_000;
+const NOTE = 'built';
+/** A browser evicts shaders from its cache without saying so, so a build counts for one day. */
+const LIFE_MS = 86_400_000;
 
-/** By the hash of a job: how many programs are done, and when the last one was. */
-type Marks = Record<string, [done: number, at: number]>;
+interface ClientHints {
+  userAgentData?: { getHighEntropyValues(hints: string[]): Promise<object> };
+}
 
-/** How far recent calls got with the job that `job` describes, and a way to note how far this one has. */
-export async function progressOf(
-  job: string,
-): Promise<{ done: number; save(done: number): Promise<void> }> {
-  const marks = (await readNote<Marks>('')) ?? {};
-  for (const key in marks) {
-    if (Math.abs(Date.now() - marks[key][1]) > MARK_LIFE_MS) delete marks[key];
-  }
-  const key = hash(job);
+/** Chromium's user-agent string shows only the major version. */
+async function browserVersion(): Promise<unknown> {
+  const { userAgent, userAgentData } = navigator as Navigator & ClientHints;
+  return (
+    userAgentData?.getHighEntropyValues(['fullVersionList']).catch(() => userAgent) ?? userAgent
+  );
+}
+
+export interface Progress {
+  has(program: unknown): boolean;
+  add(program: unknown): Promise<void>;
+}
+
+/** Which programs a service worker has built of late. A program is anything that has JSON. */
+export async function readProgress(): Promise<Progress> {
+  // A browser update empties its shader cache, so it starts the count afresh.
+  const version = await browserVersion();
+  const nameOf = (program: unknown): string => hash(JSON.stringify([version, program]));
+  const builtAt = (await readNote<Record<string, number>>(NOTE)) ?? {};
+  for (const name in builtAt)
+    if (Math.abs(Date.now() - builtAt[name]) > LIFE_MS) delete builtAt[name];
   return {
-    done: marks[key]?.[0] ?? 0,
-    save(done) {
-      marks[key] = [done, Date.now()];
-      return writeNote('', marks);
+    has: (program) => nameOf(program) in builtAt,
+    add(program) {
+      builtAt[nameOf(program)] = Date.now();
+      return writeNote(NOTE, builtAt);
     },
   };
 }

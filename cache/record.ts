@@ -68,7 +68,8 @@ export class StoredRecord {
   /** For a call with no other work left: waits briefly for the store, and says what it had. */
   async finish(isOfUse: (manifest: Manifest) => boolean): Promise<CacheStatus> {
     const { manifest } = (await this.#inTime) ?? {};
-    if (this.#hasAnswered) await within(GRACE_MS, this.#writing);
+    // A store that has given a record has shown that it works.
+    if (this.#hasAnswered) await (manifest ?? within(GRACE_MS, this.#writing));
     else this.#access.warn('STORAGE_UNAVAILABLE', 'IndexedDB did not answer in time to be of use.');
     if (!this.#hasAnswered || this.#trouble === 'STORAGE_UNAVAILABLE') return 'unavailable';
     const found = manifest ?? (await this.contents)?.manifest;

@@ -3,6 +3,7 @@ import { within } from '../warmup/util/clock.js';
 import { transact } from './database.js';
 import type { Flags, Manifest } from '../warmup/manifest.js';
 import { STORE_LIMITS } from './limits.js';
+import type { Verdict } from '../warmup/verdicts.js';
 import { parseManifest } from './parse.js';
 
 /** A blocked database never answers. */
@@ -22,8 +23,10 @@ export interface Contents {
   manifest?: Manifest;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
+  /** In a page's record, the keys that its last visit warmed and did not use. */
+  unused?: string[];
   /** What the probes of our shaders showed on one device. Only one record has this. */
-  verdicts?: { device: string; all?: { name: string; at: number; failed?: string }[] };
+  verdicts?: { device: string; all?: Verdict[] };
 }
 
 /** Gives the fields of a record that are to be replaced. */

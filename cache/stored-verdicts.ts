@@ -10,7 +10,7 @@ export async function rememberVerdicts(
   verdicts: Verdicts,
   renderer: string | null,
   isAllowed: () => boolean,
-): Promise<void> {
+): Promise<StoredRecord | undefined> {
   // Without the store, the checks are only drawn again.
   const record = !verdicts.onChange && StoredRecord.open(KEY, { isAllowed, warn() {} });
   if (!record) return;
@@ -24,4 +24,5 @@ export async function rememberVerdicts(
       return { verdicts: { device, all: verdicts.all } };
     });
   recall(await record.contents);
+  return record;
 }

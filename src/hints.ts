@@ -1,12 +1,12 @@
 import { sameEnvironment } from '../cache/merge.js';
 import { StoredRecord, type Access, type CacheStatus } from '../cache/record.js';
 import { reviewShipped, shippedManifest, type ManifestUse } from '../cache/shipped.js';
+import { Visit } from '../cache/visit.js';
 import type { Wish } from '../warmup/build/wish.js';
 import { messageOf } from '../warmup/error.js';
 import { isCurrent } from '../warmup/glsl/revision.js';
-import type { Environment, Manifest } from '../warmup/manifest.js';
+import type { Manifest } from '../warmup/manifest.js';
 import type { MissWatcher } from '../warmup/owner/misses.js';
-import { environmentOf } from '../warmup/run/flags.js';
 import { replay } from '../warmup/run/replay.js';
 import { manifestOf, Recording } from '../warmup/session/recording.js';
 import type { Session } from '../warmup/session/session.js';
@@ -42,42 +42,45 @@ export class Hints {
 
   /** Wishes for the shipped programs, and while the target `isLoading`, for the stored or the common ones. */
   start(isLoading: () => boolean): void {
-    const { device, lifetime } = this.#session;
+    const visit = this.#visit();
     const { manifest } = this.#options;
     if (manifest) this.#shipped = awaitedLater(this.#replayShipped(manifest, isLoading));
     const guess = async (): Promise<void> => {
-      if (await this.#expectStored()) return;
+      if ((await this.#expectStored()) || (await visit.isReturn)) return;
       const [shipped] = await Promise.all([this.#shipped, delay(LOAD_GRACE_MS)]);
-      if (shipped && isCurrent(shipped.environment)) return;
-      const wish = device.wish('common', isLoading() ? device.commonPrograms() : []);
-      lifetime.atEnd(() => wish.withdraw());
+      if (!isLoading() || (shipped && isCurrent(shipped.environment))) return;
+      const wish = visit.guess();
+      this.#session.lifetime.atEnd(() => wish.withdraw());
     };
     if (isLoading()) void awaitedLater(guess());
   }
 
-  /** Saves what the target used, waits for all that was asked for, and says how well the hints fitted. */
-  async finish(weights: Tensor[]): Promise<{ cache: CacheStatus; manifest?: ManifestUse }> {
+  /** Waits for all that was asked for, saves what the target used, and says how well the hints fitted. */
+  async finish(
+    weights: Tensor[],
+  ): Promise<{ cache: CacheStatus; manifest?: ManifestUse; specialised?: Promise<number> }> {
     const { record } = this;
     const session = this.#session;
     const { device, lifetime, recorder } = session;
-    const environment = this.#environment();
-    const save = (): void =>
-      record?.add(() => manifestOf(environment, device, recorder.recording), device);
-    save();
-    const { refusals } = session;
+    const visit = this.#visit();
+    const { environment } = visit;
+    const wasUnused = !!record && visit.warmed(record.key, recorder.recording);
+    const planned = device.specialiser?.plan(recorder.recording.worthSpecialising(), wasUnused);
     const shipped = await this.#shipped;
     await session.drained();
-    if (session.refusals > refusals) save();
+    await lifetime.race(planned?.cached);
+    record?.add(() => manifestOf(environment, device, recorder.recording), device);
     const fits = (stored: Manifest): boolean => sameEnvironment(stored.environment, environment);
     const status = (await lifetime.race(record?.finish(fits))) ?? 'off';
     if (status === 'hit' && !this.#expected) await this.#expectStored();
     this.#expected?.keep(({ source }) => !device.has(source));
     this.#expected?.keep((_, index) => index < MAX_LATE_PROGRAMS);
 
-    if (!shipped) return { cache: status };
+    const specialised = planned?.built;
+    if (!shipped) return { cache: status, specialised };
     const isStale = status === 'miss' && !isCurrent(shipped.environment);
     const manifest = reviewShipped(session, shipped, environment, weights);
-    return { cache: isStale ? 'stale' : status, manifest };
+    return { cache: isStale ? 'stale' : status, manifest, specialised };
   }
 
   /** Stores each miss from now on, behind the programs of the target, which are the surer need. */
@@ -85,7 +88,7 @@ export class Hints {
     const { record } = this;
     const { device } = this.#session;
     const { recording } = this.#session.recorder;
-    const environment = this.#environment();
+    const environment = this.#visit().environment;
     let missed = new Recording();
     return (use, op) => {
       if (!record) return;
@@ -99,15 +102,15 @@ export class Hints {
     };
   }
 
-  #environment(): Environment {
-    return environmentOf(this.#session.owner, tfjsVersion(this.#options.tf));
+  #visit(): Visit {
+    return Visit.of(this.#session.owner, this.#access, tfjsVersion(this.#options.tf));
   }
 
   /** Wishes for the record's programs, most recently used first, and gives whether it has any. */
   async #expectStored(): Promise<boolean> {
     const { device, lifetime } = this.#session;
     const { programs = [] } =
-      (await lifetime.race(this.record?.manifestFor(this.#environment()))) ?? {};
+      (await lifetime.race(this.record?.manifestFor(this.#visit().environment))) ?? {};
     if (programs.length) this.#expected ??= device.wish('expected', [...programs].reverse());
     return programs.length > 0;
   }
@@ -122,6 +125,11 @@ export class Hints {
       void warnings.add('INVALID_MANIFEST', messageOf(error));
     const manifest = await lifetime.race(shippedManifest(source, warnings).catch(refuse));
     if (!manifest || !isCurrent(manifest.environment)) return manifest;
+    // On a return visit, the page's own record says better which recipes are of use.
+    const { device } = session;
+    void this.#visit().isReturn.then(
+      (isReturn) => isReturn || device.specialiser?.expect(manifest.programs),
+    );
     await replay(session, manifest.programs, (done, total) => {
       // Once the target runs, its own steps are the better measure.
       if (isLoading()) session.progress('replay', done, total, 0.5);

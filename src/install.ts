@@ -1,12 +1,19 @@
+import { Visit } from '../cache/visit.js';
 import { currentEpoch, moveEpoch } from '../warmup/owner/epoch.js';
 import { Owner } from '../warmup/owner/owner.js';
 import { Warnings } from '../warmup/session/warnings.js';
 import { isGpu, isKnown, UNKNOWN_TFJS } from '../warmup/tfjs/devices.js';
-import { findEngine, isKnownEngine, isLoaded, onEngine } from '../warmup/tfjs/engine.js';
+import {
+  findEngine,
+  isKnownEngine,
+  isLoaded,
+  onEngine,
+  tfjsVersion,
+} from '../warmup/tfjs/engine.js';
 import type { Engine } from '../warmup/tfjs/engine.js';
 import { onBackends } from '../warmup/tfjs/registry.js';
 import { checkOptions, oneOf, rulesFor, tellMiss, type InstallOptions } from './options.js';
-import { accessFor, keepVerdicts } from './storage.js';
+import { accessFor } from './storage.js';
 
 /** Joins each WebGL or WebGPU backend, now or when it starts. A later call changes the options that it names. */
 export function install(given: InstallOptions = {}): void {
@@ -56,6 +63,6 @@ function takeOver(owner: Owner, turn: number, options: InstallOptions, warnings:
   calls.lateWarnings = warnings;
   misses.standing = (use, op) => tellMiss(options.onMiss, use, op);
   if (device.limitation) warnings.add(device.limitation.code, device.limitation.message);
-  keepVerdicts(owner, accessFor({ tf: options.tf }));
-  if (!owner.programs) device.wish('common', device.commonPrograms());
+  const visit = Visit.of(owner, accessFor({ tf: options.tf }), tfjsVersion(options.tf));
+  if (!owner.programs) visit.guess();
 }

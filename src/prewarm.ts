@@ -1,6 +1,7 @@
 import { StoredRecord, type Access, type CacheStatus } from '../cache/record.js';
 import { shippedManifest } from '../cache/shipped.js';
 import { recentManifests, type StoreError, type Tuning } from '../cache/store.js';
+import { rememberVerdicts } from '../cache/stored-verdicts.js';
 import { messageOf, WarmupError } from '../warmup/error.js';
 import { isCurrent } from '../warmup/glsl/revision.js';
 import type { Manifest } from '../warmup/manifest.js';
@@ -12,7 +13,7 @@ import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
 import { checkOptions, PREWARM_RULES, withDefaults } from './options.js';
 import type { PrewarmOptions, WarmupOptions } from './options.js';
 import { reporting, type Report } from './report.js';
-import { accessFor, keepVerdicts } from './storage.js';
+import { accessFor } from './storage.js';
 
 /** How many records count as "what recent visits used". */
 const RECENT = 4;
@@ -34,10 +35,21 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
 
     if (!isLoaded(tf)) {
       const offscreen = programs.some((it) => it.language === 'glsl') && offscreenFor(session);
-      if (offscreen) {
-        await replay(session, programs, showProgress, offscreen).finally(() => offscreen.close());
-      }
-      return outcome;
+      if (!offscreen) return outcome;
+      const { verdicts, resources } = offscreen;
+      void rememberVerdicts(verdicts, resources.renderer, access.isAllowed);
+      const close = (): void => offscreen.close();
+      const { signal } = session.epoch.stop;
+      signal.addEventListener('abort', close);
+      const replaying = replay(session, programs, showProgress, offscreen);
+      const specialised = replaying
+        .then(
+          () => offscreen.specialise(offscreen.specialisationsOf(programs)),
+          () => 0,
+        )
+        .finally(() => (close(), signal.removeEventListener('abort', close)));
+      await replaying;
+      return { ...outcome, specialised };
     }
     const backend = await session.appBackend(findEngine(tf));
     if (!programs.length) return { ...outcome, backend };
@@ -50,9 +62,10 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
       tuned: tunings?.find((tuning) => tuning.backend === backend.name)?.flags,
     });
     session.attach(backend, genericShaders ?? environment.genericShaders);
-    keepVerdicts(session.owner, access);
+    const { policy, renderer, device } = session.owner;
+    if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, access.isAllowed);
     await replay(session, programs, showProgress);
-    return { ...outcome, flags };
+    return { ...outcome, flags, specialised: device.specialiser?.expect(programs).built };
   });
 }
 

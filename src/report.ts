@@ -24,6 +24,11 @@ export interface Report<T = undefined> extends RuntimeInfo {
   /** The name of the backend that was warmed. */
   backend: string;
   programs: ProgramCounts;
+  /**
+   * How many specialised programs the target has, once the last that is worth building is in use, or no
+   * more can come. It never rejects, and is left out of JSON.
+   */
+  specialised: Promise<number>;
   /** How well the shipped manifest fitted the target. Absent without one, and for `prewarm`. */
   manifest?: ManifestUse;
   /** Each kernel that ran, at each of its shapes, in order of first use. */
@@ -39,6 +44,7 @@ export interface Report<T = undefined> extends RuntimeInfo {
 }
 
 interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key' | 'manifest'> {
+  specialised?: Promise<number>;
   /** For a call that had nothing to attach its session for. */
   backend?: PinnedBackend;
 }
@@ -67,7 +73,7 @@ async function runSession<T>(
       : reason;
   }
 
-  const outcome = result.value;
+  const { specialised = Promise.resolve(0), ...outcome } = result.value;
   const backend = session.isAttached ? session.backend : outcome.backend;
   const sources = [...new Set([...recorder.recording.sources, ...session.replayed])];
   const total = sources.length;
@@ -82,7 +88,9 @@ async function runSession<T>(
     warnings: warnings.list,
     ...(backend && runtimeInfo(backend)),
   };
-  return Object.defineProperty(report, 'toJSON', { value: toJSON });
+  // Neither is listed, so that a worker can still post the report.
+  const unlisted = { toJSON: { value: toJSON }, specialised: { value: specialised } };
+  return Object.defineProperties(report, unlisted) as Report<T>;
 }
 
 /** A report as JSON leaves out a value that is a model, or that has no JSON. */

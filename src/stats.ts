@@ -19,6 +19,8 @@ export interface Stats {
   /** How many have been linked, and how many of those an op of the app's had to wait for. */
   programs: number;
   misses: number;
+  /** The share of the latest frame's work that specialised programs drew, from 0 to 1. */
+  specialised: number | null;
   /** From the app's first op to the end of its first read. */
   firstResultMs: number | null;
   longestFreezeMs: number;
@@ -42,6 +44,7 @@ export function stats(options: Pick<WarmupOptions, 'tf'> = {}): Stats {
     shaders: isMismatch ? 'mismatch' : policy?.usesOwnShaders ? 'own' : 'stock',
     programs,
     misses: owner?.missCount ?? programs,
+    specialised: owner?.device.specialiser?.share ?? null,
     firstResultMs: meter?.firstResultMs ?? null,
     longestFreezeMs: meter?.longestFreezeMs ?? 0,
     warnings: [...currentEpoch(tf).warned],

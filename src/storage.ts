@@ -1,9 +1,7 @@
 import type { Access } from '../cache/record.js';
 import type { StoreError } from '../cache/store.js';
-import { rememberVerdicts } from '../cache/stored-verdicts.js';
 import { WarmupError } from '../warmup/error.js';
 import { currentEpoch } from '../warmup/owner/epoch.js';
-import type { Owner } from '../warmup/owner/owner.js';
 import type { Warnings } from '../warmup/session/warnings.js';
 import { checkOptions, PREWARM_RULES, type PrewarmOptions } from './options.js';
 
@@ -16,10 +14,6 @@ export function accessFor({ cache, tf }: PrewarmOptions, warnings?: Warnings): A
     isAllowed: () => !isNode && (cache ?? epoch.defaults.cache ?? true),
     warn: (code, message) => warnings?.add(code, message),
   };
-}
-
-export function keepVerdicts({ policy, renderer }: Owner, { isAllowed }: Access): void {
-  if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, isAllowed);
 }
 
 /** For a public function whose whole job is the store, so that trouble there is its failure. */

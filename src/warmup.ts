@@ -7,7 +7,7 @@ import { findEngine, isKnownEngine } from '../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, WARMUP_RULES, withDefaults, type WarmupOptions } from './options.js';
 import { Hints } from './hints.js';
-import { accessFor, keepVerdicts } from './storage.js';
+import { accessFor } from './storage.js';
 import { within } from '../warmup/util/clock.js';
 import { reporting, type Report } from './report.js';
 import { TargetRun } from './target-run.js';
@@ -62,7 +62,6 @@ export async function warmupOn(
     // Configure: the flags and the kind of shaders must be settled before anything compiles.
     const backend = chosen ?? (await session.appBackend(engine));
     const flags = await configure(session, call, hints, backend, options);
-    keepVerdicts(session.owner, access);
 
     // Run the target, and save what it used while the GPU builds all that has been asked for.
     hints.start(() => call.isLoading);

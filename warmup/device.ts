@@ -20,6 +20,27 @@ export interface DeviceOwner {
   /** Counts a program. */
   linked(): void;
   missed(use: LateUse): void;
+  /** Hears of each draw outside any warm-up. */
+  onDraw?(variant: Variant): void;
+}
+
+/** The second tier, as a call sees it. */
+export interface Specialising {
+  /** The share of the latest frame's work that specialised programs drew. */
+  readonly share: number | null;
+  /** Wishes for a manifest's recipes. */
+  expect(entries: ProgramEntry[]): Planned;
+  /** Wishes for these ops of a warm-up, or with `isOnDemand`, for each when the app first draws it. */
+  plan(ops: Variant[], isOnDemand: boolean): Planned;
+  /** For one who knows that no frame is coming. */
+  hurry(): void;
+}
+
+export interface Planned {
+  /** Resolves once those are built that the driver seems to have in its cache. */
+  cached: Promise<void>;
+  /** Resolves, with how many are built, once no more can be. */
+  built: Promise<number>;
 }
 
 /** The part of our work on a backend that depends on its graphics API. */
@@ -32,6 +53,8 @@ export interface Device {
   readonly backlog: number;
   /** The backlog at which a warm-up should wait before it asks for more. */
   readonly window: number;
+  /** Where ops can get programs of their own. */
+  readonly specialiser?: Specialising;
   /** Keeps the app's own calls to the API in order with a warm-up's, until the result is called. */
   guard(): Undo;
   /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */

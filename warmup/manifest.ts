@@ -19,6 +19,20 @@ export interface DrawState {
 /** The kernel of programs that run outside any. They bring a tensor back to the CPU. */
 export const READ_BACK = 'read';
 
+/** How to specialise a general program for one op, on any device. */
+export interface Recipe {
+  /** The values of its integer and boolean uniforms, in the order of their declarations. */
+  integers: number[];
+  /** Of the output, and then of each sampler's texture. */
+  formats: TextureFormat[];
+  /** The width and height of the same, as TF.js laid them out. */
+  sides: number[][];
+  /** What its draws cost, in turns of a fragment's loop. */
+  work: number;
+  /** Set for an op that has not been seen to come again. It is built only once it does. */
+  isFleeting?: boolean;
+}
+
 /** A shader. Its text is its identity. */
 export interface ProgramEntry {
   language: 'glsl' | 'wgsl';
@@ -27,6 +41,8 @@ export interface ProgramEntry {
   source: string;
   /** Empty for WGSL, whose pipelines are complete once created. */
   draws: DrawState[];
+  /** Only of our general programs, heaviest first. */
+  recipes?: Recipe[];
 }
 
 /** A kernel at one set of shapes. */

@@ -1,16 +1,12 @@
-import type { Verdicts } from './verdicts.js';
+import { Verdicts } from './verdicts.js';
 
 /** Whose shaders draw on one backend, and whether a miss may wait. */
 export class Policy {
-  readonly verdicts: Verdicts;
+  readonly verdicts = new Verdicts();
   wantsOwnShaders = false;
   /** Whether, outside any warm-up too, a new program compiles without blocking. */
   defersMisses = false;
   readonly #turns = { wantsOwnShaders: 0, defersMisses: 0 };
-
-  constructor(verdicts: Verdicts) {
-    this.verdicts = verdicts;
-  }
 
   /** Whether ops that are not warm yet get our shaders. */
   get usesOwnShaders(): boolean {

@@ -12,23 +12,21 @@ export interface Verdict {
   at: number;
   /** The family of a program that gave a wrong answer. */
   failed?: string;
+  /** A specialised program that fails condemns no other. */
+  isSpecialised?: boolean;
 }
 
-const nameOf = (source: string, format: TextureFormat): string => `${format} ${hash(source)}`;
+export const verdictName = (source: string, format: TextureFormat): string => `${format} ${hash(source)}`;
 
 /** What is known of our shaders on one driver. */
 export class Verdicts {
   readonly #all = new Lru<Verdict>(MAX_VERDICTS);
   /** For half floats and for float32, whether a general program has failed. */
   readonly #failedWith = new Set<boolean>();
-  readonly #onMismatch: (family: string) => void;
+  onMismatch: (verdict: Verdict) => void = () => {};
   usesHalfFloats = (): boolean => false;
   /** Called when there is more to store. */
   onChange?: () => void;
-
-  constructor(onMismatch: (family: string) => void = () => {}) {
-    this.#onMismatch = onMismatch;
-  }
 
   /** Whether a general program has failed at the precision that is in use. */
   get hasFailed(): boolean {
@@ -39,12 +37,14 @@ export class Verdicts {
     return this.#all.values();
   }
 
-  of(source: string, format: TextureFormat): Verdict | undefined {
-    return this.#all.get(nameOf(source, format));
+  of(name: string): Verdict | undefined {
+    return this.#all.get(name);
   }
 
-  note(source: string, format: TextureFormat, failed?: string): void {
-    this.#add({ name: nameOf(source, format), at: Date.now(), failed });
+  note(name: string, failure: Omit<Verdict, 'name' | 'at'>): void {
+    const verdict = { name, at: Date.now(), ...failure };
+    this.#add(verdict);
+    if (verdict.isSpecialised) this.onMismatch(verdict);
     this.onChange?.();
   }
 
@@ -62,7 +62,8 @@ export class Verdicts {
   #add(verdict: Verdict): void {
     const { hasFailed } = this;
     this.#all.set(verdict.name, verdict);
-    if (verdict.failed) this.#failedWith.add(verdict.name.includes('16F '));
-    if (this.hasFailed && !hasFailed) this.#onMismatch(verdict.failed!);
+    if (verdict.failed && !verdict.isSpecialised)
+      this.#failedWith.add(verdict.name.includes('16F '));
+    if (this.hasFailed && !hasFailed) this.onMismatch(verdict);
   }
 }

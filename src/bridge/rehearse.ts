@@ -17,8 +17,9 @@ export async function rehearse(session: Session, detour: Detour): Promise<void> 
     const known = recorder.recording.sources.length;
     const adapter = traceAsModel(steps, backend.engine, device, (x) => detour.keepCopy(x));
     const recording = await runJob(session, { adapter, runs: [[]] }, () => {});
-    // Only its programs are the call's. Its ops are the app's, and counted as those.
+    // Only its programs and their work are the call's. Its ops are the app's, and counted as those.
     new Recording(recorder.recording).addAll(recording);
+    recorder.recording.addWorkOf(recording);
     if (recorder.recording.sources.length === known) return;
   }
 }

@@ -1,5 +1,5 @@
 import type { Environment, Manifest, Op, ProgramEntry } from '../../warmup/manifest.js';
-import { keyOfOp } from '../../cache/merge.js';
+import { keyOfOp, keyOfRecipe } from '../../cache/merge.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import { changedSettings } from '../../cache/shipped.js';
 
@@ -45,6 +45,14 @@ export function differences(saved: Manifest, fresh: Manifest): string[] {
     ({ source }) => source,
     ({ kernel }) => `one for ${kernel}`,
   );
+  const recipes = compare(
+    'recipes',
+    both.map(({ programs }) =>
+      programs.flatMap(({ kernel, recipes = [] }) => recipes.map((it) => ({ ...it, kernel }))),
+    ),
+    keyOfRecipe,
+    ({ kernel }) => `one for ${kernel}`,
+  );
   return [
     ...(isCurrent(saved.environment)
       ? []
@@ -56,6 +64,6 @@ export function differences(saved: Manifest, fresh: Manifest): string[] {
       keyOfOp,
       showOp,
     ),
-    ...(haveSameLimits(saved, fresh) ? programs : []),
+    ...(haveSameLimits(saved, fresh) ? [...programs, ...recipes] : []),
   ];
 }

@@ -35,12 +35,13 @@ export async function inspect(place: string): Promise<string> {
     ]),
     `\n${programs.length} programs`,
     ...columns([
-      ['kernel', 'language', 'characters', 'draw states'],
-      ...programs.map(({ kernel, language, source, draws }) => [
+      ['kernel', 'language', 'characters', 'draw states', 'recipes'],
+      ...programs.map(({ kernel, language, source, draws, recipes = [] }) => [
         kernel,
         language,
         source.length,
         draws.length,
+        recipes.length,
       ]),
     ]),
   ];

@@ -1,3 +1,4 @@
+import { Owner } from '../../warmup/owner/owner.js';
 import { makeInput, planJobs, type Job, type RunOptions } from '../../warmup/run/inputs.js';
 import { adaptersFor, targetOf } from '../../warmup/run/targets.js';
 import { disposeUnkept, isTensor, type Tensor } from '../../warmup/tfjs/engine.js';
@@ -29,6 +30,7 @@ export class Trial {
   readonly #race: Race;
   /** The tensors of the inference that is running. */
   readonly #tensors: Tensor[] = [];
+  #specialised?: Promise<number>;
 
   private constructor(
     sandbox: Sandbox,
@@ -58,7 +60,12 @@ export class Trial {
   async warm(options: WarmupOptions): Promise<void> {
     const { inputs } = this.#options;
     const { backend } = this.#sandbox;
-    await warmupOn(targetOf(this.#job.adapter.model), { ...options, inputs }, { backend });
+    const report = await warmupOn(
+      targetOf(this.#job.adapter.model),
+      { ...options, inputs },
+      { backend },
+    );
+    this.#specialised = report.specialised;
   }
 
   /** From upload to read-back. */
@@ -78,8 +85,12 @@ export class Trial {
     });
   }
 
-  /** The median of several inferences. */
+  /** The median of several inferences, on the programs that the app would settle at. */
   async steadyMs(): Promise<number> {
+    const device = Owner.find(this.#sandbox.backend)?.device;
+    await this.#race(device?.drained());
+    device?.specialiser?.hurry();
+    await this.#race(this.#specialised);
     const times: number[] = [];
     const start = now();
     while (times.length < STEADY_RUNS && now() - start < STEADY_BUDGET_MS) {

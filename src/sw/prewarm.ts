@@ -3,12 +3,11 @@ import { isHttp } from '../../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
 import type { Manifest } from '../../warmup/manifest.js';
 import { cacheFiles, type FileJob } from '../../cache/model-files.js';
-import { progressOf } from '../../cache/progress.js';
 import { keepOnly } from '../../cache/replace-files.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
-import { Offscreen } from '../../warmup/webgl/offscreen.js';
+import { replay, type Replayed } from './replay.js';
 
 /** Firefox may stop a worker after 30 s. */
 const DEFAULT_BUDGET_MS = 20_000;
@@ -24,26 +23,12 @@ export interface WorkerOptions {
   timeoutMs?: number;
 }
 
-export interface WorkerReport {
+export interface WorkerReport extends Replayed {
   /** False if time ran out. Call again to go on. */
   finished: boolean;
-  /** `reused` were replayed by an earlier call. */
-  programs: { total: number; compiled: number; reused: number; failed: number };
   /** The URLs that are now in the cache. */
   files: string[];
   warnings: Warning[];
-}
-
-interface ClientHints {
-  userAgentData?: { getHighEntropyValues(hints: string[]): Promise<object> };
-}
-
-/** Chromium's user-agent string shows only the major version. */
-async function browserVersion(): Promise<unknown> {
-  const { userAgent, userAgentData } = navigator as Navigator & ClientHints;
-  return (
-    userAgentData?.getHighEntropyValues(['fullVersionList']).catch(() => userAgent) ?? userAgent
-  );
 }
 
 const absolute = (url: string | URL): URL => new URL(url, location.href);
@@ -62,7 +47,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
   }
 
   const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
-  const programs = { total: 0, compiled: 0, reused: 0, failed: 0 };
+  const done = { programs: { total: 0, compiled: 0, reused: 0, failed: 0 }, specialised: 0 };
   const warnings: Warning[] = [];
 
   /** Turns a failure into a warning. Once time is out, that is the cause of every failure. */
@@ -75,7 +60,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
   const shipped = (source: ManifestSource): Promise<Manifest> =>
     isUrl(source) ? cachedManifest(absolute(source).href, signal) : loadManifest(source);
 
-  async function replay(): Promise<void> {
+  async function replayAll(): Promise<void> {
     const entries = [
       manifest && (await shipped(manifest).catch(warn('INVALID_MANIFEST'))),
       key && (await readRecord(key).catch(warn('STORAGE_UNAVAILABLE')))?.manifest,
@@ -84,25 +69,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
         ? found.programs.filter(({ language }) => language === 'glsl')
         : [],
     );
-    programs.total = entries.length;
-    if (!entries.length) return;
-    // A browser update empties its shader cache, so it starts the count afresh.
-    const progress = await progressOf(JSON.stringify([await browserVersion(), entries]));
-    let done = (programs.reused = progress.done);
-    if (done >= entries.length) return;
-    const context = Offscreen.open({ warn: (code, message) => warnings.push({ code, message }) });
-    if (!context) return;
-    signal.addEventListener('abort', () => context.close());
-    try {
-      for (const entry of entries.slice(done)) {
-        await context.wish('awaited', [entry]).done;
-        if (context.isClosed || signal.aborted) return;
-        programs[context.wasRefused(entry.source) ? 'failed' : 'compiled']++;
-        await progress.save(++done).catch(warn('STORAGE_UNAVAILABLE'));
-      }
-    } finally {
-      context.close();
-    }
+    if (entries.length) await replay(entries, done, signal, (code, message) => warn(code)(message));
   }
 
   const job: FileJob = { signal, named: new Set(), cached: new Set() };
@@ -129,7 +96,7 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
   }
 
   const work = (): Promise<unknown> =>
-    Promise.all([storeAll(), replay().catch(warn('REPLAY_FAILED'))]);
+    Promise.all([storeAll(), replayAll().catch(warn('REPLAY_FAILED'))]);
   // The lock is shared by every tab and every version of the worker. A download that outlasts the
   // budget keeps it, so the next call waits for that download and does not start it again.
   await Promise.race([
@@ -140,5 +107,5 @@ export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport
     const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs.`;
     warnings.push({ code: 'OUT_OF_TIME', message });
   }
-  return { finished: !signal.aborted, programs: { ...programs }, files: [...job.cached], warnings };
+  return { finished: !signal.aborted, ...structuredClone(done), files: [...job.cached], warnings };
 }

@@ -1,7 +1,6 @@
 import { Calls } from '../../warmup/calls.ts';
 import { Policy } from '../../warmup/policy.ts';
 import { nextTask } from '../../warmup/util/scheduler.ts';
-import { Verdicts } from '../../warmup/verdicts.ts';
 import { Gpu } from '../../warmup/webgl/gpu.ts';
 import { FakeGl } from './fake-gl.js';
 
@@ -10,7 +9,7 @@ export const stateOf = (output) => JSON.stringify({ output, inputs: [] });
 /** A `Gpu` on a fake context, with a warm-up that has joined it and notes what it is told. */
 export function setUp(options) {
   const gl = new FakeGl(options);
-  const [policy, calls] = [new Policy(new Verdicts()), new Calls()];
+  const [policy, calls] = [new Policy(), new Calls()];
   const gpu = new Gpu(gl, { policy, calls, linked() {} }, () => options.allowsFences ?? true);
   const warnings = [];
   const errors = [];

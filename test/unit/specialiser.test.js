@@ -25,7 +25,9 @@ function setUp({ buildMs = 0, holdsUp = false, renderer = '' } = {}) {
       return { built: 1, ms: buildMs, holdsUp };
     },
   });
-  const specialiser = new Specialiser(builder, programs, maxSpecialisedOn(renderer));
+  const specialiser = new Specialiser(builder, programs, {
+    maxSpecialised: maxSpecialisedOn(renderer),
+  });
   const frames = (count, ops, ms = 0) => {
     for (let frame = 0; frame < count; frame++) {
       for (const specialisation of ops) specialiser.ran({ specialisation });

@@ -21,8 +21,12 @@ export interface Compiler {
   readonly isBusy: boolean;
   /** Whether a variant is built, or cannot be. */
   isDone(variant: Variant): boolean;
-  /** Takes the first few variants a step on, and calls `onResults` as soon as any can be done. */
-  step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<Step>;
+  seemsCached?(variant: Variant): boolean;
+  /**
+   * Takes the first few variants a step on, and calls `onResults` as soon as any can be done. `batch` is
+   * how many will be wanted in a row.
+   */
+  step(variants: Variant[], urgency: Urgency, onResults: () => void, batch: number): Promise<Step>;
 }
 
 /** The one list of programs that a backend wants, and the one loop that builds them. */
@@ -79,11 +83,18 @@ export class Builder {
     for (let next; (next = this.#next());) {
       const [urgency, variants] = next;
       const wasIdle = this.#isIdle;
-      const { built, ms, holdsUp } = await this.#compiler.step(variants, urgency, () => {
+      const onResults = (): void => {
         this.#dropDone(urgency);
         this.#onAdvance();
-      });
+      };
+      const { built, ms, holdsUp } = await this.#compiler.step(
+        variants,
+        urgency,
+        onResults,
+        wasIdle ? 0 : this.pace.batch,
+      );
       const cost = wasIdle ? 0 : variants[0].recentWork ? ms : UNUSED_COST * ms;
+      this.pace.interrupted(ms);
       if (urgency === 'specialised') this.pace.built(built, ms, cost, !!holdsUp);
     }
     this.#isRunning = false;
@@ -102,25 +113,33 @@ export class Builder {
 
   /** The most urgent programs for which there is time now. */
   #next(): [Urgency, Variant[]] | undefined {
+    const { pace } = this;
     const isIdle = this.#isIdle;
+    const hasTimeFor: Record<Urgency, (variant: Variant) => boolean | undefined> = {
+      needed: () => true,
+      awaited: () => true,
+      cached: (variant) => !pace.hasBegun && this.#compiler.seemsCached?.(variant),
+      expected: () => isIdle,
+      common: () => isIdle,
+      specialised: ({ isFleeting }) => isIdle || (pace.hasCredit && !isFleeting),
+    };
     for (const urgency of URGENCIES) {
       const wishes = this.#wishes.filter((wish) => wish.urgency === urgency);
-      // Once an op has drawn, it says better what is needed.
-      if (urgency === 'common' && !isIdle) wishes.forEach((wish) => wish.withdraw());
-      if (urgency === 'expected' && !isIdle) continue;
-      if (urgency === 'specialised' && !isIdle && !this.pace.hasCredit) continue;
-      this.#dropDone(urgency);
       const variants = wishes
-        .flatMap((wish) => wish.variants)
-        .filter(({ isFleeting }) => isIdle || !isFleeting)
+        .flatMap((wish) => wish.variants.filter(hasTimeFor[urgency]))
+        .filter((variant) => !this.#compiler.isDone(variant))
         .sort((a, b) => (b.recentWork ?? 0) - (a.recentWork ?? 0));
       if (variants.length) return [urgency, variants];
+      // These two are for before the first frame, and will never have their turn.
+      if (urgency === 'cached' || urgency === 'common') wishes.forEach((wish) => wish.withdraw());
+      else this.#dropDone(urgency, hasTimeFor[urgency]);
     }
   }
 
-  #dropDone(urgency: Urgency): void {
+  /** Asking about a specialised program writes its text, so only those `among` are asked about. */
+  #dropDone(urgency: Urgency, among: (variant: Variant) => unknown = () => true): void {
     for (const wish of this.#wishes) {
-      if (wish.urgency === urgency) wish.keep((variant) => !this.#compiler.isDone(variant));
+      if (wish.urgency === urgency) wish.keep((it) => !among(it) || !this.#compiler.isDone(it));
     }
   }
 }

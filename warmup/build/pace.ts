@@ -5,15 +5,20 @@ export const IDLE_MS = 250;
 /** Where a frame has to wait for a whole build, one that takes longer than this waits for idle time. */
 const MAX_HOLD_UP_MS = 100;
 
+const USUAL_BUILD_MS = 40;
+
 /** Says when there is time for a build that nothing is waiting for. */
 export class Pace {
+  /** Whether the app has drawn at all, and whether it has drawn an op again in another frame. */
+  hasBegun = false;
+  isLooping = false;
   #activeAt = -Infinity;
   /** From when the present frame counts, less the time that went into building. */
   #frameStart = 0;
   #frameMs = 0;
   /** The time that a looping app has to spare for building. Each frame earns as much as it took. */
   #creditMs = 0;
-  #buildMs = 0;
+  #buildMs = USUAL_BUILD_MS;
   #holdUpMs = 0;
 
   /** 0 once the app is idle. */
@@ -21,10 +26,15 @@ export class Pace {
     return Math.max(0, this.#activeAt + IDLE_MS - clockNow());
   }
 
-  /** Whether the next frame may wait for one more build. */
+  /** How many builds fit in the time of one frame. */
+  get batch(): number {
+    return Math.floor(this.#frameMs / this.#buildMs);
+  }
+
+  /** Whether the next frame may wait for one more build. A first result, which may take several reads, never does. */
   get hasCredit(): boolean {
     const isEnough = this.#creditMs > 0 && this.#creditMs >= Math.min(this.#buildMs, this.#frameMs);
-    return isEnough && this.#holdUpMs <= MAX_HOLD_UP_MS;
+    return this.isLooping && isEnough && this.#holdUpMs <= MAX_HOLD_UP_MS;
   }
 
   /** Notes a draw or a read. */
@@ -39,21 +49,25 @@ export class Pace {
 
   /** Notes a frame's first draw. The gap before it is part of a loop, unless the app was idle. */
   frameBegan(): void {
+    this.hasBegun = true;
     if (!this.msUntilIdle) this.#frameStart = clockNow();
   }
 
-  /** Only a frame that `repeats` an earlier one earns credit, so that a first result is never held up. */
-  frameEnded(repeats: boolean): void {
+  frameEnded(): void {
     this.noteActivity();
     const ms = (this.#frameMs = Math.max(0, this.#activeAt - this.#frameStart));
     this.#frameStart = this.#activeAt;
-    if (repeats) this.#creditMs = Math.min(this.#creditMs + ms, Math.max(this.#creditMs, ms));
+    this.#creditMs = Math.min(this.#creditMs + ms, Math.max(this.#creditMs, ms));
+  }
+
+  /** Notes a step of the builder's, which is no part of a frame's own time. */
+  interrupted(ms: number): void {
+    this.#frameStart = Math.min(clockNow(), this.#frameStart + ms);
   }
 
   /** Notes what `count` specialised programs took, and what that costs in credit. */
   built(count: number, ms: number, costMs: number, holdsUp: boolean): void {
     this.#creditMs -= costMs;
-    this.#frameStart += ms;
     // An app that a build has held up was not idle.
     if (costMs) this.#activeAt = Math.min(clockNow(), this.#activeAt + ms);
     if (!count) return;

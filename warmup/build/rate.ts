@@ -3,13 +3,22 @@ const BATCH_MS = 32;
 const MAX_BATCH = 16;
 /** Enough for a model's script to run while the driver builds, and not before and after. */
 const MIN_WINDOW = 7;
-/** The share of the estimate that a faster measurement replaces. A slower one replaces it all. */
+/** The share of the estimate that a faster measurement replaces. A slower one, or one of the cache, replaces it all. */
 const RECOVERY = 0.5;
+
+/** A build that takes less has come from a cache, or is as good as that. */
+const QUICK_MS = 20;
 
 /** Learns what a variant costs this driver to build, and so how many can go behind one fence. */
 export class BuildRate {
   /** Until it is measured, one variant may take a whole batch. */
   #msEach = BATCH_MS;
+  /** One slow measurement may be of an upload that came before it. */
+  #slowInARow = Infinity;
+
+  get isQuick(): boolean {
+    return this.#slowInARow < 2;
+  }
 
   get batch(): number {
     return Math.min(MAX_BATCH, Math.max(1, Math.floor(BATCH_MS / this.#msEach)));
@@ -31,8 +40,13 @@ export class BuildRate {
     return Math.max(Math.ceil((globalThis.navigator?.hardwareConcurrency ?? 2) / 2), this.batch);
   }
 
-  measured(count: number, ms: number): void {
+  measured(count: number, ms: number, wereCached = false): void {
     const each = ms / count;
-    this.#msEach = Math.max(each, this.#msEach + RECOVERY * (each - this.#msEach));
+    this.#slowInARow = each < QUICK_MS ? 0 : this.#slowInARow + 1;
+    (globalThis as { LOG?: unknown[] }).LOG?.push([
+      Math.round(performance.now()), 'b', count,
+      Math.round(ms),
+    ]);
+    this.#msEach = Math.max(each, wereCached ? 0 : this.#msEach + RECOVERY * (each - this.#msEach));
   }
 }

@@ -5,6 +5,8 @@ export interface Variant {
   readonly state?: string;
   /** The same with the sides, where `state` leaves them out. A driver whose name is hidden may mind them. */
   readonly exactState?: string;
+  /** Only of a draw with a general program: the program that its op could have. */
+  readonly specialisation?: Variant;
   /** Only of a specialised program: how much of the app's recent work it would draw... */
   readonly recentWork?: number;
   /** ...and whether its op is too new to be worth a late frame. */
@@ -15,11 +17,12 @@ export interface Variant {
  * Why a program is wanted, the most urgent first.
  * - `needed`: a draw is waiting for it.
  * - `awaited`: a call is, since a manifest names it.
+ * - `cached`: it should come from the driver's cache, in time for the first frame.
  * - `expected`: an earlier visit used it.
  * - `common`: most models use it, and nothing better is known.
  * - `specialised`: it would draw an op faster.
  */
-export const URGENCIES = ['needed', 'awaited', 'expected', 'common', 'specialised'] as const;
+export const URGENCIES = ['needed', 'awaited', 'cached', 'expected', 'common', 'specialised'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
 /** Programs that somebody wants built. */

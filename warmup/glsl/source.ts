@@ -11,6 +11,14 @@ export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
 
 export const DECLARATION = /\buniform (\w+) (\w+);/g;
 
+/** For an integer that does not matter to the op. As a layout it has a width of 1, so nothing divides by 0. */
+const UNSET = 255;
+/** What a check gives the floats, which a recipe does not hold. */
+const ANY_FLOATS = [0.5, 0.75, 1, 1.25];
+
+const sizeOf = (method: UniformMethod): number => +method['uniform'.length];
+const isInteger = (method: UniformMethod): boolean => /\di/.test(method);
+
 /** A whole shader of ours, with what it declares. */
 export class ShaderSource {
   readonly text: string;
@@ -20,7 +28,10 @@ export class ShaderSource {
   /** Each mix of formats and kinds of side that it has been given to draw with. */
   readonly states = new Set<string>();
   readonly #methods = new Map<string, UniformMethod>();
+  /** Where each integer uniform starts among a recipe's integers. */
+  readonly #places = new Map<string, number>();
   readonly #loopBounds: string[];
+  integerCount = 0;
 
   constructor(text: string) {
     this.text = text;
@@ -31,6 +42,11 @@ export class ShaderSource {
       const kind = /^[ib]/.test(type) ? 'i' : 'f';
       if (type === 'sampler2D') this.samplers.push(name);
       else this.#methods.set(name, `uniform${size ?? 1}${kind}${size ? 'v' : ''}` as UniformMethod);
+    }
+    for (const [name, method] of this.#methods) {
+      if (!isInteger(method)) continue;
+      this.#places.set(name, this.integerCount);
+      this.integerCount += sizeOf(method);
     }
   }
 
@@ -47,8 +63,7 @@ export class ShaderSource {
     for (const [name, input] of Object.entries(samplers)) {
       if (input) Object.assign(values, inputUniforms(name, input, output));
     }
-    const units = this.samplers.map((name, unit): Uniform => [name, 'uniform1i', unit]);
-    return [...units, ...this.uniforms(values)];
+    return [...this.#units, ...this.uniforms(values)];
   }
 
   /** The GL calls that set these values. One that is not declared is dropped. */
@@ -63,9 +78,37 @@ export class ShaderSource {
     return calls;
   }
 
+  /** The integers that these calls set, as a recipe holds them. */
+  integersOf(uniforms: Uniform[]): number[] {
+    const integers: number[] = Array(this.integerCount).fill(UNSET);
+    for (const [name, , value] of uniforms) {
+      const place = this.#places.get(name);
+      if (place !== undefined)
+        [value].flat().forEach((it, i) => (integers[place + i] = (it as number) | 0));
+    }
+    return integers;
+  }
+
+  /** The GL calls for all that it declares, from a recipe's integers. */
+  uniformsOf(integers: number[]): Uniform[] {
+    const calls = [...this.#methods].map(([name, method]): Uniform => {
+      const [size, place] = [sizeOf(method), this.#places.get(name)];
+      const values =
+        place === undefined ? ANY_FLOATS.slice(0, size) : integers.slice(place, place + size);
+      return [name, method, name === 'NAN' ? NaN : size > 1 ? values : values[0]];
+    });
+    return [...this.#units, ...calls];
+  }
+
   /** About how many times a fragment runs its innermost loop. */
-  turns(uniforms: Uniform[]): number {
-    const bounds = uniforms.filter(([name]) => this.#loopBounds.includes(name));
-    return bounds.reduce((product, [, , bound]) => product * (bound as number), 1);
+  turns(integers: number[]): number {
+    return this.#loopBounds.reduce(
+      (product, name) => product * integers[this.#places.get(name)!],
+      1,
+    );
+  }
+
+  get #units(): Uniform[] {
+    return this.samplers.map((name, unit) => [name, 'uniform1i', unit]);
   }
 }

@@ -2,8 +2,6 @@ import { unroll } from './loops.js';
 import { MARK, SPECIALISED_MARK } from './revision.js';
 import { DECLARATION, type Uniform } from './source.js';
 
-/** For an integer that does not matter to the op. As a layout it has a width of 1, so nothing divides by 0. */
-const UNSET = 255;
 const TEXTURE_SIZE = /textureSize\((\w+), ?0\)/g;
 
 /**
@@ -17,9 +15,7 @@ export function specialise(text: string, uniforms: Uniform[], sides: number[][])
     .replace(MARK, SPECIALISED_MARK)
     .replace(TEXTURE_SIZE, (_, sampler) => `ivec2(${sides[values.get(sampler)!]})`)
     .replace(DECLARATION, (declaration, type, name) =>
-      /^[ib]/.test(type)
-        ? `const ${type} ${name}=${type}(${values.get(name) ?? UNSET});`
-        : declaration,
+      /^[ib]/.test(type) ? `const ${type} ${name}=${type}(${values.get(name)});` : declaration,
     );
   return unroll(withConstants, values);
 }

@@ -2,7 +2,7 @@ import type { Flags } from '../manifest.js';
 import { plainDevice, type Device, type DeviceOwner, type LateUse } from '../device.js';
 import { backendRemoved } from '../error.js';
 import { Calls } from '../calls.js';
-import { Verdicts } from '../verdicts.js';
+import type { Variant } from '../build/wish.js';
 import { Policy } from '../policy.js';
 import { isGpu, newDevice, rendererName, stockPrograms } from '../tfjs/devices.js';
 import type { Engine } from '../tfjs/engine.js';
@@ -26,16 +26,10 @@ export class Owner implements DeviceOwner {
   readonly backend: PinnedBackend;
   readonly renderer: string | null;
   readonly calls = new Calls();
-  readonly policy = new Policy(
-    new Verdicts((family) =>
-      this.calls.warn(
-        'SHADER_MISMATCH',
-        `Our ${family} shader gave a wrong answer on "${this.renderer}", so TF.js's shaders have taken over.`,
-      ),
-    ),
-  );
+  readonly policy = new Policy();
   readonly meter = new Meter(this);
   readonly misses = new Misses();
+  onDraw?: (variant: Variant) => void;
   readonly #atEnd: Undo[] = [];
   readonly #slots = new Map<object, unknown>();
   #device?: Device;
@@ -47,6 +41,15 @@ export class Owner implements DeviceOwner {
   private constructor(backend: PinnedBackend) {
     const { engine, instance } = (this.backend = backend);
     this.renderer = rendererName(instance);
+    this.policy.verdicts.onMismatch = ({ failed, isSpecialised }) => {
+      const [kind, cure] = isSpecialised
+        ? ['specialised ', 'the general one stays']
+        : ['', "TF.js's shaders have taken over"];
+      this.calls.warn(
+        'SHADER_MISMATCH',
+        `Our ${kind}${failed} shader gave a wrong answer on "${this.renderer}", so ${cure}.`,
+      );
+    };
     byBackend.set(instance, this);
     const owners = byEngine.get(engine) ?? new Set();
     // Nothing tells us when a backend without shaders is removed, so such an owner is not held.

@@ -50,7 +50,7 @@ export class Recorder {
   used(device: Device, use: Variant): void {
     // A new program may be that of an asynchronous node, past its first `await`.
     const recording = this.#into ?? (device.has(use.source) ? undefined : this.recording);
-    recording?.addProgram(device, use, this.#kernel);
+    recording?.addUse(device, use, this.#kernel);
   }
 
   #start(recording: Recording): Undo {

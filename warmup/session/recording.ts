@@ -1,7 +1,9 @@
 import type { Variant } from '../build/wish.js';
 import { READ_BACK } from '../manifest.js';
-import type { DrawState, Environment, Manifest, Op, ProgramEntry } from '../manifest.js';
+import type { DrawState, Environment, Manifest, Op, ProgramEntry, Recipe } from '../manifest.js';
 import type { Device } from '../device.js';
+
+import { worthBuilding, type Specialisation } from '../webgl/specialisation.js';
 
 interface SeenProgram {
   kernel: string;
@@ -14,9 +16,11 @@ interface SeenProgram {
 export class Recording {
   readonly #ops = new Map<string, Op>();
   readonly #programs = new Map<string, SeenProgram>();
+  /** What the draws of each op with a general program have cost. */
+  readonly #work = new Map<Specialisation, number>();
   readonly #parent?: Recording;
 
-  /** A parent hears of each program at once, but of the ops only at `commit`. */
+  /** A parent hears of each program at once, but of the ops and their work only at `commit`. */
   constructor(parent?: Recording) {
     this.#parent = parent;
   }
@@ -28,6 +32,10 @@ export class Recording {
 
   get sources(): string[] {
     return [...this.#programs.keys()];
+  }
+
+  get size(): number {
+    return this.#programs.size + this.#work.size;
   }
 
   get isEmpty(): boolean {
@@ -49,7 +57,39 @@ export class Recording {
     this.#parent?.addProgram(device, use, kernel);
   }
 
+  /** Notes a draw: its program, and its work. */
+  addUse(device: Device, use: Variant, kernel?: string): void {
+    this.addProgram(device, use, kernel);
+    const op = use.specialisation as Specialisation | undefined;
+    if (op) this.#addWork(op, op.cost);
+  }
+
+  addWorkOf(other: Recording): void {
+    for (const [op, work] of other.#work) this.#addWork(op, work);
+  }
+
+  /** Heaviest first. One that is known to come again counts however light it is. */
+  worthSpecialising(): Specialisation[] {
+    const work = [...this.#work];
+    const heavy = new Set(
+      worthBuilding(
+        work,
+        work.reduce((sum, [, each]) => sum + each, 0),
+      ),
+    );
+    return work.flatMap(([op]) => (heavy.has(op) || op.isKnown ? op : []));
+  }
+
+  /** Whether it has most of the other's work. */
+  covers(other: Recording): boolean {
+    return (
+      [...other.#work].reduce((sum, [op, work]) => sum + (this.#work.has(op) ? work : -work), 0) >=
+      0
+    );
+  }
+
   addAll(other: Recording): void {
+    this.addWorkOf(other);
     for (const op of other.#ops.values()) this.addOp(op);
     for (const [source, { device, kernel, states }] of other.#programs) {
       for (const state of [undefined, ...states]) {
@@ -61,10 +101,17 @@ export class Recording {
   /** Gives the parent the ops. Work that is run again is never committed, so it counts once. */
   commit(): void {
     for (const op of this.#ops.values()) this.#parent!.addOp(op);
+    this.#parent!.addWorkOf(this);
   }
 
   /** The programs that ran on one device, as a manifest holds them. */
   entriesOf(device: Device): ProgramEntry[] {
+    const ops = this.worthSpecialising();
+    const recipeOf = (op: Specialisation): Recipe => ({
+      ...op.recipe,
+      work: this.#work.get(op)!,
+      isFleeting: op.isFleeting || undefined,
+    });
     return [...this.#programs]
       .filter(([, seen]) => seen.device === device)
       .map(([source, { kernel, states }]) => ({
@@ -72,7 +119,12 @@ export class Recording {
         kernel,
         source,
         draws: [...states].map((state) => JSON.parse(state) as DrawState),
+        recipes: ops.filter((op) => op.general.text === source).map(recipeOf),
       }));
+  }
+
+  #addWork(op: Specialisation, work: number): void {
+    this.#work.set(op, (this.#work.get(op) ?? 0) + work);
   }
 }
 

@@ -4,7 +4,11 @@ export const SLICE_MS = 8;
 const IDLE_WAIT_MS = 40;
 /** How long a wait in a hidden tab may poll by messages. Most reads and cached programs take less. */
 const SPIN_MS = 50;
-const HIDDEN_GAP_MS = 4;
+/** Polls cost the page and the driver time, so their gaps grow with the wait, by this share of it. */
+const GAP_SHARE = 0.03;
+const LONGEST_GAP_MS = 4;
+/** A task that comes within this time has waited behind no work of the page's. */
+const PROMPT_MS = 3;
 
 export const now = (): number => performance.now();
 
@@ -64,13 +68,16 @@ let wasNapShort = false;
 /** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
 export async function pause(waitedMs = 0): Promise<void> {
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
+  const calledAt = now();
   await nextTask();
-  if (!isHidden()) return sleep(1);
+  // On a busy page, that has been gap enough.
+  if (now() - calledAt > PROMPT_MS) return;
+  if (!isHidden()) return sleep(Math.min(LONGEST_GAP_MS, 1 + waitedMs * GAP_SHARE));
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;
   if (isYoung && !wasNapShort) return;
   const start = now();
-  await nap(isYoung ? 1 : HIDDEN_GAP_MS);
+  await nap(isYoung ? 1 : LONGEST_GAP_MS);
   wasNapShort = now() - start < SPIN_MS;
 }
 
@@ -79,9 +86,6 @@ export async function pause(waitedMs = 0): Promise<void> {
  * the next timer, and ours tick all the time. Input and frames still come between two slices.
  */
 const IDLE_SPELL_MS = 4 * SLICE_MS;
-
-/** A poll that comes back within this time has waited behind no work of the page's. */
-const PROMPT_MS = 3;
 
 export class Yielder {
   #idleUntil = 0;

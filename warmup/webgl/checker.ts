@@ -1,10 +1,13 @@
 import type { Variant } from '../build/wish.js';
 import { familyOf } from '../glsl/probes.js';
 import type { DrawState } from '../manifest.js';
-import type { Verdicts } from '../verdicts.js';
-import { startProbe } from './probe.js';
+import { verdictName, type Verdict, type Verdicts } from '../verdicts.js';
+import { startComparison } from './compare.js';
+import { startProbe, type Outcome } from './probe.js';
 import type { Program } from './program.js';
+import { drawAndRead } from './readback.js';
 import type { GlResources } from './resources.js';
+import { Specialisation } from './specialisation.js';
 import { drawStandIn } from './stand-ins.js';
 
 const stateOf = ({ state, exactState = state }: Variant): DrawState => JSON.parse(exactState!);
@@ -13,6 +16,7 @@ const stateOf = ({ state, exactState = state }: Variant): DrawState => JSON.pars
 export class Checker {
   readonly #resources: GlResources;
   readonly #verdicts: Verdicts;
+  readonly #names = new WeakMap<Variant, string>();
   readonly #running = new Map<Program, () => void>();
 
   constructor(resources: GlResources, verdicts: Verdicts) {
@@ -20,31 +24,57 @@ export class Checker {
     this.#verdicts = verdicts;
   }
 
-  /** Whether a program must pass its probe before it draws with a variant. */
+  hasPassed(variant: Variant): boolean {
+    const verdict = this.#verdictOn(variant);
+    return !!verdict && !verdict.failed;
+  }
+
+  /** Whether a variant must pass a check before it draws. */
   isDue(variant: Variant): boolean {
-    if (!familyOf(variant.source)) return false;
-    const verdict = this.#verdicts.of(variant.source, stateOf(variant).output);
-    return !verdict || !!verdict.failed;
+    return (
+      (variant instanceof Specialisation || !!familyOf(variant.source)) && !this.hasPassed(variant)
+    );
+  }
+
+  /** Whether there is no point in building a specialised program. */
+  rulesOut(op: Specialisation): boolean {
+    const verdict = this.#verdictOn(op);
+    if (verdict?.failed) this.#verdicts.onMismatch(verdict);
+    return !!verdict?.failed || this.#verdicts.hasFailed;
   }
 
   isRunning(program: Program): boolean {
     return this.#running.has(program);
   }
 
-  start(program: Program, variant: Variant): void {
-    const { source } = program;
+  /** A specialised program that is due needs its `general` one. */
+  start(program: Program, variant: Variant, general?: Program): void {
+    const { gl } = this.#resources;
     const state = stateOf(variant);
-    const finish = this.isDue(variant)
-      ? startProbe(this.#resources, program, state)
-      : void drawStandIn(this.#resources.gl, state, (draw) => program.draw(draw));
+    const op = variant instanceof Specialisation ? variant : undefined;
+    let finish: () => Outcome | undefined;
+    if (this.isDue(variant)) {
+      finish = op
+        ? startComparison(gl, op, [general!, program])
+        : startProbe(this.#resources, program, state);
+    } else {
+      // On Metal a program may link and then not draw. For a specialised one, we have something better.
+      const read = drawStandIn(gl, state, (draw) =>
+        op ? drawAndRead(gl, program, draw, state.output) : void program.draw(draw),
+      );
+      finish = () => (read?.() === 'undrawn' ? 'undrawn' : undefined);
+    }
     this.#running.set(program, () => {
-      const outcome = finish?.();
-      if (this.#resources.gl.isContextLost()) return;
+      const outcome = finish();
+      if (gl.isContextLost()) return;
       if (outcome === 'undrawn') return program.refuse('It does not draw.');
       if (outcome === 'wrong') program.refuse('It gave a wrong answer.');
       else program.noteBuilt(variant.state!);
       if (outcome !== 'right' && outcome !== 'wrong') return;
-      this.#verdicts.note(source, state.output, outcome === 'wrong' ? familyOf(source) : undefined);
+      const failed = outcome === 'wrong' ? familyOf(op?.general.text ?? program.source) : undefined;
+      this.#verdicts.note(this.#nameOf(variant),
+        failed ? { failed, isSpecialised: !!op } : {},
+      );
     });
   }
 
@@ -54,5 +84,16 @@ export class Checker {
       this.#running.delete(program);
       judge();
     }
+  }
+
+  #verdictOn(variant: Variant): Verdict | undefined {
+    return this.#verdicts.of(this.#nameOf(variant));
+  }
+
+  /** The builder asks about every variant on its list at each step, and hashing a text is slow. */
+  #nameOf(variant: Variant): string {
+    const name = this.#names.get(variant) ?? verdictName(variant.source, stateOf(variant).output);
+    this.#names.set(variant, name);
+    return name;
   }
 }

@@ -5,10 +5,16 @@ import { deadline } from '../util/clock.js';
 import { now, pause } from '../util/scheduler.js';
 import type { Fences } from './fences.js';
 import type { ProgramCache } from './program-cache.js';
+import { Specialisation } from './specialisation.js';
 import type { Program } from './program.js';
 
 /** How long a link may claim to be running before we ask for its result all the same. */
 const LINK_PATIENCE_MS = 10_000;
+
+/** How far down the list a step looks. */
+const MAX_AHEAD = 48;
+/** If the page was too busy to poll for longer than this, a slow build may hide in that time. */
+const MAX_UNSEEN_MS = 32;
 
 /** Whatever else uses the context. */
 export interface Host {
@@ -50,11 +56,18 @@ export class GlCompiler implements Compiler {
     return this.#programs.isDone(variant);
   }
 
-  async step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<Step> {
+  /** Only what has been built here before can be. General programs come first, and show whether it still is. */
+  seemsCached(variant: Variant): boolean {
+    const isPlausible = this.rate.isQuick || !(variant instanceof Specialisation);
+    return isPlausible && this.#programs.checker.hasPassed(variant);
+  }
+
+  async step(wanted: Variant[], urgency: Urgency, onResults: () => void, batch = 0): Promise<Step> {
+    const variants = wanted.slice(0, MAX_AHEAD).map((variant) => this.#programs.firstFor(variant));
     const [fences, host] = [this.#fences, this.#host];
-    const isUrgent = urgency === 'needed' || urgency === 'awaited';
+    const isUrgent = urgency === 'needed' || urgency === 'awaited' || urgency === 'cached';
     const step: Step = { built: 0, ms: 0, holdsUp: !this.#isParallel };
-    if (!isUrgent && this.#isParallel && !this.#linkAside(variants)) {
+    if (!isUrgent && this.#isParallel && !this.#linkAside(variants, batch)) {
       await pause(Infinity);
       return step;
     }
@@ -62,6 +75,7 @@ export class GlCompiler implements Compiler {
       // The time that the app's own draws take is not the build's.
       if (!isUrgent) await fences.wait();
       const start = now();
+      const isKnown = this.#programs.checker.hasPassed(variants[0]);
       if (fences.havePassed) host.borrow(() => this.#finishLinks());
       if (host.mayBorrow) host.borrow(() => (step.built = this.#draw(variants)));
       if (isUrgent || !this.#isParallel) this.#linkInTurn(variants, step.built, isUrgent);
@@ -72,17 +86,19 @@ export class GlCompiler implements Compiler {
       });
       step.ms = now() - start;
       step.holdsUp ||= fences.doBlock;
-      if (step.built) this.rate.measured(step.built, step.ms);
+      const busyMs = Math.max(0, fences.busyAt - start);
+      const msSpent = step.ms - busyMs > MAX_UNSEEN_MS ? step.ms : busyMs;
+      if (step.built) this.rate.measured(step.built, msSpent, isKnown);
       onResults();
     }, isUrgent);
     return step;
   }
 
-  /** Links on the driver's threads while the app runs on, and gives whether any link is done. */
-  #linkAside(variants: Variant[]): boolean {
-    const some = variants.slice(0, this.rate.spareLinks);
+  /** Links on the driver's threads while the app runs on, and gives whether the first is done. */
+  #linkAside(variants: Variant[], batch: number): boolean {
+    const some = variants.slice(0, Math.max(batch, this.rate.spareLinks));
     this.#startLinks(some);
-    return some.some(({ source }) => this.#mayFinish(this.#programs.startLink(source)));
+    return this.#mayFinish(this.#programs.startLink(some[0].source));
   }
 
   /** Where links run in turn, or a fence waits for them, only one goes behind each fence. */
@@ -125,7 +141,7 @@ export class GlCompiler implements Compiler {
   #draw(variants: Variant[]): number {
     const most = this.#fences.doBlock ? 1 : this.rate.batch;
     let count = 0;
-    for (const variant of variants.slice(0, this.rate.links)) {
+    for (const variant of variants) {
       if (count < most && this.#programs.startBuild(variant)) count++;
     }
     if (count) this.#fences.issued();

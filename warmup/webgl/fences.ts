@@ -32,6 +32,8 @@ export const FENCE_STUCK = 'A WebGL fence never signalled, so the page may stutt
 
 /** Waits for the GPU, and gets by without fences where they are forbidden or never signal. */
 export class Fences {
+  /** When the driver was last seen to be at work. A page that is busy hears of a fence's passing much later. */
+  busyAt = 0;
   readonly #gl: WebGL2RenderingContext;
   readonly #owner: FenceOwner;
   /** How many times GL has been given work, in all and before the last fence that has passed. */
@@ -67,6 +69,8 @@ export class Fences {
     const owner = this.#owner;
     if (this.havePassed || owner.isClosed()) return;
     const covered = this.#issuedCount;
+    // Without a fence, the driver counts as slow.
+    this.busyAt = now() + BLIND_WAIT_MS;
     const failure = await owner
       .unguarded(async () => (owner.areAllowed() ? this.#fence() : within(PATIENCE_MS, unfenced())))
       .then(
@@ -94,7 +98,7 @@ export class Fences {
     const start = now();
     const sync = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)!;
     gl.flush();
-    let longestCallMs = now() - start;
+    let longestCallMs = (this.busyAt = now()) - start;
     for (let hasPassed = false; !hasPassed;) {
       // WebGL changes a fence's status only between tasks.
       await pause(now() - start);
@@ -102,6 +106,7 @@ export class Fences {
       const askedAt = now();
       hasPassed = this.#hasPassed(sync);
       longestCallMs = Math.max(longestCallMs, now() - askedAt);
+      if (!hasPassed || now() - askedAt > BLOCKING_MS) this.busyAt = now();
       if (!hasPassed && (owner.isActive() ? isLate() : isVeryLate())) {
         this.#abandoned = sync;
         return owner.stuck();

@@ -74,7 +74,7 @@ export class Gpu {
     });
     this.compiler = new GlCompiler(programs, fences, this.queue);
     this.builder = new Builder(this.compiler, () => calls.tell((call) => call.advanced()));
-    this.specialiser = new Specialiser(this.builder, programs, resources.maxSpecialised);
+    this.specialiser = new Specialiser(this.builder, programs, resources);
     this.work = new Submitter(this, owner);
     const onLoss = (): void => this.checkContext();
     gl.canvas.addEventListener('webglcontextlost', onLoss);

@@ -8,6 +8,7 @@ import { GlCompiler } from './compiler.js';
 import { FENCE_STUCK, Fences } from './fences.js';
 import { ProgramCache } from './program-cache.js';
 import { GlResources } from './resources.js';
+import { specialisationsOf, type Specialisation } from './specialisation.js';
 import { variantsOf } from './stand-ins.js';
 
 export interface OffscreenOwner {
@@ -69,6 +70,19 @@ export class Offscreen {
       urgency,
       entries.flatMap((entry) => variantsOf(entry, this.resources)),
     );
+  }
+
+  /** Those that are worth building, heaviest first. */
+  specialisationsOf(entries: ProgramEntry[]): Specialisation[] {
+    return specialisationsOf(entries, this.resources)
+      .flatMap(([op, { isFleeting }]) => (isFleeting ? [] : op))
+      .slice(0, this.resources.maxSpecialised);
+  }
+
+  /** Gives how many of them it could build. */
+  async specialise(ops: Specialisation[]): Promise<number> {
+    await this.#builder.wish('specialised', ops).done;
+    return ops.filter((op) => this.#programs.isBuilt(op)).length;
   }
 
   wasRefused(source: string): boolean {

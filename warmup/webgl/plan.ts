@@ -1,13 +1,9 @@
-import type { DrawState, TextureFormat } from '../manifest.js';
+import type { Recipe, TextureFormat } from '../manifest.js';
 import type { Operand, Shader } from '../glsl/kernel.js';
 import type { ShaderSource, Uniform } from '../glsl/source.js';
 import type { Variant } from '../build/wish.js';
 import { Specialisation } from './specialisation.js';
-import { textureState } from './stand-ins.js';
-
-/** What a draw and a texel cost besides the turns of a fragment's loop, in such turns. */
-const DRAW_COST = 4000;
-const TEXEL_COST = 8;
+import { drawStateOf } from './stand-ins.js';
 
 export interface AllocatedOperand extends Operand {
   format: TextureFormat;
@@ -32,7 +28,7 @@ export class Plan implements Variant {
   readonly #shaderSource: ShaderSource;
   readonly #layouts: Uniform[];
   readonly #sides: [number, number][];
-  readonly #texels: number;
+  readonly #textures: Pick<Recipe, 'formats' | 'sides'>;
 
   /** `mindsSides` is whether the driver is known to build for each kind of side. */
   constructor(
@@ -50,30 +46,25 @@ export class Plan implements Variant {
     );
     this.#sides = this.units.map((index) => inputs[index].allocated);
     this.#layouts = source.layouts(shader, output);
-    this.#texels = output.width * output.height;
-    const stateWith = (sides: [number, number][]): string => {
-      const textures = this.units.map((index, unit) =>
-        textureState(source.samplers[unit], inputs[index].format, ...sides[unit]),
-      );
-      return JSON.stringify({ output: output.format, inputs: textures } satisfies DrawState);
-    };
-    this.exactState = stateWith(this.#sides);
-    this.state = mindsSides ? this.exactState : stateWith(this.units.map(() => [3, 3]));
+    const textures = [output, ...this.units.map((index) => inputs[index])];
+    const formats = textures.map(({ format }) => format);
+    this.#textures = { formats, sides: textures.map(({ width, height }) => [width, height]) };
+    this.exactState = drawStateOf(source.samplers, formats, this.#sides);
+    this.state = mindsSides
+      ? this.exactState
+      : drawStateOf(
+          source.samplers,
+          formats,
+          this.units.map(() => [3, 3]),
+        );
     this.hasNewSides = !source.states.has(this.exactState);
     source.states.add(this.exactState);
   }
 
   forOp({ uniforms: values }: Shader): PlannedOp {
-    const own = this.#shaderSource.uniforms(values);
-    const uniforms = this.#layouts.concat(own);
-    const cost = DRAW_COST + this.#texels * (TEXEL_COST + this.#shaderSource.turns(uniforms));
-    const specialisation = new Specialisation(
-      this.#shaderSource,
-      uniforms,
-      this.#sides,
-      this.exactState,
-      cost,
-    );
-    return { uniforms, specialisation };
+    const source = this.#shaderSource;
+    const uniforms = this.#layouts.concat(source.uniforms(values));
+    const recipe = { integers: source.integersOf(uniforms), ...this.#textures };
+    return { uniforms, specialisation: new Specialisation(source, recipe, this.#sides) };
   }
 }

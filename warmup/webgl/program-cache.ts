@@ -2,6 +2,8 @@ import type { Variant } from '../build/wish.js';
 import { Lru } from '../util/lru.js';
 import type { Verdicts } from '../verdicts.js';
 import { Checker } from './checker.js';
+import { canCompare } from './compare.js';
+import { Specialisation } from './specialisation.js';
 import { Program } from './program.js';
 import type { GlResources } from './resources.js';
 
@@ -44,7 +46,21 @@ export class ProgramCache {
 
   /** Whether a variant is built, or cannot be. */
   isDone(variant: Variant): boolean {
-    return this.isBuilt(variant) || !!this.find(variant.source)?.error;
+    if (this.isBuilt(variant) || this.find(variant.source)?.error) return true;
+    if (!(variant instanceof Specialisation)) return false;
+    const hasGeneral = !this.find(variant.general.text)?.error;
+    return (
+      !hasGeneral || !canCompare(variant, this.#resources.maxSide) || this.checker.rulesOut(variant)
+    );
+  }
+
+  /** The variant itself, or the general one that it has to be compared with, while that is not built. */
+  firstFor(variant: Variant): Variant {
+    if (!(variant instanceof Specialisation) || this.find(variant.general.text)?.hasDrawn)
+      return variant;
+    return this.checker.isDue(variant)
+      ? { source: variant.general.text, state: variant.state }
+      : variant;
   }
 
   /** The program of a text. Its link is started if need be. */
@@ -62,7 +78,8 @@ export class ProgramCache {
     if (!program?.isSettled || this.isDone(variant) || this.checker.isRunning(program)) {
       return false;
     }
-    this.checker.start(program, variant);
+    const general = variant instanceof Specialisation ? this.find(variant.general.text) : undefined;
+    this.checker.start(program, variant, general);
     return true;
   }
 

@@ -53,6 +53,10 @@ export class Program {
     return this.#error;
   }
 
+  get hasDrawn(): boolean {
+    return this.#drawnStates.size > 0;
+  }
+
   /** Whether a draw with this state would find its machine code built. */
   isBuilt(state: string): boolean {
     // TF.js has drawn with its own program, and with this state, since the text holds its shapes.

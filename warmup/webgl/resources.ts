@@ -27,6 +27,7 @@ export class GlResources {
   readonly parallelCompile: KHR_parallel_shader_compile | null;
   /** ANGLE's cache key holds the ones that are on, so a replay's context needs them too. */
   readonly extensions: Extensions;
+  readonly maxSide: number;
   readonly maxViewport: number;
   readonly #framebuffer: WebGLFramebuffer;
   readonly #corners: WebGLBuffer;
@@ -41,6 +42,7 @@ export class GlResources {
     this.maxSpecialised = maxSpecialisedOn(this.renderer);
     this.parallelCompile = gl.getExtension('KHR_parallel_shader_compile');
     this.extensions = extensionsOf(gl);
+    this.maxSide = gl.getParameter(gl.MAX_TEXTURE_SIZE);
     this.maxViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [0]));
     this.#framebuffer = gl.createFramebuffer();
     this.#corners = gl.createBuffer();

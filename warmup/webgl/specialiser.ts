@@ -1,12 +1,21 @@
 // The second tier: programs made for one op each.
 import type { Builder } from '../build/builder.js';
-import type { Wish } from '../build/wish.js';
+import type { Variant, Wish } from '../build/wish.js';
+import type { Planned, Specialising } from '../device.js';
+import type { ProgramEntry } from '../manifest.js';
+import type { GlResources } from './resources.js';
 import { clockNow } from '../util/clock.js';
 import { Lru } from '../util/lru.js';
 import type { Draw } from './draw.js';
 import type { ProgramCache } from './program-cache.js';
 import type { Program } from './program.js';
-import { LASTING_MS, type Specialisation } from './specialisation.js';
+import {
+  costOf,
+  LASTING_MS,
+  specialisationsOf,
+  worthBuilding,
+  type Specialisation,
+} from './specialisation.js';
 
 const MAX_KNOWN = 4096;
 /** An op must have run in this many frames. A frame ends at a download, or after `FRAME_MS` without one. */
@@ -14,31 +23,17 @@ const MIN_FRAMES = 3;
 const FRAME_MS = 1000;
 /** What is left of an op's recorded work after each frame. */
 const DECAY = 0.98;
-/** Building stops when the ops that are left have this share of the work together... */
-const LEFT_SHARE = 0.02;
-/** ...or when each has less than this. */
-const LEAST_SHARE = 0.0005;
-/** At the limit, a program that has not drawn for this many frames gives way. */
+/** A little more than a plan leaves, so that counting does not add one program at a time to that. */
+const LEFT_SHARE = 0.03;
+/** At the limit, a program that has not drawn for this many frames gives way, as does one that never has. */
 const UNUSED_FRAMES = 256;
 
-/** Of ops and their work, those that are worth a program, heaviest first. */
-function worthBuilding(ops: [Specialisation, number][], totalWork: number): Specialisation[] {
-  let left = ops.reduce((sum, [, work]) => sum + work, 0);
-  return ops
-    .sort((a, b) => b[1] - a[1])
-    .filter(([, work]) => {
-      const isWorthIt = left > LEFT_SHARE * totalWork && work >= LEAST_SHARE * totalWork;
-      left -= work;
-      return isWorthIt;
-    })
-    .map(([op]) => op);
-}
-
 /** Decides which ops get a program of their own. */
-export class Specialiser {
+export class Specialiser implements Specialising {
+  share: number | null = null;
   readonly #builder: Builder;
   readonly #programs: ProgramCache;
-  readonly #maxPrograms: number;
+  readonly #driver: GlResources;
   readonly #known = new Lru<Specialisation>(MAX_KNOWN);
   /** Those whose programs are built, or wished for. */
   readonly #chosen = new Map<Specialisation, Wish>();
@@ -47,13 +42,14 @@ export class Specialiser {
   #frame = 0;
   /** Absent until the frame's first draw. */
   #frameStart?: number;
-  #frameRepeats = false;
   #totalWork = 0;
+  /** The work of this frame that each tier has drawn. */
+  #drawn = { specialised: 0, other: 0 };
 
-  constructor(builder: Builder, programs: ProgramCache, maxPrograms: number) {
+  constructor(builder: Builder, programs: ProgramCache, driver: GlResources) {
     this.#builder = builder;
     this.#programs = programs;
-    this.#maxPrograms = maxPrograms;
+    this.#driver = driver;
   }
 
   /** The one object for all ops that would get the same program. */
@@ -61,11 +57,42 @@ export class Specialiser {
     return this.#known.obtain(op.key, () => op);
   }
 
+  expect(entries: ProgramEntry[]): Planned {
+    const found = specialisationsOf(entries, this.#driver).map(
+      ([op, recipe]) => [this.intern(op), recipe] as const,
+    );
+    for (const [op] of found) op.isKnown = true;
+    return this.plan(
+      found.flatMap(([op, { isFleeting }]) => (isFleeting ? [] : op)),
+      false,
+    );
+  }
+
+  plan(variants: Variant[], isOnDemand: boolean): Planned {
+    const all = variants as Specialisation[];
+    for (const op of all) op.isKnown = true;
+    if (!isOnDemand) this.#choose(all);
+    const ops = all.filter((op) => this.#chosen.has(op));
+    const count = (): number =>
+      new Set(ops.filter((op) => this.#isBuilt(op)).map((op) => op.source)).size;
+    const missing = ops.filter((op) => !this.#isBuilt(op));
+    return {
+      cached: this.#builder.wish('cached', missing).done,
+      built: Promise.all(missing.map((op) => this.#chosen.get(op)!.done)).then(count),
+    };
+  }
+
+  hurry(): void {
+    this.#builder.pace.assumeIdle();
+    this.#builder.wake();
+  }
+
   /** The specialised program for a draw, if that is built. */
-  programFor({ specialisation: op }: Draw): Program | undefined {
-    return op?.isWritten && this.#programs.isBuilt(op)
-      ? this.#programs.startLink(op.source)
-      : undefined;
+  programFor({ specialisation: op, width, height }: Draw, isTheApps: boolean): Program | undefined {
+    const isBuilt = op && this.#isBuilt(op);
+    if (isTheApps)
+      this.#drawn[isBuilt ? 'specialised' : 'other'] += op?.cost ?? costOf(width * height);
+    return isBuilt ? this.#programs.startLink(op.source) : undefined;
   }
 
   /** Notes a draw of the app's. One that `isReadBack` belongs to the frame before it. */
@@ -83,8 +110,12 @@ export class Specialiser {
     op.firstAt ??= time;
     op.lastAt = time;
     op.lastFrame = this.#frame;
-    if (this.#chosen.has(op)) this.#frameRepeats ||= op.frames > 1;
-    else if (op.frames >= MIN_FRAMES) this.#repeated.add(op);
+    if (!this.#chosen.has(op)) {
+      if (op.isKnown || op.frames >= MIN_FRAMES) this.#repeated.add(op);
+    } else if (op.frames > 1 && !isReadBack && !this.#builder.pace.isLooping) {
+      this.#builder.pace.isLooping = true;
+      this.#builder.wake();
+    }
   }
 
   endFrame(): void {
@@ -94,14 +125,20 @@ export class Specialiser {
       if (isGone && wish.variants.includes(op)) this.#drop(op);
     }
     const repeated = [...this.#repeated].map((op): [Specialisation, number] => [op, op.recentWork]);
-    this.#choose(worthBuilding(repeated, this.#totalWork));
+    this.#choose(worthBuilding(repeated, this.#totalWork, LEFT_SHARE));
     this.#repeated.clear();
-    this.#builder.pace.frameEnded(this.#frameRepeats);
+    this.#builder.pace.frameEnded();
     this.#builder.wake();
     this.#frameStart = undefined;
-    this.#frameRepeats = false;
+    const { specialised, other } = this.#drawn;
+    if (specialised + other) this.share = specialised / (specialised + other);
+    this.#drawn = { specialised: 0, other: 0 };
     this.#frame++;
     this.#totalWork *= DECAY;
+  }
+
+  #isBuilt(op: Specialisation): boolean {
+    return op.isWritten && this.#programs.isBuilt(op);
   }
 
   #workOf({ recentWork, lastFrame }: Specialisation): number {
@@ -110,14 +147,17 @@ export class Specialiser {
 
   #choose(ops: Specialisation[]): void {
     for (const op of ops) {
-      if (this.#makeRoom()) this.#chosen.set(op, this.#builder.wish('specialised', [op]));
+      if (!this.#chosen.has(op) && this.#makeRoom(op))
+        this.#chosen.set(op, this.#builder.wish('specialised', [op]));
     }
   }
 
-  #makeRoom(): boolean {
-    if (this.#chosen.size < this.#maxPrograms) return true;
+  #makeRoom(op: Specialisation): boolean {
+    if (this.#chosen.size < this.#driver.maxSpecialised) return true;
     const oldest = [...this.#chosen.keys()].reduce((a, b) => (b.lastFrame < a.lastFrame ? b : a));
-    const isUnused = this.#frame - oldest.lastFrame >= UNUSED_FRAMES;
+    const isUnused = oldest.frames
+      ? this.#frame - oldest.lastFrame >= UNUSED_FRAMES
+      : op.frames > 0;
     if (isUnused) this.#drop(oldest);
     return isUnused;
   }

@@ -24,18 +24,18 @@ export function createTexture(
   return texture;
 }
 
-/** Writes whole rows of the bound texture. */
+/** Writes whole rows of the bound texture. A number is a place in the bound buffer. */
 export function writeTexels(
   gl: WebGL2RenderingContext,
   format: TextureFormat,
   firstRow: number,
   width: number,
   rows: number,
-  texels: ArrayBufferView,
+  texels: ArrayBufferView | number,
 ): void {
   const channels = format.startsWith('RGBA') ? gl.RGBA : gl.RED;
   const type = format === 'RGBA8' ? gl.UNSIGNED_BYTE : gl.FLOAT;
-  gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, channels, type, texels);
+  gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, channels, type, texels as number);
 }
 
 const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
@@ -50,16 +50,32 @@ export function textureState(
   return { name, format, width: standIn(width), height: standIn(height) };
 }
 
+/** A `DrawState` as JSON. `formats` start with the output's. */
+export const drawStateOf = (
+  samplers: string[],
+  [output, ...formats]: TextureFormat[],
+  sides: number[][],
+): string =>
+  JSON.stringify({
+    output,
+    inputs: samplers.map((name, unit) =>
+      textureState(name, formats[unit], sides[unit][0], sides[unit][1]),
+    ),
+  } satisfies DrawState);
+
+/** A draw to a format that this device lacks would only be a GL error. */
+export const formatOn = (driver: GlResources, format: TextureFormat): TextureFormat =>
+  driver.drawsFloat32 ? format : (format.replace('32', '16') as TextureFormat);
+
 /** The variants that a manifest's program will draw with on this driver, whichever recorded it. */
 export function variantsOf({ source, draws }: ProgramEntry, driver: GlResources): Variant[] {
   const isEnlarged = driver.enlarges && source.includes(MARK);
   const here = (input: TextureState): TextureState =>
     isEnlarged && input.format !== 'RGBA8' ? { ...input, width: 3, height: 3 } : input;
-  return draws.map(({ output, inputs }) => {
-    // A draw to a format that this device lacks would only be a GL error.
-    const format = driver.drawsFloat32 ? output : output.replace('32', '16');
-    return { source, state: JSON.stringify({ output: format, inputs: inputs.map(here) }) };
-  });
+  return draws.map(({ output, inputs }) => ({
+    source,
+    state: JSON.stringify({ output: formatOn(driver, output), inputs: inputs.map(here) }),
+  }));
 }
 
 /** Has `draw` draw one texel from tiny new textures, which makes the driver build what a real draw needs. */

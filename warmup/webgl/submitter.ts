@@ -117,17 +117,21 @@ export class Submitter {
   draw(draw: Draw): void {
     const { calls, policy } = this.#owner;
     const { builder, faults, programs, queue, specialiser } = this.#gpu;
-    const { isDryRun } = this;
+    const { isDryRun, isInBackground } = this;
     const mayDefer = calls.isWarming || policy.defersMisses || queue.isDeferring;
     calls.tell((call) => call.used(draw));
-    if (!this.isInBackground) specialiser.ran(draw, !!this.#mode.reading);
+    if (!calls.isWarming) this.#owner.onDraw?.(draw);
+    if (!isInBackground) specialiser.ran(draw, !!this.#mode.reading);
     builder.pace.noteActivity();
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isUndrawn.has(draw.output);
     this.#isUndrawn.set(draw.output, isDryRun);
     if (isDryRun && isUsed && !draw.hasNewSides && this.knows(draw.source, draw.state)) return;
     const run = (): void => {
-      const log = this.#drawNow(isDryRun ? { ...draw, width: 1, height: 1 } : draw);
+      const log = this.#drawNow(
+        isDryRun ? { ...draw, width: 1, height: 1 } : draw,
+        !isInBackground,
+      );
       if (log && draw.fallback) return this.#fallBack(draw, log, isDryRun);
       const failure = log ? this.#gpu.fail(shaderFailed(log)) : undefined;
       faults.written(draw.output, draw.inputs, failure);
@@ -157,10 +161,11 @@ export class Submitter {
   }
 
   /** Gives the reason if the program cannot be used. */
-  #drawNow(draw: Draw): string | undefined {
+  #drawNow(draw: Draw, isTheApps: boolean): string | undefined {
     const { allocations, context, programs, specialiser } = this.#gpu;
     const program =
-      specialiser.programFor(draw) ?? programs.obtain(draw, (calls) => context.borrow(calls));
+      specialiser.programFor(draw, isTheApps) ??
+      programs.obtain(draw, (calls) => context.borrow(calls));
     if (draw.fallback) {
       if (!program.error) program.draw(draw);
     } else if (program.error) {

@@ -1,5 +1,5 @@
 import type { Urgency, Variant, Wish } from '../../build/wish.js';
-import { plainDevice, type Device, type DeviceOwner } from '../../device.js';
+import { plainDevice, type Device, type DeviceOwner, type Specialising } from '../../device.js';
 import type { ProgramEntry } from '../../manifest.js';
 import { hook, undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
@@ -83,6 +83,10 @@ class WebglDevice implements Device {
 
   get window(): number {
     return this.#gpu.compiler.rate.window;
+  }
+
+  get specialiser(): Specialising {
+    return this.#gpu.specialiser;
   }
 
   guard(): Undo {

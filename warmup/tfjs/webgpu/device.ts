@@ -139,6 +139,7 @@ export class WebgpuDevice implements Device {
     const { source } = pipeline;
     const { calls, policy } = this.#owner;
     calls.tell((call) => call.used({ source }));
+    if (!calls.isWarming) this.#owner.onDraw?.({ source });
     if (pipeline.isNeeded) return;
     pipeline.isNeeded = true;
     if (!calls.isWarming) this.#owner.missed({ source, linked: !pipeline.isStarted });
