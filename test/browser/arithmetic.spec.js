@@ -46,12 +46,23 @@ describe('unused lanes', () => {
     await freshBackend({ WEBGL_CPU_FORWARD: false });
     await warm(() => {});
     const counts = countDraws();
+    // For an odd width, a pointwise convolution has a column too many drawn, and then relabels the result.
+    const drawn = spyOn(tf.backend(), 'runWebGLProgram').and.callThrough();
+    const isRelabelled = ({ dataId }) =>
+      drawn.calls
+        .all()
+        .some(
+          ({ returnValue: it }) =>
+            it?.dataId === dataId && `${it.shape}` !== `${tf.backend().texData.get(dataId).shape}`,
+        );
     let checked = 0;
     for (const family of FAMILIES.filter((name) => name !== 'slow')) {
       for (const { name, run } of await casesOf(family)) {
         const checking = (draw) => {
           const outputs = [run(draw)].flat();
-          const lanes = counts.stock ? [] : outputs.flatMap(unusedLanes);
+          const ours = counts.stock ? [] : outputs.filter((it) => !isRelabelled(it));
+          const lanes = ours.flatMap(unusedLanes);
+          drawn.calls.reset();
           expect(lanes.filter((value) => value !== 0))
             .withContext(name)
             .toEqual([]);

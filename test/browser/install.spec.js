@@ -89,6 +89,7 @@ describe('install', () => {
       shaders: 'stock',
       programs,
       misses: programs,
+      specialised: null,
       firstResultMs: jasmine.any(Number),
       longestFreezeMs: jasmine.any(Number),
       warnings: [],

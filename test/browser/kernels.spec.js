@@ -1,12 +1,13 @@
-import { freshBackend, onStock } from '../support/backend.js';
+import { freshBackend, onStock, rewriteShaders } from '../support/backend.js';
 import { blendBooleanMix } from '../support/blend.js';
 import { seeds } from '../support/chains.js';
 import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
 import { FAMILY_OPS } from '../support/family-ops.js';
 import { stockResult } from '../support/references.js';
 import { countPrograms } from '../support/spy.js';
-import { untilSpecialised, watchSpecialised } from '../support/tiers.js';
+import { watchSpecialised } from '../support/tiers.js';
 import { OLD_VERSIONS, useVersion } from '../support/versions.js';
+import { whileTimePasses } from '../support/wait.js';
 
 const { warmup } = tfWarmup;
 
@@ -21,19 +22,20 @@ async function runAll(rounds, counts) {
 const nameOf = ({ subject, round, isWild }) =>
   `${subject.name}, ${isWild ? 'wild ' : ''}round ${round}`;
 
-/** Runs a tame round and its wild twin on specialised programs, which must draw all that we do. */
+/** Runs a tame round and its wild twin on specialised programs. */
 async function compareTiers(twins, general) {
+  const { specialised } = await warmup(() => runAll(twins.slice(0, 1)), { cache: false });
+  await whileTimePasses(specialised);
   const seen = watchSpecialised();
-  await untilSpecialised(() => runAll(twins.slice(0, 1)), seen, false);
   for (const [index, twin] of twins.entries()) {
-    Object.assign(seen, { specialised: 0, families: new Set() });
+    seen.specialised = 0;
     const [result] = await runAll([twin]);
     const difference = caseDiffers(result, general[index], 0);
     if (difference) fail(`${nameOf(twin)}, specialised: ${difference}`);
     if (result.error || !general[index].isOurs) continue;
     expect(seen.specialised).withContext(nameOf(twin)).toBeGreaterThan(0);
-    for (const family of seen.families) specialisedFamilies.add(family);
   }
+  for (const family of seen.families) specialisedFamilies.add(family);
 }
 
 const specialisedFamilies = new Set();
@@ -47,9 +49,10 @@ async function compareRounds(title, tame, settings = {}, leastTolerance = 0) {
   await freshBackend(flags);
   await warmup(() => tf.scalar(0).dispose(), { cache: false });
   const counts = countDraws();
+  const seen = watchSpecialised();
   const { value, warnings } = await warmup(() => runAll(tame, counts), { cache: false });
   const again = await countPrograms(() => runAll(wild, counts));
-  expect([warnings, again.programs]).toEqual([[], 0]);
+  expect([warnings, again.programs, seen.specialised]).toEqual([[], 0, 0]);
   const actual = [...value, ...again.value];
   for (const i of tame.keys()) await compareTiers([tame[i], wild[i]], [value[i], again.value[i]]);
   expect(tfWarmup.stats().warnings).not.toContain('SHADER_MISMATCH');
@@ -67,6 +70,12 @@ async function compareRounds(title, tame, settings = {}, leastTolerance = 0) {
   for (const difference of differences(expected)) fail(difference);
   return rounds.map(({ subject }, i) => ({ subject, ...actual[i] }));
 }
+
+/** Old versions test for NaN by comparisons, which a compiler may fold away. Stock's text is to do what it says. */
+const mendIsNan = () =>
+  void rewriteShaders((text) =>
+    text.replace('(val > 0.0 || val < 0.0) ? false : val != 0.0', 'isnan(val)'),
+  );
 
 describe('kernels', () => {
   const { seeds: wanted, slow, browser } = __karma__.config;
@@ -115,6 +124,7 @@ describe('kernels', () => {
     if (!wanted && browser !== home) continue;
     describe(`with ${title}`, () => {
       if (version) useVersion(version);
+      if (version) beforeEach(mendIsNan);
       for (const family of quick) {
         it(`match stock for ${family}`, async () => {
           const cases = (await casesOf(family)).filter(

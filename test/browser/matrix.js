@@ -16,6 +16,7 @@ export const MATRIX = [
   // These depend on whether links are parallel.
   ['queue misses', ['firefox', 'webkit']],
   ['tiers', ['chromium', 'firefox']],
+  ['planning', ['chromium', 'webkit']],
   // These depend on an engine's storage, or its decoding of images.
   ['store bridge-corners', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.

@@ -47,10 +47,11 @@ describe('the second tier', () => {
     expect([misses, await tfWarmup.exportManifest('tiers')]).toEqual([[], before]);
   });
 
-  it('leaves alone an op that has run in two frames, and shapes that never repeat', async () => {
-    const frame = await warmed();
+  it('leaves alone an op that no warm-up met and that has run in two frames, and shapes that never repeat', async () => {
+    tfWarmup.install();
+    const model = convNet();
     const seen = watchSpecialised();
-    await repeat(2, frame);
+    await repeat(2, () => infer(model, sample(CONV_INPUT)));
     await repeat(40, async (run) => {
       const x = sample({ shape: [130 + run, 3] });
       await readAll(tf.tidy(() => x.square().square().square().square()));
@@ -64,20 +65,24 @@ describe('the second tier', () => {
     linkInParallel(true);
     const [light, heavy] = [13, 97].map((side) => sample({ shape: [side, side] }));
     const frame = () => readAll([light.matMul(light), heavy.matMul(heavy)]);
+    // Each build takes a second, so as much must pass before the next.
+    const { now } = performance;
+    const draws = onGl('readPixels');
+    let slowBuilds = () => draws.calls.count();
+    spyOn(performance, 'now').and.callFake(() => now.call(performance) + 1000 * slowBuilds());
     await warmup(frame);
     const seen = watchSpecialised();
+    const inWarmUp = slowBuilds();
+    slowBuilds = () => inWarmUp + seen.built;
     const runUntil = async (condition) => {
       for (let run = 0; run < 500 && !condition(); run++) await frame().then(() => passTime(24));
       expect(condition()).toBeTruthy();
     };
-    // The build takes a second, so as much must pass before the next.
-    const { now } = performance;
-    spyOn(performance, 'now').and.callFake(() => now.call(performance) + 1000 * seen.standIns);
-    await runUntil(() => seen.standIns);
+    await runUntil(() => seen.built);
     expect(seen.texts[0]).toMatch(/const int turns ?= ?int\(49\)/);
     await repeat(7, () => frame().then(() => passTime(120)));
-    expect(seen.standIns).toBe(1);
-    await runUntil(() => seen.standIns > 1);
+    expect(seen.built).toBe(1);
+    await runUntil(() => seen.built > 1);
   });
 
   it('draws on with the general programs where the driver refuses its own', async () => {
@@ -140,7 +145,7 @@ describe('the second tier', () => {
     await repeat(2, frame);
     await until(() => seen.links || void passTime(100));
     expectSame(await frame(), general, 0);
-    expect([seen.standIns, asked.includes(prototype.LINK_STATUS)]).toEqual([0, false]);
+    expect([seen.built, asked.includes(prototype.LINK_STATUS)]).toEqual([0, false]);
   });
 });
 

@@ -4,12 +4,17 @@ import { test } from 'node:test';
 import { build } from 'vite';
 import { root } from '../../scripts/setup.js';
 import { callInPage } from '../support/call-in-page.js';
+import { SPECIALISED } from '../support/spy.js';
 import { outputText, start } from './harness.js';
 
-/** Goes before each built script, and tells the page of every link, in a worker too. */
+/** Goes before each built script, and tells the page of every link that a frame may wait for, in a worker too. */
 const SPY = `{ const { prototype } = WebGL2RenderingContext, { linkProgram } = prototype;
   const channel = new BroadcastChannel('links');
-  prototype.linkProgram = function (program) { channel.postMessage(0); linkProgram.call(this, program); }; }\n`;
+  prototype.linkProgram = function (program) {
+    const texts = this.getAttachedShaders(program).map((shader) => this.getShaderSource(shader));
+    if (!texts.join().includes('${SPECIALISED}')) channel.postMessage(0);
+    linkProgram.call(this, program);
+  }; }\n`;
 
 // Reading TF.js's thousand modules and shaking them takes most of a build. package.test.js does so once.
 const alias = {

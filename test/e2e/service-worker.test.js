@@ -41,7 +41,8 @@ for (const browser of BROWSERS) {
     site.close();
     assert.equal(await app('loadOnly', 'facemesh'), 1);
     const stored = await app('ask', { key: 'small' });
-    assert.ok(stored.programs.compiled > 2);
+    assert.ok(stored.programs.total > 2 && stored.specialised > 2);
+    assert.equal(stored.programs.compiled + stored.programs.reused, stored.programs.total);
   });
 
   test(`${browser}: a module worker resumes, shares work between tabs, and survives bad jobs`, async (t) => {

@@ -1,33 +1,43 @@
 import { SPECIALISED, spy } from './spy.js';
 import { passTime, turns, until } from './wait.js';
 
-/** Counts the specialised programs, and the draws of each tier, until the next call or the spec's end. */
+/** What the library writes into the target of a draw of its own, before it draws. */
+const SENTINEL = 77;
+
+/**
+ * Counts the specialised programs that are linked, those that have had the library's first draw, and the
+ * app's draws with them, until the next call or the spec's end.
+ */
 export function watchSpecialised() {
   const { prototype } = WebGL2RenderingContext;
-  const seen = {
-    texts: [],
-    links: 0,
-    standIns: 0,
-    general: 0,
-    specialised: 0,
-    families: new Set(),
-  };
+  const seen = { texts: [], links: 0, built: 0, specialised: 0, families: new Set() };
   const texts = new WeakMap();
-  const drawn = new WeakSet();
+  const built = new WeakSet();
   let current;
+  let isCheck = false;
+  const textOf = (gl, program) => {
+    const shaders = () => gl.getAttachedShaders(program).map((it) => gl.getShaderSource(it));
+    if (!texts.has(program)) texts.set(program, shaders().join(''));
+    return texts.get(program);
+  };
   stop();
   undo = [
-    spy(prototype, 'attachShader', ([program, shader], gl) => {
+    spy(prototype, 'attachShader', ([, shader], gl) => {
       const text = gl.getShaderSource(shader);
-      if (!text.includes(SPECIALISED)) return;
-      texts.set(program, text);
-      seen.links = seen.texts.push(text);
+      if (text.includes(SPECIALISED)) seen.links = seen.texts.push(text);
     }),
     spy(prototype, 'useProgram', ([program]) => (current = program)),
-    spy(prototype, 'drawElements', () => {
-      seen[texts.has(current) ? (drawn.has(current) ? 'specialised' : 'standIns') : 'general']++;
-      if (texts.has(current)) seen.families.add(/family (\w+)/.exec(texts.get(current))[1]);
-      drawn.add(current);
+    spy(prototype, 'texSubImage2D', (args) => (isCheck = args.at(-1)?.[0] === SENTINEL)),
+    spy(prototype, 'drawElements', (_, gl) => {
+      const text = current ? textOf(gl, current) : '';
+      if (text.includes(SPECIALISED) && isCheck) {
+        seen.built += !built.has(current);
+        built.add(current);
+      } else if (text.includes(SPECIALISED)) {
+        seen.specialised++;
+        seen.families.add(/family (\w+)/.exec(text)[1]);
+      }
+      isCheck = false;
     }),
   ];
   return seen;
@@ -44,7 +54,7 @@ export async function untilSpecialised(frame, seen, mustDraw = true) {
     const { links } = seen;
     passTime(1000);
     await turns();
-    await until(() => seen.standIns >= seen.links);
+    await until(() => seen.built >= seen.links);
     // The queue hooks the context for as long as it holds work.
     await until(() => !Object.keys(tf.backend().gpgpu.gl).length);
     if (seen.links > links) quiet = -1;

@@ -49,8 +49,7 @@ test('for any shape, reading the texels in order gives the blocks in order', () 
 });
 
 test('only llvmpipe gets larger sides, and none of those is a power of two', () => {
-  const needs = (name) => needsLargerSides({ getParameter: () => name });
-  assert.deepEqual(['llvmpipe (LLVM 15)', 'Apple M1'].map(needs), [true, false]);
+  assert.deepEqual(['llvmpipe (LLVM 15)', 'Apple M1'].map(needsLargerSides), [true, false]);
   for (let side = 1; side <= 4100; side++) {
     const allocated = largerSide(side);
     assert.ok(allocated >= side && allocated <= side + 2 && !isPowerOfTwo(allocated), `${side}`);

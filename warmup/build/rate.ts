@@ -43,10 +43,6 @@ export class BuildRate {
   measured(count: number, ms: number, wereCached = false): void {
     const each = ms / count;
     this.#slowInARow = each < QUICK_MS ? 0 : this.#slowInARow + 1;
-    (globalThis as { LOG?: unknown[] }).LOG?.push([
-      Math.round(performance.now()), 'b', count,
-      Math.round(ms),
-    ]);
     this.#msEach = Math.max(each, wereCached ? 0 : this.#msEach + RECOVERY * (each - this.#msEach));
   }
 }

@@ -1,16 +1,6 @@
 import type { Variant } from '../build/wish.js';
-import type { Uniform } from '../glsl/source.js';
+import type { DrawCall } from './program.js';
 import type { Specialisation } from './specialisation.js';
-
-/** What a program draws with. */
-export interface DrawCall {
-  output: WebGLTexture;
-  width: number;
-  height: number;
-  /** By texture unit. */
-  inputs: WebGLTexture[];
-  uniforms: Uniform[];
-}
 
 /** All that one draw needs, so that it can run at any later time. */
 export interface Draw extends Variant, DrawCall {

@@ -1,6 +1,15 @@
 import type { Uniform } from '../glsl/source.js';
-import type { DrawCall } from './draw.js';
 import { TRIANGLES, type GlResources } from './resources.js';
+
+/** What a program draws with. */
+export interface DrawCall {
+  output: WebGLTexture;
+  width: number;
+  height: number;
+  /** By texture unit. */
+  inputs: WebGLTexture[];
+  uniforms: Uniform[];
+}
 
 /** Those with a declaration of their own, as all of ours and TF.js's have. */
 const uniformNamesIn = (source: string): string[] =>

@@ -1,6 +1,5 @@
 import type { TextureFormat } from '../manifest.js';
-import type { DrawCall } from './draw.js';
-import type { Program } from './program.js';
+import type { DrawCall, Program } from './program.js';
 import { writeTexels } from './stand-ins.js';
 
 /** What the target holds before the draw. */

@@ -1,7 +1,7 @@
 import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../manifest.js';
 import type { Variant } from '../build/wish.js';
 import type { Uniform } from '../glsl/source.js';
-import type { DrawCall } from './draw.js';
+import type { DrawCall } from './program.js';
 import type { GlResources } from './resources.js';
 import { MARK } from '../glsl/revision.js';
 import { isPowerOfTwo } from '../util/texels.js';

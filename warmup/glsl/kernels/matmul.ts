@@ -9,13 +9,26 @@ import { glsl, shaderText } from '../text.js';
 /** The bits of a matrix's `Way`. */
 const [ALONG_ROW, WRAPS] = [1, 2];
 
-/** All that a turn needs is worked out before the loop, in which some drivers read a uniform anew. */
+/**
+ * All that a turn needs is worked out before the loop, in which some drivers read a uniform anew. The
+ * walk counts texels from its start, so that it is a constant in a specialised program that never wraps.
+ */
 const walk = (x: string, line: string): string => glsl`
   bool ${x}IsAlongRow = (${x}Way & ${ALONG_ROW}) != 0;
   ivec2 ${x}Steps = either(${x}IsAlongRow, ivec2(${x}Layout.z, 1), ivec2(1, ${x}Layout.z));
-  vec2 ${x}In = ${x}Place(at.y * ${x}Layout.y + ${line} * ${x}Steps.x);
+  vec2 ${x}Start = ${x}Place(at.y * ${x}Layout.y + ${line} * ${x}Steps.x);
   vec2 ${x}Step = ${x}Place(${x}Steps.y) - 0.5;
-  vec2 ${x}Wrap = either((${x}Way & ${WRAPS}) != 0, vec2(${x}Width, -1), vec2(0));
+  vec2 ${x}Wrap = ${x}Step - either((${x}Way & ${WRAPS}) != 0, vec2(${x}Width, -1), vec2(0));
+  float ${x}Edge = float(${x}Width) - ${x}Start.x - ${x}Step.x;
+  vec2 ${x}Walked = vec2(0);
+  // The limit changes nothing, but without it a compiler takes the scale back out of the sum below.
+  ${x}Start = min(${x}Start * ${x}Scale, 1.0);
+`;
+
+/** Reads the texel that a walk is at, and takes a step. */
+const next = (x: string, texel: string): string => glsl`
+  vec4 ${texel} = texture(${x}, ${x}Start + ${x}Walked * ${x}Scale);
+  ${x}Walked += either(${x}Walked.x > ${x}Edge, ${x}Wrap, ${x}Step);
 `;
 
 export const matMulText = shaderText(
@@ -32,28 +45,20 @@ export const matMulText = shaderText(
     // Whether the last turn's second term lies in unused lanes.
     uniform bool isOdd;
 
-    vec2 advance(vec2 place, vec2 by, vec2 wrap) {
-      place += by;
-      return place - wrap * step(wrap.x, place.x);
-    }
-
     void main() {
       ivec4 at = outputTexel();
       ${walk('left', 'at.z')}
       ${walk('right', 'at.w')}
-      vec4 halfway = vec4(0);
       vec4 sum = vec4(0);
       for (int turn = 0; turn < turns; turn++) {
-        vec4 a = leftAt(leftIn);
-        vec4 b = rightAt(rightIn);
+        ${next('left', 'a')}
+        ${next('right', 'b')}
         a.yz = either(leftIsAlongRow, a.yz, a.zy);
         b.yz = either(rightIsAlongRow, b.zy, b.yz);
-        halfway = sum + a.xxzz * b.xyxy;
-        sum = halfway + a.yyww * b.zwzw;
-        leftIn = advance(leftIn, leftStep, leftWrap);
-        rightIn = advance(rightIn, rightStep, rightWrap);
+        sum += a.xxzz * b.xyxy;
+        sum = either(isOdd && turn == turns - 1, sum, sum + a.yyww * b.zwzw);
       }
-      outputColor = finish(either(isOdd, halfway, sum), at);
+      outputColor = finish(sum, at);
     }
   `,
 );

@@ -1,0 +1,223 @@
+// Specialised programs are planned by a warm-up, checked on the device, and remembered for the next visit.
+import {
+  changeOutputs,
+  failDraws,
+  freshBackend,
+  gl,
+  isolateSpecs,
+  onGl,
+  onStock,
+} from '../support/backend.js';
+import { infer, readAll, sample } from '../support/corpus.js';
+import { expectSame } from '../support/expect.js';
+import { CONV_INPUT, convNet } from '../support/models.js';
+import { key, raw } from '../support/records.js';
+import { SPECIALISED } from '../support/spy.js';
+import { watchSpecialised } from '../support/tiers.js';
+import { passTime, turns, until, whileTimePasses } from '../support/wait.js';
+
+const { exportManifest, install, prewarm, restore, stats, warmup } = tfWarmup;
+
+const frameOf = (model) => infer(model, sample(CONV_INPUT));
+const product = (side) => () => {
+  const x = sample({ shape: [side, side] });
+  return readAll(x.matMul(x));
+};
+
+async function idle(seconds) {
+  for (let second = 0; second < seconds; second++) {
+    passTime(1000);
+    await turns(3);
+    // The queue hooks the context for as long as it holds work.
+    await until(() => !Object.keys(gl()).length);
+  }
+}
+
+async function pageRecord() {
+  const keys = await raw((store) => store.getAllKeys());
+  const page = keys.find((name) => name.startsWith('tfjs-warmup:page-'));
+  return page && raw((store) => store.get(page));
+}
+const recipesIn = ({ programs }) => programs.flatMap(({ recipes = [] }) => recipes);
+
+/** Lets the page's record be written, and starts the next visit. To it, every build seems as quick as a cache hit. */
+async function leave() {
+  await idle(5);
+  await pageRecord();
+  await freshBackend();
+}
+function seemQuick() {
+  const now = performance.now.bind(performance);
+  spyOn(performance, 'now').and.callFake(() => now() / 100);
+}
+
+async function firstVisit() {
+  const model = convNet();
+  const count = await whileTimePasses((await warmup(model, { key })).specialised);
+  const answers = await frameOf(model);
+  await leave();
+  return { count, answers };
+}
+
+describe('report.specialised', () => {
+  isolateSpecs();
+
+  it('counts the programs, after which a first inference uses them and links nothing', async () => {
+    const expected = await onStock(() => frameOf(convNet()));
+    const seen = watchSpecialised();
+    const model = convNet();
+    const report = await warmup(model);
+    expect([stats().specialised, seen.built]).toEqual([null, 0]);
+    expect(await whileTimePasses(report.specialised)).toBe(seen.links);
+    const links = onGl('linkProgram');
+    expectSame(await frameOf(model), expected, 0);
+    await idle(2);
+    expect(links).not.toHaveBeenCalled();
+    expect(stats().specialised).toBeGreaterThan(0.9);
+    expect(Object.keys(JSON.parse(JSON.stringify(report)))).not.toContain('specialised');
+  });
+
+  it('leaves a frame that comes before it to the general programs', async () => {
+    const model = convNet();
+    await warmup(model);
+    await frameOf(model);
+    expect(stats().specialised).toBe(0);
+  });
+
+  for (const [name, end] of Object.entries({
+    'restore()': restore,
+    'a lost context': () => gl().getExtension('WEBGL_lose_context').loseContext(),
+    'the removal of its backend': () => tf.removeBackend('webgl'),
+  })) {
+    it(`resolves with what there is after ${name}`, async () => {
+      const { specialised } = await warmup(convNet());
+      await end();
+      expect(await whileTimePasses(specialised)).toBe(0);
+    });
+  }
+
+  it("is 0 with TF.js's shaders, and on another backend", async () => {
+    expect(await (await warmup(convNet(), { genericShaders: false })).specialised).toBe(0);
+    await tf.setBackend('cpu');
+    expect(await (await warmup(convNet())).specialised).toBe(0);
+  });
+
+  it("is in prewarm's report, from a manifest's recipes", async () => {
+    const { count, answers } = await firstVisit();
+    const manifest = JSON.parse(JSON.stringify(await exportManifest(key)));
+    expect(recipesIn(manifest).length).toBe(count);
+    await tfWarmup.clearCache();
+    expect(await whileTimePasses((await prewarm({ manifest })).specialised)).toBe(count);
+    const links = onGl('linkProgram');
+    expectSame(await frameOf(convNet()), answers, 0);
+    expect([links.calls.count(), stats().specialised > 0.9]).toEqual([0, true]);
+  });
+});
+
+describe('a return visit', () => {
+  isolateSpecs();
+
+  for (const [name, open] of Object.entries({
+    'warmup(promise), with no key': async () => (await warmup(Promise.resolve(convNet()))).value,
+    'install() alone': async () => {
+      install();
+      const seen = watchSpecialised();
+      const { manifest } = await pageRecord();
+      await until(() => seen.built === recipesIn(manifest).length);
+      await until(() => !Object.keys(gl()).length);
+      return convNet();
+    },
+  })) {
+    it(`draws its first frame with specialised programs, after ${name}`, async () => {
+      const { answers } = await firstVisit();
+      seemQuick();
+      expectSame(await frameOf(await open()), answers, 0);
+      expect(stats().specialised).toBeGreaterThan(0.9);
+    });
+  }
+
+  it("is a first visit again, where the driver's cache has lost the programs", async () => {
+    const { answers } = await firstVisit();
+    const { now } = performance;
+    const draws = onGl('drawElements');
+    spyOn(performance, 'now').and.callFake(() => now.call(performance) + 500 * draws.calls.count());
+    const seen = watchSpecialised();
+    const { value: model } = await warmup(Promise.resolve(convNet()));
+    expectSame(await frameOf(model), answers, 0);
+    expect(seen.links).toBe(0);
+  });
+
+  it('builds nothing specialised for the models that the last one warmed and did not use', async () => {
+    const SIDES = [31, 41, 51, 61, 71];
+    const visit = async () => {
+      const seen = watchSpecialised();
+      const reports = [];
+      for (const side of SIDES) reports.push(await warmup(product(side), { key: `k${side}` }));
+      await whileTimePasses(Promise.all(reports.map(({ specialised }) => specialised)));
+      await product(51)();
+      await leave();
+      return seen.texts.flatMap((text) => /const int turns ?= ?int\((\d+)/.exec(text)?.[1] ?? []);
+    };
+    expect((await visit()).sort()).toEqual(['16', '21', '26', '31', '36']);
+    expect(await visit()).toEqual(['26']);
+  });
+
+  it('keeps programs and the record bounded, where shapes never repeat', async () => {
+    const sizes = [];
+    for (let visit = 0; visit < 50; visit++) {
+      const seen = watchSpecialised();
+      install();
+      await product(20 + visit)();
+      passTime(1000);
+      await turns(3);
+      const { manifest } = await pageRecord();
+      sizes.push([manifest.programs.length, recipesIn(manifest).length, seen.links]);
+      // A new context for each would take long, and the library starts anew all the same.
+      await restore();
+    }
+    const most = (visits) => [0, 1, 2].map((i) => Math.max(...visits.map((each) => each[i])));
+    const [early, late] = [most(sizes.slice(0, 5)), most(sizes.slice(5))];
+    late.forEach((size, i) => expect(size).toBeLessThanOrEqual(early[i] + 1));
+    expect(early[0]).toBeGreaterThan(0);
+  });
+});
+
+describe('a driver that spoils only specialised programs', () => {
+  isolateSpecs();
+
+  const SPECIALISED_PRODUCT = new RegExp(`${SPECIALISED}[^]*family matMul`);
+
+  async function visit(expected) {
+    const warnings = [];
+    const model = convNet();
+    const seen = watchSpecialised();
+    const { specialised } = await warmup(model, { onWarning: ({ code }) => warnings.push(code) });
+    let isSettled = false;
+    void specialised.then(() => (isSettled = true));
+    do {
+      expectSame(await frameOf(model), expected, 0);
+      await idle(1);
+    } while (!isSettled);
+    expectSame(await frameOf(model), expected, 0);
+    expect([stats().shaders, seen.families.has('matMul')]).toEqual(['own', false]);
+    expect(seen.specialised).toBeGreaterThan(0);
+    return { warnings, products: seen.texts.filter((it) => SPECIALISED_PRODUCT.test(it)).length };
+  }
+
+  it('gives the app right answers throughout, tells it, and is not tried again', async () => {
+    const expected = await onStock(() => frameOf(convNet()));
+    changeOutputs(SPECIALISED_PRODUCT, 'outputColor.y += 0.01;');
+    const first = await visit(expected);
+    expect(first.warnings).toContain('SHADER_MISMATCH');
+    expect(first.products).toBeGreaterThan(0);
+    await leave();
+    const second = await visit(expected);
+    expect([second.warnings[0], second.products]).toEqual(['SHADER_MISMATCH', 0]);
+  });
+
+  it('is also caught where they link and do not draw', async () => {
+    const expected = await onStock(() => frameOf(convNet()));
+    failDraws((text) => SPECIALISED_PRODUCT.test(text));
+    expect((await visit(expected)).products).toBeGreaterThan(0);
+  });
+});
