@@ -46,7 +46,7 @@ export async function run(name, method, { seconds = 0, least = 1, lingerMs = 0 }
   }));
   while (since() < 1000 * seconds || figures.results.length < least) await frame();
   await sleep(lingerMs);
-  return { ...figures, start, log: globalThis.LOG };
+  return { ...figures, start };
 }
 
 export async function record(name) {

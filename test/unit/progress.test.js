@@ -8,7 +8,7 @@ test('the marks of old replays do not pile up', async (t) => {
     match: async (name) => entries.get(name)?.clone(),
     put: async (name, response) => void entries.set(name, response),
   };
-  globalThis.caches = { open: async () => cache };
+  globalThis.caches = { open: async () => cache, match: cache.match };
   t.after(() => delete globalThis.caches);
   globalThis.navigator ??= { userAgent: 'Node' };
   let day = 0;

@@ -1,5 +1,5 @@
 import type { UniformMethod } from '../../glsl/source.js';
-import type { DrawCall } from '../../webgl/draw.js';
+import type { DrawCall } from '../../webgl/program.js';
 import type { Gpgpu } from './backend.js';
 
 type DrawRecorder = Gpgpu & Record<'setOutputMatrixTexture' | 'executeProgram', () => void>;
