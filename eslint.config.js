@@ -24,8 +24,9 @@ const downwards = {
       source,
     }) {
       const report = (message) => context.report({ node: source, message });
-      if (/^@tensorflow/.test(source.value))
+      if (/^@tensorflow/.test(source.value)) {
         report('Importing TF.js registers things. Find its engine.');
+      }
       if (!/^\./.test(source.value)) return;
       const [from, to] = [context.filename, resolve(context.filename, '..', source.value)].map(
         layerOf,

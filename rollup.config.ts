@@ -4,6 +4,7 @@ import typescript from '@rollup/plugin-typescript';
 import type { Plugin, RollupOptions } from 'rollup';
 import { glConstantsTransformer } from './scripts/inline-gl-constants.js';
 import { glslTransformer } from './scripts/minify-glsl.js';
+import { alikeTogether } from './scripts/module-order.js';
 import { namesTransformer } from './scripts/shorten-names.js';
 
 const external = [/^node:/, 'idb-keyval', 'puppeteer-core'];
@@ -28,30 +29,6 @@ function commonJsTypes(): Plugin {
   };
 }
 
-/** A bundler lays modules out in the order of their imports, and gzip finds repeats only within 32 kB. */
-const ALIKE = [
-  'glsl/kernels/scatter',
-  'glsl/kernels/elementwise',
-  'glsl/kernels/unpacked',
-  'glsl/fused',
-  'glsl/kernels',
-  'glsl/probe-cases',
-  'glsl/prelude',
-  'webgl/state',
-  'webgl/resources',
-  'webgl/plan',
-  'glsl/known-classes',
-  'verdicts',
-  'session/pacer',
-  'glsl/recognise',
-  'webgl/gpu',
-];
-const alikeTogether: Plugin = {
-  name: 'alike-together',
-  banner: ({ name }) =>
-    name === 'src/index' ? ALIKE.map((path) => `import '../warmup/${path}.js';`).join('\n') : '',
-};
-
 const types = commonJsTypes();
 const modules = { preserveModules: true, sourcemap: true };
 // These are the settings with which size.test.js measures.
@@ -65,6 +42,7 @@ const builds: RollupOptions[] = [
     input: [...library('src', 'ts'), 'src/global.ts', 'src/cli.ts'],
     external,
     treeshake: false,
+    onLog: (level, log, print) => print(log.code === 'MISSING_EXPORT' ? 'error' : level, log),
     plugins: [
       typescript({
         declaration: true,

@@ -28,8 +28,9 @@ export async function readProgress(): Promise<Progress> {
   const version = await browserVersion();
   const nameOf = (program: unknown): string => hash(JSON.stringify([version, program]));
   const builtAt = (await readNote<Record<string, number>>(NOTE)) ?? {};
-  for (const name in builtAt)
+  for (const name in builtAt) {
     if (Math.abs(Date.now() - builtAt[name]) > LIFE_MS) delete builtAt[name];
+  }
   return {
     has: (program) => nameOf(program) in builtAt,
     add(program) {

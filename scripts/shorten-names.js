@@ -1,4 +1,4 @@
-// Shortens the names of internal properties as the library is compiled, which an app's minifier cannot.
+// Does, as the library is compiled, what an app's minifier cannot: above all, shortens internal properties.
 // A name changes everywhere or nowhere. It stays if anything outside this build could know it.
 import ts from 'typescript';
 
@@ -21,7 +21,9 @@ function propertyNameOf(node) {
     ts.isObjectLiteralElement(node) ||
     ts.isClassElement(node) ||
     ts.isTypeElement(node);
-  const name = isBinding ? !node.dotDotDotToken && (node.propertyName ?? node.name) : names && node.name;
+  const name = isBinding
+    ? !node.dotDotDotToken && (node.propertyName ?? node.name)
+    : names && node.name;
   return name && ts.isIdentifier(name) ? name : undefined;
 }
 
@@ -33,6 +35,7 @@ function isOwnProperty(checker, node, name) {
     ? checker.getContextualType(node.parent)
     : checker.getTypeAtLocation(node.expression ?? node.parent);
   if (!holder) return true;
+  if (holder.symbol?.flags & ts.SymbolFlags.ValueModule) return false;
   const type = checker.getApparentType(holder.getNonNullableType());
   const declarations = (type.isUnion() ? type.types : [type]).flatMap(
     (each) => each.getProperty(name)?.declarations ?? [],
@@ -69,8 +72,10 @@ export function shortNames(program) {
       const name = propertyNameOf(node)?.text;
       if (name) {
         const isInObject = ts.isObjectLiteralExpression(node.parent);
-        const declares = isInObject || ts.isTypeElement(node);
-        if (declares && BOUNDARY.test(file.fileName) && !implementsInternal(checker, node, name)) kept.add(name);
+        const declares = isInObject || (ts.isTypeElement(node) && !isMember(node));
+        if (declares && BOUNDARY.test(file.fileName) && !implementsInternal(checker, node, name)) {
+          kept.add(name);
+        }
         if (!isOwnProperty(checker, node, name)) kept.add(name);
         if (isInObject || isMember(node)) written.add(name);
         uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -80,8 +85,12 @@ export function shortNames(program) {
     visit(file);
     if (!ROOTS.test(file.fileName)) continue;
     for (const exported of checker.getExportsOfModule(checker.getSymbolAtLocation(file))) {
-      const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
-      for (const type of [checker.getTypeOfSymbol(symbol), checker.getDeclaredTypeOfSymbol(symbol)]) {
+      const symbol =
+        exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
+      for (const type of [
+        checker.getTypeOfSymbol(symbol),
+        checker.getDeclaredTypeOfSymbol(symbol),
+      ]) {
         addReachable(checker, type, kept, seen);
       }
     }
@@ -103,6 +112,12 @@ function implementsInternal(checker, node, name) {
   );
 }
 
+/** Such a field needs no declaration. */
+const isSetByConstructor = (node) =>
+  ts.isPropertyDeclaration(node) &&
+  ts.isIdentifier(node.name) &&
+  !(node.initializer || node.questionToken || node.exclamationToken);
+
 /** A TypeScript transformer. */
 export const namesTransformer = {
   type: 'program',
@@ -111,6 +126,7 @@ export const namesTransformer = {
     return (context) => (file) => {
       const { factory } = context;
       function visit(node) {
+        if (isSetByConstructor(node)) return undefined;
         // A minifier joins neighbouring declarations only if they are of one kind.
         if (ts.isVariableDeclarationList(node) && node.flags & ts.NodeFlags.Const) {
           const declarations = ts.visitNodes(node.declarations, visit);

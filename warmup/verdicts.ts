@@ -16,7 +16,8 @@ export interface Verdict {
   isSpecialised?: boolean;
 }
 
-export const verdictName = (source: string, format: TextureFormat): string => `${format} ${hash(source)}`;
+export const verdictName = (source: string, format: TextureFormat): string =>
+  `${format} ${hash(source)}`;
 
 /** What is known of our shaders on one driver. */
 export class Verdicts {
@@ -62,8 +63,9 @@ export class Verdicts {
   #add(verdict: Verdict): void {
     const { hasFailed } = this;
     this.#all.set(verdict.name, verdict);
-    if (verdict.failed && !verdict.isSpecialised)
+    if (verdict.failed && !verdict.isSpecialised) {
       this.#failedWith.add(verdict.name.includes('16F '));
+    }
     if (this.hasFailed && !hasFailed) this.onMismatch(verdict);
   }
 }

@@ -8,9 +8,8 @@ export const cells = (choice) => everyCell(choice, ['plain', 'recipe', 'warmup']
 
 export const isSlow = ({ method }) => METHODS[method].slow;
 
-export function measure(cell, _, { visitors }) {
-  return visitors.arrive(cell, { steady: !METHODS[cell.method].baseline });
-}
+export const measure = ({ model, method }, visit) =>
+  visit('visit', 'run', model, method, { steady: !METHODS[method].baseline });
 
 export const report = (rows) => [
   ratioTable(rows, [

@@ -34,6 +34,8 @@ export const METHODS = {
     flags: { WEBGL_USE_SHAPES_UNIFORMS: true },
   },
   warmup: { prepare: warmupWith({}) },
+  // Only the suites that start their clock with the page have this.
+  install: {},
   // Both count WASM's start-up, but not the loading of its script.
   wasm: { baseline: true, registers: 'wasm', prepare: () => tf.setBackend('wasm') },
   bridge: {

@@ -1,21 +1,20 @@
 import { CORPUS, infer, load, sample } from '../support/corpus.js';
-import { register } from '../support/visit.page.js';
 import { sleep } from '../support/spy.js';
+import { register } from '../support/visit.page.js';
 import { settle, watch } from './stopwatch.js';
 
-const options = (spec) => ({ shapes: [spec.shape] });
+const warm = (spec, options) => tfWarmup.warmup(load(spec), { shapes: [spec.shape], ...options });
 
-/** Each starts the backend and the download, and gives the model. */
+/** Each starts the backend and the download, and gives the model as `value`. */
 const STARTS = {
-  plain: async (spec) => (await Promise.all([load(spec), tf.ready()]))[0],
-  warmup: async (spec) => (await tfWarmup.warmup(load(spec), options(spec))).value,
+  plain: async (spec) => ({ value: (await Promise.all([load(spec), tf.ready()]))[0] }),
+  warmup: warm,
   install: (spec) => (tfWarmup.install(), STARTS.plain(spec)),
-  manifest: async (spec) =>
-    (await tfWarmup.warmup(load(spec), { ...options(spec), manifest: '/manifest.json' })).value,
+  manifest: (spec) => warm(spec, { manifest: '/manifest.json' }),
   async specialised(spec) {
-    const { value, specialised } = await tfWarmup.warmup(load(spec), options(spec));
-    await specialised;
-    return value;
+    const report = await warm(spec);
+    await report.specialised;
+    return report;
   },
 };
 
@@ -32,28 +31,26 @@ export async function run(name, method, { seconds = 0, least = 1, lingerMs = 0 }
   const start = performance.now();
   const since = () => performance.now() - start;
   const figures = { results: [] };
-  let model;
+  let report;
   const frame = async () => {
-    await infer(model, tf.tensor(values, spec.shape));
+    await infer(report.value, tf.tensor(values, spec.shape));
     figures.results.push(since());
-    const share = method === 'plain' ? 0 : tfWarmup.stats().specialised;
-    if (share > 0.97) figures.settledMs ??= since();
+    if (method !== 'plain' && tfWarmup.stats().specialised > 0.95) figures.settledMs ??= since();
   };
   ({ freezeMs: figures.freezeMs } = await watch(async () => {
-    model = await STARTS[method](spec);
+    report = await STARTS[method](spec);
     figures.readyMs = since();
     await frame();
   }));
   while (since() < 1000 * seconds || figures.results.length < least) await frame();
+  if (lingerMs) await report.specialised;
   await sleep(lingerMs);
-  return { ...figures, start };
+  return { ...figures, start, loadMs: report.timings?.loadMs ?? figures.readyMs };
 }
 
 export async function record(name) {
-  await tfWarmup.warmup(load(CORPUS[name]), { ...options(CORPUS[name]), key: 'race' });
+  await warm(CORPUS[name], { key: 'race' });
   return tfWarmup.exportManifest('race');
 }
 
-export async function installWorker() {
-  await register('/sw.js');
-}
+export const installWorker = () => register('/sw.js');

@@ -5,13 +5,14 @@ import { METHODS } from './methods.js';
 const USUAL_SUITES = [
   'download',
   'first-visit',
-  'steady',
+  'race',
   'return-visit',
+  'steady',
   'fast-driver',
   'webgpu',
   'bridge',
 ];
-const OTHER_SUITES = ['profile', 'wrappers', 'old-apps', 'replay', 'backends', 'measure'];
+const OTHER_SUITES = ['profile', 'wrappers', 'old-apps', 'head-start', 'backends', 'measure'];
 const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...
   By default:     ${USUAL_SUITES.join(', ')}

@@ -33,6 +33,7 @@ export function report(rows) {
       specialised: 'Specialised',
       settleS: 'Settled after, s',
       lateMs: 'Latest frame, over the general one',
+      freezeMs: 'Longest freeze',
       same: 'Same bits',
     }),
   ];

@@ -1,7 +1,7 @@
 import { CORPUS, load, readAll, sample } from '../support/corpus.js';
 import { differs } from '../support/expect.js';
 import { countGlCalls, spy } from '../support/spy.js';
-import { median, time } from './stopwatch.js';
+import { median, time, watch } from './stopwatch.js';
 
 const PAIRS = 9;
 const LONGEST_MS = 60_000;
@@ -51,22 +51,23 @@ async function stockCopy(name) {
 
 export async function run(name) {
   const stock = await stockCopy(name);
+  const firstStock = await time(stock.frame);
+  let [specialised, lastLink, longestMs] = [0, 0, 0];
   const ours = await contender(name, true);
-  // They take turns, so that the machine's drift falls on both.
-  const turn = async () => [await time(ours.frame), await time(stock.frame)];
-  const [general, firstStock] = await turn();
-
-  const start = performance.now();
-  let [specialised, lastLink, longestMs] = [0, start, 0];
+  const loopStart = performance.now();
+  const general = await time(ours.frame);
   spy(WebGL2RenderingContext.prototype, 'linkProgram', () => {
     specialised++;
     lastLink = performance.now();
   });
-  while (performance.now() < Math.min(start + LONGEST_MS, lastLink + QUIET_MS)) {
-    longestMs = Math.max(longestMs, (await time(ours.frame)).ms);
-  }
-  const figures = { specialised, settleS: (lastLink - start) / 1000 };
+  const { freezeMs } = await watch(async () => {
+    const end = () => Math.min(loopStart + LONGEST_MS, Math.max(loopStart, lastLink) + QUIET_MS);
+    while (performance.now() < end()) longestMs = Math.max(longestMs, (await time(ours.frame)).ms);
+  });
+  const figures = { specialised, freezeMs, settleS: Math.max(0, lastLink - loopStart) / 1000 };
 
+  // They take turns, so that the machine's drift falls on both.
+  const turn = async () => [await time(ours.frame), await time(stock.frame)];
   const turns = [];
   while (turns.length < PAIRS) turns.push(await turn());
   const ratio = (of) => median(turns.map(([a, b]) => of(a) / of(b)));

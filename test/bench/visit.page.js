@@ -1,11 +1,9 @@
 import { registerBackend, useBackend } from '../support/backends.js';
 import { CORPUS, infer, load, sample } from '../support/corpus.js';
-import { sleep } from '../support/spy.js';
 import { METHODS } from './methods.js';
 import { median, settle, time, watch } from './stopwatch.js';
 
 const STEADY_RUNS = 2;
-const LINGER_MS = 300;
 
 async function timeInference(run, spec) {
   const input = sample(spec);
@@ -17,11 +15,8 @@ async function digest(outputs) {
   return new Uint32Array(await crypto.subtle.digest('SHA-256', bytes)).join();
 }
 
-/**
- * One visit, timed from model loaded to first result. Afterwards `steady` times the next inferences,
- * and `linger` leaves time to write caches to disk.
- */
-export async function run(name, methodName, { backend = 'webgl', steady, linger } = {}) {
+/** One visit, timed from model loaded to first result. Afterwards `steady` times the next inferences. */
+export async function run(name, methodName, { backend = 'webgl', steady } = {}) {
   const [spec, method] = [CORPUS[name], METHODS[methodName]];
   for (const [flag, value] of Object.entries(method.flags ?? {})) tf.env().set(flag, value);
   await useBackend(backend);
@@ -57,6 +52,5 @@ export async function run(name, methodName, { backend = 'webgl', steady, linger 
     for (let i = 0; i < STEADY_RUNS; i++) times.push(await again());
     figures.steadyMs = median(times);
   }
-  if (linger) await sleep(LINGER_MS);
   return figures;
 }

@@ -1,11 +1,16 @@
 import { newProfile } from '../../scripts/launch.js';
 import { serve } from '../../scripts/serve.js';
 
-const keyOf = ({ browser, model, method }) => [browser, model, method].join();
+/** Time for a browser to write its caches to disk. */
+const LINGER_MS = 1200;
+
+/** Whoever uses this library leaves the same things behind, so those methods share a profile. */
+const keyOf = ({ browser, model, method }) => [browser, model, method === 'plain'].join();
 
 /**
  * Keeps the profile of each cell's latest first visit, so that return visits need not pay for
- * another. All visits go to one server, since a browser stores by origin.
+ * another. All visits go to one server, since a browser stores by origin, and are timed from the
+ * start of the page.
  */
 export class Visitors {
   #profiles = new Map();
@@ -17,24 +22,18 @@ export class Visitors {
     this.#callOn = callOn;
   }
 
-  /** A first visit, on a new profile. */
-  async arrive(cell, options) {
-    const profile = newProfile(cell.browser);
-    try {
-      const figures = await this.#visit(profile, cell, { ...options, linger: true });
-      await this.#profiles.get(keyOf(cell))?.remove();
-      this.#profiles.set(keyOf(cell), profile);
-      return figures;
-    } catch (error) {
-      await profile.remove();
-      throw error;
-    }
+  /** A first visit, on a new profile. It stays until its programs are specialised. */
+  async arrive(cell, loop) {
+    await this.#profiles.get(keyOf(cell))?.remove();
+    this.#profiles.set(keyOf(cell), newProfile(cell.browser));
+    return this.#visit(cell, { ...loop, lingerMs: LINGER_MS });
   }
 
   /** A return visit after a restart. An untimed first visit comes before it if none has yet. */
-  async comeBack(cell) {
-    if (!this.#profiles.has(keyOf(cell))) await this.arrive(cell);
-    return this.#visit(this.#profiles.get(keyOf(cell)), cell);
+  async comeBack(cell, loop) {
+    const method = cell.method === 'plain' ? 'plain' : 'warmup';
+    if (!this.#profiles.has(keyOf(cell))) await this.arrive({ ...cell, method });
+    return this.#visit(cell, loop);
   }
 
   async close() {
@@ -42,11 +41,12 @@ export class Visitors {
     for (const profile of this.#profiles.values()) await profile.remove();
   }
 
-  async #visit(profile, { model, method }, options = {}) {
+  async #visit(cell, loop = {}) {
     this.#site ??= await serve();
+    const profile = this.#profiles.get(keyOf(cell));
     const url = `${this.#site.url}/test/support/page.html`;
     try {
-      return await this.#callOn(profile, url, 'visit', 'run', model, method, options);
+      return await this.#callOn(profile, url, 'race', 'run', cell.model, cell.method, loop);
     } finally {
       await profile.quit();
     }

@@ -69,6 +69,19 @@ describe('the store', () => {
     });
   }
 
+  for (const name of ['record-with-revision', 'record-with-recipes']) {
+    it(`opens ${name} whole, beside the other records of its visit`, async () => {
+      const records = await (await fetch(`/test/fixtures/${name}.json`)).json();
+      for (const [each, record] of Object.entries(records)) {
+        await raw((store) => store.put(record, each));
+      }
+      for (const [each, { manifest }] of Object.entries(records)) {
+        expect(await exportManifest(each)).toEqual(manifest);
+      }
+      expect(codesOf(await warmup(sine, { key }))).toEqual([]);
+    });
+  }
+
   for (const shaderRevision of [undefined, 'another']) {
     it(`opens what holds shaders of revision ${shaderRevision}, and replays none`, async () => {
       const manifest = await recorded();

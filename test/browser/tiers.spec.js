@@ -99,8 +99,9 @@ describe('the second tier', () => {
     const controller = new AbortController();
     const downloading = warmup(new Promise(() => {}), { signal: controller.signal });
     const seen = watchSpecialised();
-    for (let run = 0; run < 300 && !seen.specialised; run++)
+    for (let run = 0; run < 300 && !seen.specialised; run++) {
       await frame().then(() => passTime(100));
+    }
     expect(seen.specialised).toBeGreaterThan(0);
     controller.abort();
     await expectAsync(downloading).toBeRejected();

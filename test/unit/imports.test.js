@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
+import { ESLint } from 'eslint';
 import { root } from '../../scripts/setup.js';
 import { stats } from '../../src/stats.ts';
 
@@ -24,6 +25,19 @@ test('no import, of types either, leads in a circle', () => {
     done.add(file);
   };
   for (const file of sources.keys()) visit(file, []);
+});
+
+test('lint refuses an import from a higher layer', async () => {
+  const eslint = new ESLint({ cwd: root });
+  for (const [filePath, from] of [
+    ['warmup/glsl/text.ts', '../webgl/gpu.js'],
+    ['warmup/owner/misses.ts', '../session/session.js'],
+    ['warmup/tfjs/engine.ts', '../owner/owner.js'],
+    ['cache/keys.ts', '../src/index.js'],
+  ]) {
+    const [{ messages }] = await eslint.lintText(`export * from '${from}';`, { filePath });
+    assert.match(messages.map(({ ruleId }) => ruleId).join(), /no-restricted-imports/, filePath);
+  }
 });
 
 test('kernels and reads are hooked in one file', () => {

@@ -128,3 +128,49 @@ test('a merge past the limit drops what went unused longest', () => {
     ['29', '0'],
   );
 });
+
+const fixture = (name) =>
+  JSON.parse(readFileSync(new URL(`../fixtures/${name}.json`, import.meta.url), 'utf8'));
+const planned = fixture('manifest-with-recipes');
+const recipesOf = ({ programs }) => programs.flatMap(({ recipes = [] }) => recipes);
+
+test("each release's manifest opens whole", () => {
+  const stored = [
+    fixture('record-with-usage').manifest,
+    fixture('record-with-revision').net.manifest,
+  ];
+  for (const manifest of [...stored, planned]) assert.deepEqual(parseManifest(manifest), manifest);
+  assert.ok(recipesOf(planned).length > 0);
+});
+
+test('a recipe past a limit is refused by name', () => {
+  const [recipe] = recipesOf(planned);
+  for (const [recipes, message] of [
+    [Array(LIMITS.recipesPerProgram + 1).fill(recipe), /recipes has 257/],
+    [[{ ...recipe, integers: ['0);}void f(){'] }], /recipes\[0\].integers\[0\]/],
+    [[{ ...recipe, sides: [[1, 2 ** 16]] }], /sides\[0\]\[1\]/],
+    [[{ ...recipe, work: -1 }], /work/],
+  ]) {
+    assert.throws(() => parseManifest(withPrograms({ ...program, recipes })), message);
+  }
+});
+
+test('recipes that never come again stay within the cap, and fade away', () => {
+  const entry = planned.programs.find(({ recipes }) => recipes?.length);
+  const visit = (index, count) => {
+    const recipes = Array.from({ length: count }, (_, i) => ({
+      ...entry.recipes[0],
+      integers: [index, i],
+      work: 1e6,
+    }));
+    return { ...planned, programs: [{ ...entry, recipes }] };
+  };
+  let record;
+  for (let index = 0; index < 50; index++) {
+    record = mergeManifests(record, visit(index, 100));
+    assert.ok(recipesOf(record).length <= STORE_LIMITS.recipesPerRecord);
+    assert.equal(recipesOf(record)[0].integers[0], index);
+  }
+  for (let index = 0; index < 12; index++) record = mergeManifests(record, visit(0, 0));
+  assert.deepEqual(recipesOf(record), []);
+});

@@ -71,7 +71,7 @@ for (const [how, waitAsync] of [
   });
 }
 
-test('in a browser, a message wakes each waiter', async (t) => {
+test('in a browser, a message wakes each waiter, and a later one needs no new channel', async (t) => {
   const channels = [];
   const { MessageChannel: Channel, process } = globalThis;
   t.after(() => channels.forEach(({ port1 }) => port1.close()));
@@ -84,6 +84,10 @@ test('in a browser, a message wakes each waiter', async (t) => {
   const waits = [0, 1, 2].map((index) => nextTask().then(() => order.push(index)));
   globalThis.process = process;
   await Promise.all(waits);
+  globalThis.process = undefined;
+  const later = nextTask();
+  globalThis.process = process;
+  await later;
   assert.deepEqual([order.sort(), channels.length], [[0, 1, 2], 3]);
 });
 

@@ -22,7 +22,14 @@ export interface Variant {
  * - `common`: most models use it, and nothing better is known.
  * - `specialised`: it would draw an op faster.
  */
-export const URGENCIES = ['needed', 'awaited', 'cached', 'expected', 'common', 'specialised'] as const;
+export const URGENCIES = [
+  'needed',
+  'awaited',
+  'cached',
+  'expected',
+  'common',
+  'specialised',
+] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
 /** Programs that somebody wants built. */

@@ -5,7 +5,7 @@ export const MARK = '// tfjs-warmup';
 export const SPECIALISED_MARK = '// tfjs-warmup specialised';
 
 /** Changes whenever a text of ours may have. `npm run renew-shaders` writes it. */
-export const REVISION = '2312eae8';
+export const REVISION = '92627c7e';
 
 /** Whether a manifest's programs are of use to this release. No op asks for another revision's. */
 export const isCurrent = ({ genericShaders, shaderRevision }: Environment): boolean =>

@@ -83,8 +83,9 @@ export class ShaderSource {
     const integers: number[] = Array(this.integerCount).fill(UNSET);
     for (const [name, , value] of uniforms) {
       const place = this.#places.get(name);
-      if (place !== undefined)
+      if (place !== undefined) {
         [value].flat().forEach((it, i) => (integers[place + i] = (it as number) | 0));
+      }
     }
     return integers;
   }

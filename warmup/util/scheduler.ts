@@ -17,22 +17,24 @@ const isHidden = (): boolean => globalThis.document?.hidden;
 /** A message that takes longer than this may be lost: Safari closes ports when its network process ends. */
 const MESSAGE_PATIENCE_MS = 25;
 
+/** Making a channel for each poll of the GPU would cost a tenth of a return visit's script time. */
+const spareChannels: MessageChannel[] = [];
+
 /** Resolves in a task of its own. Unlike a timer, a message is never clamped or throttled. */
 export function nextTask(): Promise<void> {
   // Node runs a burst of messages without visiting its timers, and an open port keeps it alive.
   if (globalThis.process?.versions?.node || !globalThis.MessageChannel) return sleep(0);
   return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    const end = (): void => {
+    const channel = spareChannels.pop() ?? new MessageChannel();
+    // The timer also holds the ports, which Safari 16 would collect while their message is pending.
+    const timer = setTimeout(resolve.bind(channel), MESSAGE_PATIENCE_MS);
+    // Only a channel that has delivered is used again.
+    channel.port1.onmessage = () => {
       clearTimeout(timer);
-      port1.close();
-      port2.close();
+      spareChannels.push(channel);
       resolve();
     };
-    // The timer also holds the ports, which Safari 16 would collect while their message is pending.
-    const timer = setTimeout(end, MESSAGE_PATIENCE_MS);
-    port1.onmessage = end;
-    port2.postMessage(0);
+    channel.port2.postMessage(0);
   });
 }
 

@@ -72,9 +72,7 @@ export class Checker {
       else program.noteBuilt(variant.state!);
       if (outcome !== 'right' && outcome !== 'wrong') return;
       const failed = outcome === 'wrong' ? familyOf(op?.general.text ?? program.source) : undefined;
-      this.#verdicts.note(this.#nameOf(variant),
-        failed ? { failed, isSpecialised: !!op } : {},
-      );
+      this.#verdicts.note(this.#nameOf(variant), failed ? { failed, isSpecialised: !!op } : {});
     });
   }
 

@@ -56,8 +56,9 @@ export class ProgramCache {
 
   /** The variant itself, or the general one that it has to be compared with, while that is not built. */
   firstFor(variant: Variant): Variant {
-    if (!(variant instanceof Specialisation) || this.find(variant.general.text)?.hasDrawn)
+    if (!(variant instanceof Specialisation) || this.find(variant.general.text)?.hasDrawn) {
       return variant;
+    }
     return this.checker.isDue(variant)
       ? { source: variant.general.text, state: variant.state }
       : variant;

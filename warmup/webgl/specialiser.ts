@@ -90,8 +90,9 @@ export class Specialiser implements Specialising {
   /** The specialised program for a draw, if that is built. */
   programFor({ specialisation: op, width, height }: Draw, isTheApps: boolean): Program | undefined {
     const isBuilt = op && this.#isBuilt(op);
-    if (isTheApps)
+    if (isTheApps) {
       this.#drawn[isBuilt ? 'specialised' : 'other'] += op?.cost ?? costOf(width * height);
+    }
     return isBuilt ? this.#programs.startLink(op.source) : undefined;
   }
 
@@ -147,8 +148,9 @@ export class Specialiser implements Specialising {
 
   #choose(ops: Specialisation[]): void {
     for (const op of ops) {
-      if (!this.#chosen.has(op) && this.#makeRoom(op))
+      if (!this.#chosen.has(op) && this.#makeRoom(op)) {
         this.#chosen.set(op, this.#builder.wish('specialised', [op]));
+      }
     }
   }
 
