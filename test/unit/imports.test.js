@@ -36,7 +36,7 @@ test('lint refuses an import from a higher layer', async () => {
     ['cache/keys.ts', '../src/index.js'],
   ]) {
     const [{ messages }] = await eslint.lintText(`export * from '${from}';`, { filePath });
-    assert.match(messages.map(({ ruleId }) => ruleId).join(), /no-restricted-imports/, filePath);
+    assert.match(messages.map(({ message }) => message).join(), /Imports point down/, filePath);
   }
 });
 

@@ -93,7 +93,7 @@ export class Pass {
     const { hooks, onStep } = this.#options;
     return retry(lifetime, async (attempt) => {
       await pacer.next(this.#device);
-      // Only an exception can leave TF.js's executor.
+      // A dry run whose values were read is of no use, and TF.js's executor stops only at an exception.
       if (this.#dryRun?.wasRead) throw new Interruption();
       const seen = new Recording(this.#recording);
       const during = [
