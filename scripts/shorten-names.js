@@ -4,6 +4,8 @@ import ts from 'typescript';
 
 /** Interfaces and objects here describe TF.js, a browser, the public API or what is stored. */
 const BOUNDARY = /\/(src|cache|warmup\/(tfjs|webgpu|util|glsl\/kernels))\//;
+/** Only the main entry is held to a size, and a test drives these classes by name. */
+const UNCHANGED = /\/src\/(bridge|measure|cli)\//;
 /** Whatever these files export is public or stored, with all that its types lead to. */
 const ROOTS = /\/(src\/(index|sw|measure|bridge)|cache\/store|warmup\/manifest)\.ts$/;
 /** The commonest in minified code first, since those cost gzip least. */
@@ -77,6 +79,7 @@ export function shortNames(program) {
           kept.add(name);
         }
         if (!isOwnProperty(checker, node, name)) kept.add(name);
+        if (isMember(node) && UNCHANGED.test(file.fileName)) kept.add(name);
         if (isInObject || isMember(node)) written.add(name);
         uses.set(name, (uses.get(name) ?? 0) + 1);
       }

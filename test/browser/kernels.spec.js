@@ -77,9 +77,20 @@ const mendIsNan = () =>
     text.replace('(val > 0.0 || val < 0.0) ? false : val != 0.0', 'isnan(val)'),
   );
 
+/** WebKit calls every driver an Apple GPU, where a family's cases would pass the cap on specialised programs. */
+function hideApple() {
+  const { prototype } = WebGL2RenderingContext;
+  const { getParameter } = prototype;
+  const UNMASKED_RENDERER = 0x9246;
+  spyOn(prototype, 'getParameter').and.callFake(function (name) {
+    return name === UNMASKED_RENDERER ? 'A GPU' : getParameter.call(this, name);
+  });
+}
+
 describe('kernels', () => {
   const { seeds: wanted, slow, browser } = __karma__.config;
   if (browser === 'swiftshader') blendBooleanMix();
+  if (browser === 'webkit') beforeEach(hideApple);
   const quick = FAMILIES.filter((family) => family !== 'slow');
   const roundsOf = (cases, count, first) =>
     seeds(count, first).flatMap((round) =>

@@ -1,4 +1,4 @@
-import { freshBackend, inUse, isolateSpecs, onGl, onStock } from '../support/backend.js';
+import { freshBackend, inUse, isolateSpecs, onCpu, onGl, onStock } from '../support/backend.js';
 import { CORPUS, infer, load, sample } from '../support/corpus.js';
 import { expectCode, expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, DENSE_INPUT, denseNet, lambda, stack } from '../support/models.js';
@@ -156,6 +156,8 @@ describe('tune', () => {
   it('throws out a wrong candidate, and warmup applies the winner', async () => {
     const fractions = [];
     const onProgress = ({ fraction }) => fractions.push(fraction);
+    // A trial has flags of its own, even on a backend that the app has warmed.
+    await onCpu(() => warmup(denseNet()));
     const tensors = tf.memory().numTensors;
     const { best, candidates } = await tune(rigged(noPackedDepthwise, unpacked), {
       key: 'k',

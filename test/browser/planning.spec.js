@@ -26,11 +26,20 @@ const product = (side) => () => {
 
 async function idle(seconds) {
   for (let second = 0; second < seconds; second++) {
+    // Time must not run out on a write that the store is still busy with.
+    await raw((store) => store.count());
     passTime(1000);
     await turns(3);
     // The queue hooks the context for as long as it holds work.
     await until(() => !Object.keys(gl()).length);
   }
+}
+
+async function idleUntil(promise) {
+  let isOver = false;
+  void promise.finally(() => (isOver = true));
+  while (!isOver) await idle(1);
+  return promise;
 }
 
 async function pageRecord() {
@@ -53,7 +62,7 @@ function seemQuick() {
 
 async function firstVisit() {
   const model = convNet();
-  const count = await whileTimePasses((await warmup(model, { key })).specialised);
+  const count = await idleUntil((await warmup(model, { key })).specialised);
   const answers = await frameOf(model);
   await leave();
   return { count, answers };
@@ -68,7 +77,7 @@ describe('report.specialised', () => {
     const model = convNet();
     const report = await warmup(model);
     expect([stats().specialised, seen.built]).toEqual([null, 0]);
-    expect(await whileTimePasses(report.specialised)).toBe(seen.links);
+    expect(await idleUntil(report.specialised)).toBe(seen.links);
     const links = onGl('linkProgram');
     expectSame(await frameOf(model), expected, 0);
     await idle(2);
@@ -107,7 +116,7 @@ describe('report.specialised', () => {
     const manifest = JSON.parse(JSON.stringify(await exportManifest(key)));
     expect(recipesIn(manifest).length).toBe(count);
     await tfWarmup.clearCache();
-    expect(await whileTimePasses((await prewarm({ manifest })).specialised)).toBe(count);
+    expect(await idleUntil((await prewarm({ manifest })).specialised)).toBe(count);
     const links = onGl('linkProgram');
     expectSame(await frameOf(convNet()), answers, 0);
     expect([links.calls.count(), stats().specialised > 0.9]).toEqual([0, true]);
@@ -153,7 +162,7 @@ describe('a return visit', () => {
       const seen = watchSpecialised();
       const reports = [];
       for (const side of SIDES) reports.push(await warmup(product(side), { key: `k${side}` }));
-      await whileTimePasses(Promise.all(reports.map(({ specialised }) => specialised)));
+      await idleUntil(Promise.all(reports.map(({ specialised }) => specialised)));
       await product(51)();
       await leave();
       return seen.texts.flatMap((text) => /const int turns ?= ?int\((\d+)/.exec(text)?.[1] ?? []);

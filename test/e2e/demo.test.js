@@ -17,7 +17,7 @@ const files = demoFiles(buildDemo(folder), BASE);
 /** The library with a matrix product that subtracts every second term. */
 function spoiled() {
   const path = `${BASE}lib/tfjs-warmup.min.js`;
-  const script = `${files[path]}`.replace(/halfway ?\+ ?a\.yyww/, 'halfway-a.yyww');
+  const script = `${files[path]}`.replace(/sum ?\+ ?a\.yyww/, 'sum-a.yyww');
   assert.notEqual(script, `${files[path]}`);
   return { ...files, [path]: script };
 }

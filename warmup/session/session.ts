@@ -50,6 +50,8 @@ export class Session {
   readonly #eager: boolean;
   readonly #owners = new Set<Owner>();
   #owner?: Owner;
+  /** The owner's, but with the flags of this call's sandbox, if it has one. */
+  #backend?: PinnedBackend;
 
   constructor(options: SessionOptions) {
     const { priority, onProgress, tf } = options;
@@ -76,7 +78,7 @@ export class Session {
   }
 
   get backend(): PinnedBackend {
-    return this.owner.backend;
+    return this.#backend ?? this.owner.backend;
   }
 
   get device(): Device {
@@ -95,6 +97,7 @@ export class Session {
     lifetime.check();
     if (!this.#owner) lifetime.atEnd(this.recorder.watch(backend.engine));
     const owner = (this.#owner = Owner.of(backend));
+    this.#backend = backend;
     const device = owner.takeOver(this.turn, ownShaders);
     if (this.#owners.has(owner)) return;
     this.#owners.add(owner);
