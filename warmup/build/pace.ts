@@ -2,7 +2,7 @@ import { clockNow } from '../util/clock.js';
 
 /** How long the app must have left the GPU alone to count as idle. */
 export const IDLE_MS = 250;
-/** Where a frame has to wait for a whole build, one that takes longer than this waits for idle time. */
+/** Where a frame has to wait for a whole build, one that takes longer than this, and than a frame, waits for idle time. */
 const MAX_HOLD_UP_MS = 100;
 
 const USUAL_BUILD_MS = 40;
@@ -34,7 +34,7 @@ export class Pace {
   /** Whether the next frame may wait for one more build. A first result, which may take several reads, never does. */
   get hasCredit(): boolean {
     const isEnough = this.#creditMs > 0 && this.#creditMs >= Math.min(this.#buildMs, this.#frameMs);
-    return this.isLooping && isEnough && this.#holdUpMs <= MAX_HOLD_UP_MS;
+    return this.isLooping && isEnough && this.#holdUpMs <= Math.max(MAX_HOLD_UP_MS, this.#frameMs);
   }
 
   /** Notes a draw or a read. */

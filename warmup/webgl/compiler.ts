@@ -78,7 +78,7 @@ export class GlCompiler implements Compiler {
       const isKnown = this.#programs.checker.hasPassed(variants[0]);
       if (fences.havePassed) host.borrow(() => this.#finishLinks());
       if (host.mayBorrow) host.borrow(() => (step.built = this.#draw(variants)));
-      if (isUrgent || !this.#isParallel) this.#linkInTurn(variants, step.built, isUrgent);
+      if (isUrgent || !this.#isParallel) this.#linkInTurn(variants, step.built, urgency, isUrgent);
       await (fences.havePassed ? pause() : fences.wait());
       host.borrow(() => {
         this.#programs.checker.collect();
@@ -101,11 +101,13 @@ export class GlCompiler implements Compiler {
     return this.#mayFinish(this.#programs.startLink(some[0].source));
   }
 
-  /** Where links run in turn, or a fence waits for them, only one goes behind each fence. */
-  #linkInTurn(variants: Variant[], built: number, isUrgent: boolean): void {
-    const isOneByOne = !this.#isParallel || this.#fences.doBlock;
+  /** Where links run in turn, or a fence waits for them, only one goes behind each fence, unless it is cached. */
+  #linkInTurn(variants: Variant[], built: number, urgency: Urgency, isUrgent: boolean): void {
+    const { batch, links } = this.rate;
+    const inTurn = urgency === 'cached' ? batch : 1;
+    const urgent = this.#isParallel && !this.#fences.doBlock ? links : inTurn;
     // A link that nothing waits for must not come on top of a draw in the time of one frame.
-    const count = !isUrgent ? (built ? 0 : this.rate.batch) : isOneByOne ? 1 : this.rate.links;
+    const count = isUrgent ? urgent : built ? 0 : batch;
     this.#startLinks(variants.slice(built, built + count));
   }
 
