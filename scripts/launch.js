@@ -10,13 +10,14 @@ import { launchWebkit, webkitEnvironment } from './webkit.js';
  * A new browser profile with a new driver cache: a first-time visitor's machine. `name` is
  * `chromium`, `firefox`, `webkit` or `swiftshader`, which is headless Chromium and has WebGPU.
  * With `quickDriver` it shares the machine's driver cache instead, for tests that time nothing.
- * `env` adds to the browser's environment. With `extensions`, Chromium lets a test install one.
+ * `env` adds to the browser's environment, and `args` to Chromium's. With `extensions`, Chromium lets a test install one.
  */
 export function newProfile(name, options = {}) {
   const {
     driverCache = true,
     quickDriver = false,
     env = {},
+    args = [],
     extensions = false,
     protocolTimeout = 600_000,
   } = options;
@@ -46,7 +47,7 @@ export function newProfile(name, options = {}) {
         userDataDir: join(folder, 'profile'),
         args: isFirefox
           ? [...quick.firefox]
-          : [...chromiumArgs(name === 'swiftshader'), ...quick.chromium],
+          : [...chromiumArgs(name === 'swiftshader'), ...quick.chromium, ...args],
         extraPrefsFirefox: { ...FIREFOX_PREFS, ...quick.firefoxPrefs },
         ...(extensions && !isFirefox && { enableExtensions: true, pipe: true }),
         defaultViewport: null,
@@ -63,6 +64,13 @@ export function newProfile(name, options = {}) {
     async quit() {
       await browser?.close();
       browser = undefined;
+    },
+    /** Quits, and deletes what Mesa and Chromium have compiled. The site's storage stays. */
+    async emptyShaderCaches() {
+      await profile.quit();
+      for (const cache of ['mesa', 'profile/Default/GPUCache']) {
+        rmSync(join(folder, cache), { recursive: true, force: true });
+      }
     },
     async remove() {
       await profile.quit();

@@ -15,10 +15,10 @@ export const cells = (choice) =>
 
 export const isSlow = ({ method }) => METHODS[method].slow;
 
-export const measure = (cell, visit, { visitors }) =>
-  LOOPS.includes(cell.method)
-    ? visit('bridge', 'serve', cell.model, cell.method)
-    : visitors.arrive(cell);
+export const measure = ({ model, method }, visit) =>
+  LOOPS.includes(method)
+    ? visit('bridge', 'serve', model, method)
+    : visit('visit', 'run', model, method);
 
 const warmupMs = (row) => row?.firstResultMs - row?.firstMs;
 
@@ -38,10 +38,12 @@ export const report = (rows) => [
     ],
     [['recipe', 'bridge']],
   ),
+];
+
+export const details = (rows) =>
   cellTable(rows, {
     handOverMs: 'Hand-over',
     frames: 'Frames',
     nextPrograms: 'Links after',
     leftOver: 'Left over',
-  }),
-];
+  });

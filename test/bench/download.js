@@ -35,5 +35,7 @@ export const report = (rows) => [
     ],
     [['recipe', 'warmup']],
   ),
-  cellTable(rows, { programs: 'Programs', firstPrograms: 'In first' }),
 ];
+
+export const details = (rows) =>
+  cellTable(rows, { programs: 'Programs', firstPrograms: 'In first' });

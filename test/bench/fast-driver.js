@@ -14,7 +14,7 @@ export const isSlow = () => false;
 
 export const measure = ({ model, method }, visit) => visit('visit', 'run', model, method);
 
-export const report = (rows) => [
-  ratioTable(rows),
-  cellTable(rows, { programs: 'Programs', firstPrograms: 'In first' }),
-];
+export const report = (rows) => [ratioTable(rows)];
+
+export const details = (rows) =>
+  cellTable(rows, { programs: 'Programs', firstPrograms: 'In first' });

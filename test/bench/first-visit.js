@@ -16,6 +16,9 @@ export const report = (rows) => [
     ['after warmup: first / next', (of) => of('warmup')?.firstMs / of('warmup')?.steadyMs],
     ['GPU bytes: warmup / plain', (of) => of('warmup')?.gpuMB / of('plain')?.gpuMB],
   ]),
+];
+
+export const details = (rows) =>
   cellTable(rows, {
     steadyMs: 'Next',
     frameGapMs: 'Frame gap',
@@ -24,5 +27,4 @@ export const report = (rows) => [
     gpuMB: 'GPU MB',
     leaked: 'Leaked',
     same: 'Same bits',
-  }),
-];
+  });

@@ -7,7 +7,7 @@ const FILE = `${root}docs/results.md`;
 const INTRO = `# Benchmark results
 
 \`npm run bench -- --write\` writes this file, a section for each suite.
-[Performance](performance.md) explains the method and what the figures mean.`;
+[Performance](performance.md) explains the method. Each figure is the median of its runs, and times are in ms.`;
 
 /** Replaces one suite's section of the results file, and keeps the sections in `order`. */
 export async function saveSection(name, section, order) {

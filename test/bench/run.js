@@ -12,7 +12,15 @@ const USUAL_SUITES = [
   'webgpu',
   'bridge',
 ];
-const OTHER_SUITES = ['profile', 'wrappers', 'old-apps', 'head-start', 'backends', 'measure'];
+const OTHER_SUITES = [
+  'profile',
+  'wrappers',
+  'old-apps',
+  'head-start',
+  'lost-cache',
+  'backends',
+  'measure',
+];
 const SUITES = [...USUAL_SUITES, ...OTHER_SUITES];
 const USAGE = `npm run bench -- [SUITE]...
   By default:     ${USUAL_SUITES.join(', ')}
@@ -75,8 +83,8 @@ const choice = {
 const runner = new Runner(choice, counts);
 try {
   for (const name of names) {
-    const { section, failed } = await runner.run(name);
-    console.log(`\n${section}`);
+    const { section, details = '', failed } = await runner.run(name);
+    console.log(`\n${section}\n\n${details}`);
     if (values.write) await saveSection(name, section, SUITES);
     if (failed) process.exitCode = 1;
   }

@@ -18,10 +18,10 @@ export async function describeBrowser(page) {
 
 export function describeSetting(browsers, { runs, slowRuns }) {
   return [
-    `- Date: ${new Date().toISOString().slice(0, 10)}`,
-    `- Machine: ${type()}, ${availableParallelism()} cores of ${cpus()[0].model}`,
-    ...[...browsers].map((browser) => `- Browser: ${browser}`),
-    `- TF.js: ${tfjs.version}`,
-    `- Runs: \`--runs ${runs} --slow-runs ${slowRuns}\`. Each figure is the median of its row's runs. Times are in ms.`,
-  ].join('\n');
+    new Date().toISOString().slice(0, 10),
+    `${type()}, ${availableParallelism()} cores of ${cpus()[0].model}`,
+    `TF.js ${tfjs.version}`,
+    ...browsers,
+    `\`--runs ${runs} --slow-runs ${slowRuns}\`.`,
+  ].join('; ');
 }

@@ -44,6 +44,7 @@ const summarise = (figures) =>
 /**
  * Runs suites. A suite is a module with `ABOUT`, `cells`, `measure` and `report`. It may also have
  * `PAGE`, `PROFILE` for its profiles' options, and `isSlow`, without which every cell is slow.
+ * `details` may give a table of every cell, which is shown and not saved.
  * `reuses(cell)` may name a suite whose figures for that cell will do, if it has run before.
  */
 export class Runner {
@@ -93,7 +94,11 @@ export class Runner {
       .map(([cell, figures]) => ({ ...cell, runs: figures.length, ...medians(figures) }));
     const setting = describeSetting(this.#browsers, this.#counts);
     const parts = [`## ${name}`, suite.ABOUT, setting, ...failures, ...suite.report(rows)];
-    return { section: parts.join('\n\n'), failed: failures.length > 0 };
+    return {
+      section: parts.join('\n\n'),
+      details: suite.details?.(rows),
+      failed: failures.length > 0,
+    };
   }
 
   close() {

@@ -10,7 +10,7 @@ export const cells = (choice) =>
 export const measure = ({ model, method }, visit) =>
   visit('visit', 'run', model, method, { backend: 'webgpu' });
 
-export const report = (rows) => [
-  ratioTable(rows),
-  cellTable(rows, { programs: 'Pipelines', firstPrograms: 'In first', same: 'Same bits' }),
-];
+export const report = (rows) => [ratioTable(rows)];
+
+export const details = (rows) =>
+  cellTable(rows, { programs: 'Pipelines', firstPrograms: 'In first', same: 'Same bits' });
