@@ -28,7 +28,7 @@ for (const parallelCompile of [false, true]) {
 
   describe(title, { timeout: 30_000 }, () => {
     if (parallelCompile) {
-      test('links a spare program aside, with no fence, even where fences block', async (t) => {
+      test('links a spare program aside, with no fence behind it, even where fences block', async (t) => {
         const context = start();
         await mostPerFence(t, context, 17);
         const { gl, gpu, draw } = context;
@@ -37,8 +37,10 @@ for (const parallelCompile of [false, true]) {
         gpu.builder.pace.assumeIdle();
         const wish = gpu.builder.wish('specialised', [{ source: 'spare', state: stateOf('R32F') }]);
         while (!gl.links.includes('spare')) await nextTask();
+        const fencesBefore = fences.mock.callCount();
+        for (let i = 0; i < 5; i++) await nextTask();
         draw('text 0');
-        assert.deepEqual([gl.draws.length, fences.mock.callCount()], [41, 0]);
+        assert.deepEqual([gl.draws.length, fences.mock.callCount()], [41, fencesBefore]);
         wish.withdraw();
       });
     }

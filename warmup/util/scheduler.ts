@@ -5,7 +5,7 @@ const IDLE_WAIT_MS = 40;
 /** How long a wait in a hidden tab may poll by messages. Most reads and cached programs take less. */
 const SPIN_MS = 50;
 /** Polls cost the page and the driver time, so their gaps grow with the wait, by this share of it. */
-const GAP_SHARE = 0.03;
+const GAP_SHARE = 0.06;
 const LONGEST_GAP_MS = 4;
 /** A task that comes within this time has waited behind no work of the page's. */
 const PROMPT_MS = 3;
@@ -69,12 +69,14 @@ let wasNapShort = false;
 
 /** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
 export async function pause(waitedMs = 0): Promise<void> {
+  const gapMs = 1 + waitedMs * GAP_SHARE;
+  if (gapMs > LONGEST_GAP_MS && !isHidden()) return sleep(LONGEST_GAP_MS);
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
   const calledAt = now();
   await nextTask();
   // On a busy page, that has been gap enough.
   if (now() - calledAt > PROMPT_MS) return;
-  if (!isHidden()) return sleep(Math.min(LONGEST_GAP_MS, 1 + waitedMs * GAP_SHARE));
+  if (!isHidden()) return sleep(gapMs);
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;
   if (isYoung && !wasNapShort) return;

@@ -67,7 +67,10 @@ export class GlCompiler implements Compiler {
     const [fences, host] = [this.#fences, this.#host];
     const isUrgent = urgency === 'needed' || urgency === 'awaited' || urgency === 'cached';
     const step: Step = { built: 0, ms: 0, holdsUp: !this.#isParallel };
-    if (!isUrgent && this.#isParallel && !this.#linkAside(variants, batch)) {
+    // These link on the driver's threads, while the app runs on.
+    const isAside = !isUrgent && this.#isParallel;
+    const first = this.#programs.find(variants[0].source);
+    if (isAside && first && !this.#mayFinish(first)) {
       await pause(Infinity);
       return step;
     }
@@ -78,7 +81,7 @@ export class GlCompiler implements Compiler {
       const isKnown = this.#programs.checker.hasPassed(variants[0]);
       if (fences.havePassed) host.borrow(() => this.#finishLinks());
       if (host.mayBorrow) host.borrow(() => (step.built = this.#draw(variants)));
-      if (isUrgent || !this.#isParallel) this.#linkInTurn(variants, step.built, urgency, isUrgent);
+      if (!isAside) this.#linkInTurn(variants, step.built, urgency, isUrgent);
       await (fences.havePassed ? pause() : fences.wait());
       host.borrow(() => {
         this.#programs.checker.collect();
@@ -90,15 +93,14 @@ export class GlCompiler implements Compiler {
       const msSpent = step.ms - busyMs > MAX_UNSEEN_MS ? step.ms : busyMs;
       if (step.built) this.rate.measured(step.built, msSpent, isKnown);
       onResults();
+      if (!isAside) return;
+      // Even starting a link can take a driver tens of ms, for which a read in flight would block.
+      const ahead = step.built + Math.max(batch, this.rate.spareLinks);
+      host.borrow(() => this.#startLinks(variants.slice(0, ahead)));
+      if (!fences.doBlock) await fences.wait();
+      step.ms = now() - start;
     }, isUrgent);
     return step;
-  }
-
-  /** Links on the driver's threads while the app runs on, and gives whether the first is done. */
-  #linkAside(variants: Variant[], batch: number): boolean {
-    const some = variants.slice(0, Math.max(batch, this.rate.spareLinks));
-    this.#startLinks(some);
-    return this.#mayFinish(this.#programs.startLink(some[0].source));
   }
 
   /** Where links run in turn, or a fence waits for them, only one goes behind each fence, unless it is cached. */
