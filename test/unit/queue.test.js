@@ -43,6 +43,23 @@ for (const parallelCompile of [false, true]) {
         assert.deepEqual([gl.draws.length, fences.mock.callCount()], [41, fencesBefore]);
         wish.withdraw();
       });
+
+      test('starts no spare link while a read is in flight, whose download would block', async () => {
+        const { gl, gpu, draw, idle } = start();
+        draw('first');
+        await idle();
+        draw('first');
+        gl.fencesAreStuck = true;
+        const linksAtRead = gpu.queue.drained().then(() => [...gl.links]);
+        const { pace } = gpu.builder;
+        Object.defineProperty(pace, 'hasCredit', { value: true });
+        const wish = gpu.builder.wish('specialised', [{ source: 'spare', state: stateOf('R32F') }]);
+        for (let task = 0; task < 10; task++) await nextTask();
+        gl.fencesAreStuck = false;
+        assert.deepEqual(await linksAtRead, ['first']);
+        await wish.done;
+        assert.deepEqual(gl.links, ['first', 'spare']);
+      });
     }
 
     test('keeps the order, links each text once and makes no blocking query', async () => {
