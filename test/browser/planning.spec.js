@@ -86,6 +86,20 @@ describe('report.specialised', () => {
     expect(Object.keys(JSON.parse(JSON.stringify(report)))).not.toContain('specialised');
   });
 
+  it('takes in ops whose textures have the longest side that there can be', async () => {
+    const most = 2 * gl().getParameter(gl().MAX_TEXTURE_SIZE);
+    for (const shape of [
+      [most, 6],
+      [6, most],
+    ]) {
+      const frame = () => readAll(tf.tidy(() => sample({ shape }).relu()));
+      const { specialised, value } = await warmup(frame);
+      await idleUntil(specialised);
+      expectSame(await frame(), value, 0);
+      expect(stats().specialised).withContext(`${shape}`).toBeGreaterThan(0.9);
+    }
+  });
+
   it('leaves a frame that comes before it to the general programs', async () => {
     const model = convNet();
     await warmup(model);

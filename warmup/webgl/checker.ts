@@ -55,7 +55,7 @@ export class Checker {
     let finish: () => Outcome | undefined;
     if (this.isDue(variant)) {
       finish = op
-        ? startComparison(gl, op, [general!, program])
+        ? startComparison(this.#resources, op, [general!, program])
         : startProbe(this.#resources, program, state);
     } else {
       // On Metal a program may link and then not draw. For a specialised one, we have something better.

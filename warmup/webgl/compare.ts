@@ -3,10 +3,11 @@ import type { TextureFormat } from '../manifest.js';
 import type { Outcome } from './probe.js';
 import type { Program } from './program.js';
 import { drawAndRead } from './readback.js';
+import type { GlResources } from './resources.js';
 import type { Specialisation } from './specialisation.js';
 import { createTexture, writeTexels } from './stand-ins.js';
 
-/** A texture is filled in pieces of this many texels, or of one row, each from another place in the noise. */
+/** A texture is filled in pieces of up to this many texels, each from another place in the noise. */
 const PIECE = 2 ** 14;
 const PLACES = 1021;
 /** About how many texels are compared at the top, in the middle and at the bottom of a large output. */
@@ -23,8 +24,10 @@ function makeNoise(): Float32Array {
   return new Float32Array(4 * (PIECE + PLACES)).map(next);
 }
 
-export const canCompare = ({ recipe }: Specialisation, maxSide: number): boolean =>
-  recipe.sides.every(([w, h]) => w * h <= MAX_TEXELS && Math.max(w, h) < Math.min(PIECE, maxSide));
+export const canCompare = ({ recipe, sides }: Specialisation, maxSide: number): boolean =>
+  [recipe.sides[0], ...sides].every(
+    ([w, h]) => w * h <= MAX_TEXELS && w <= PIECE && Math.max(w, h) <= maxSide,
+  );
 
 function noisyInputs(
   gl: WebGL2RenderingContext,
@@ -57,11 +60,13 @@ function noisyInputs(
 
 /** The result belongs behind a fence. */
 export function startComparison(
-  gl: WebGL2RenderingContext,
+  { gl, maxSide }: GlResources,
   op: Specialisation,
   programs: [general: Program, specialised: Program],
 ): () => Outcome {
-  const { integers, formats: [format], sides: [[width, height]] } = op.recipe; // prettier-ignore
+  const { integers, formats: [format], sides: [[width, allRows]] } = op.recipe; // prettier-ignore
+  // The output needs a row to spare.
+  const height = Math.min(allRows, maxSide - 1);
   const inputs = noisyInputs(gl, op);
   const output = createTexture(gl, format, width, height + 1);
   const uniforms = op.general.uniformsOf(integers);

@@ -80,7 +80,9 @@ export function specialisationsOf(
     return recipes.filter(fits).map((recipe): [Specialisation, Recipe] => {
       const formats = recipe.formats.map((format) => formatOn(driver, format));
       const allocated = recipe.sides.map((sides, index) =>
-        driver.enlarges && formats[index] !== 'RGBA8' ? sides.map(largerSide) : sides,
+        driver.enlarges && formats[index] !== 'RGBA8' && !sides.includes(driver.maxSide)
+          ? sides.map(largerSide)
+          : sides,
       );
       return [new Specialisation(general, { ...recipe, formats }, allocated.slice(1)), recipe];
     });
