@@ -45,14 +45,15 @@ export class Hints {
     const visit = this.#visit();
     const { manifest } = this.#options;
     if (manifest) this.#shipped = awaitedLater(this.#replayShipped(manifest, isLoading));
-    const guess = async (): Promise<void> => {
-      if ((await this.#expectStored()) || (await visit.isReturn)) return;
-      const [shipped] = await Promise.all([this.#shipped, delay(LOAD_GRACE_MS)]);
+    const guess = async (stored: Promise<boolean>): Promise<void> => {
+      await delay(LOAD_GRACE_MS);
+      if ((await stored) || (await visit.isReturn)) return;
+      const shipped = await this.#shipped;
       if (!isLoading() || (shipped && isCurrent(shipped.environment))) return;
       const wish = visit.guess();
       this.#session.lifetime.atEnd(() => wish.withdraw());
     };
-    if (isLoading()) void awaitedLater(guess());
+    if (isLoading()) void awaitedLater(guess(awaitedLater(this.#expectStored())));
   }
 
   /** Waits for all that was asked for, saves what the target used, and says how well the hints fitted. */

@@ -86,6 +86,22 @@ describe('report.specialised', () => {
     expect(Object.keys(JSON.parse(JSON.stringify(report)))).not.toContain('specialised');
   });
 
+  it('builds none before the first frame, however long the warm-up waited for its programs', async () => {
+    const seen = watchSpecialised();
+    let linked = 0;
+    // Each wait for a build outlasts the time after which an app counts as idle.
+    const { fenceSync } = WebGL2RenderingContext.prototype;
+    onGl('fenceSync').and.callFake(function (...args) {
+      if (stats().programs > linked) passTime(300);
+      linked = stats().programs;
+      return fenceSync.apply(this, args);
+    });
+    const model = convNet();
+    await warmup(model);
+    await turns(20);
+    expect(seen.links).toBe(0);
+  });
+
   it('takes in ops whose textures have the longest side that there can be', async () => {
     const most = 2 * gl().getParameter(gl().MAX_TEXTURE_SIZE);
     for (const shape of [

@@ -94,8 +94,8 @@ export class Builder {
         wasIdle ? 0 : this.pace.batch,
       );
       const cost = wasIdle ? 0 : variants[0].recentWork ? ms : UNUSED_COST * ms;
-      // A frame that waited for its own programs says little about the next one's time.
-      this.pace.interrupted(urgency === 'needed' ? Infinity : ms);
+      if (urgency === 'needed') this.pace.waited();
+      else this.pace.interrupted(ms);
       if (urgency === 'specialised') this.pace.built(built, ms, cost, !!holdsUp);
     }
     this.#isRunning = false;

@@ -60,7 +60,12 @@ export class Pace {
     this.#creditMs = Math.min(this.#creditMs + ms, Math.max(this.#creditMs, ms));
   }
 
-  /** Notes a step of the builder's, which is no part of a frame's own time. */
+  /** Notes a build that a draw waited for. The app was not idle meanwhile, and its frame goes on only now. */
+  waited(): void {
+    this.#frameStart = this.#activeAt = clockNow();
+  }
+
+  /** Notes any other step of the builder's, which is no part of a frame's own time. */
   interrupted(ms: number): void {
     this.#frameStart = Math.min(clockNow(), this.#frameStart + ms);
   }

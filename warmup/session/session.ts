@@ -71,10 +71,9 @@ export class Session {
     return !!this.#owner;
   }
 
-  /** That of the backend that was attached last. */
+  /** That of the backend that was attached last. Only for a session that `isAttached`. */
   get owner(): Owner {
-    if (!this.#owner) throw new Error('The session has no backend yet.');
-    return this.#owner;
+    return this.#owner!;
   }
 
   get backend(): PinnedBackend {

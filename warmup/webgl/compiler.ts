@@ -95,7 +95,8 @@ export class GlCompiler implements Compiler {
       onResults();
       if (!isAside) return;
       // Even starting a link can take a driver tens of ms, for which a read in flight would block.
-      const ahead = step.built + Math.max(batch, this.rate.spareLinks);
+      // Where fences block, the app's next read does so all the same.
+      const ahead = step.built + Math.max(fences.doBlock ? 0 : batch, this.rate.spareLinks);
       host.borrow(() => this.#startLinks(variants.slice(0, ahead)));
       if (!fences.doBlock) await fences.wait();
       step.ms = now() - start;
