@@ -69,13 +69,19 @@ const equalOps = (count, name = 'op') => ops(name, Array(count).fill(1));
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 test('the list is built in order of urgency, whatever the order of the wishes', async () => {
-  const { builder, live, idle } = setUp();
-  for (const urgency of ['specialised', 'common', 'awaited', 'expected']) {
-    builder.wish(urgency, [{ source: urgency }]);
+  async function orderOfBuilds(hasDrawn) {
+    const { builder, live, idle } = setUp();
+    for (const urgency of ['specialised', 'common', 'awaited', 'expected']) {
+      builder.wish(urgency, [{ source: urgency }]);
+    }
+    if (hasDrawn) builder.need({ source: 'needed' });
+    await turn();
+    await idle();
+    return [...live];
   }
-  builder.need({ source: 'needed' });
-  await idle();
-  assert.deepEqual([...live], ['needed', 'awaited', 'expected', 'common', 'specialised']);
+  assert.deepEqual(await orderOfBuilds(false), ['awaited', 'expected', 'common', 'specialised']);
+  // A draw shows better than a guess what the app needs.
+  assert.deepEqual(await orderOfBuilds(true), ['needed', 'awaited', 'expected', 'specialised']);
 });
 
 test('the heaviest ops come first, and the last few percent of the work are left', async () => {
