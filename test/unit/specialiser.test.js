@@ -137,3 +137,12 @@ test('shapes that live for half a second each get no program', async () => {
   for (let shape = 0; shape < 20; shape++) await loop(10, equalOps(3, `shape ${shape} `), 50);
   assert.equal(live.size, 0);
 });
+
+test('a slow first frame does not pay for a burst of builds', async () => {
+  const { builder, frames, loop } = setUp({ buildMs: 50 });
+  const planned = equalOps(40).map((op) => ({ ...op, isKnown: true, isFleeting: false }));
+  frames(1, planned, 900);
+  assert.ok(builder.pace.batch <= 1);
+  const built = await loop(4, planned, 100);
+  assert.ok(sum(built) > 0 && Math.max(...built) <= 3, `${built}`);
+});

@@ -55,7 +55,9 @@ export class Pace {
 
   frameEnded(): void {
     this.noteActivity();
-    const ms = (this.#frameMs = Math.max(0, this.#activeAt - this.#frameStart));
+    // A first frame also uploads and allocates, so its time would buy far more than a later one can spare.
+    const mostMs = this.isLooping ? Infinity : USUAL_BUILD_MS;
+    const ms = (this.#frameMs = Math.min(mostMs, Math.max(0, this.#activeAt - this.#frameStart)));
     this.#frameStart = this.#activeAt;
     this.#creditMs = Math.min(this.#creditMs + ms, Math.max(this.#creditMs, ms));
   }
