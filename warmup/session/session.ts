@@ -19,7 +19,7 @@ const WIND_DOWN_MS = 500;
 const ADVICE = {
   step: 'It came within one layer or node of the model, which cannot be split.',
   repeatable:
-    'After a download or a timer, the function cannot be interrupted. Load before the call, or use bridge().',
+    'The function had waited for something else first, such as a timer, and cannot be interrupted. Load before the call, or use bridge().',
   function:
     'Pass {repeatable: true} if the function can safely run again, call bridge() in the place of warmup(), or read with data() or array().',
 };
