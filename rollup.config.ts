@@ -4,8 +4,6 @@ import typescript from '@rollup/plugin-typescript';
 import type { Plugin, RollupOptions } from 'rollup';
 import { glConstantsTransformer } from './scripts/inline-gl-constants.js';
 import { glslTransformer } from './scripts/minify-glsl.js';
-import { alikeTogether } from './scripts/module-order.js';
-import { namesTransformer } from './scripts/shorten-names.js';
 
 const external = [/^node:/, 'idb-keyval', 'puppeteer-core'];
 
@@ -48,10 +46,9 @@ const builds: RollupOptions[] = [
         declaration: true,
         outDir: 'dist/esm',
         noEmitOnError: true,
-        transformers: { before: [glConstantsTransformer, glslTransformer, namesTransformer] },
+        transformers: { before: [glConstantsTransformer, glslTransformer] },
       }),
       types,
-      alikeTogether,
     ],
     output: { ...modules, dir: 'dist/esm', format: 'es' },
   },

@@ -23,10 +23,8 @@ export interface Contents {
   manifest?: Manifest;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
-  /** In a page's record, the keys that its last visit warmed and did not use. */
-  unused?: string[];
   /** What the probes of our shaders showed on one device. Only one record has this. */
-  verdicts?: { device: string; all?: Verdict[] };
+  verdicts?: { device: string; all?: Verdict[]; missMs?: number };
 }
 
 /** Gives the fields of a record that are to be replaced. */

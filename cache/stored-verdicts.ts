@@ -16,12 +16,14 @@ export async function rememberVerdicts(
   if (!record) return;
   const device = [renderer, globalThis.navigator?.userAgent, REVISION].join('|');
   const recall = ({ verdicts: found }: Contents = {}): void => {
-    if (found?.device === device && Array.isArray(found.all)) verdicts.recall(found.all);
+    if (found?.device !== device) return;
+    if (Array.isArray(found.all)) verdicts.recall(found.all);
+    if (found.missMs! > 0) verdicts.missMs ??= +found.missMs!;
   };
   verdicts.onChange = () =>
     record.write((old) => {
       recall(old);
-      return { verdicts: { device, all: verdicts.all } };
+      return { verdicts: { device, all: verdicts.all, missMs: verdicts.missMs } };
     });
   recall(await record.contents);
   return record;

@@ -69,7 +69,11 @@ async function installFromDebian({ anyBrowser, webkit }) {
     [...browsers, ...(hasDisplay ? [] : DISPLAY_PACKAGES)],
     webkit && !hasWebkit() ? WEBKIT_PACKAGES : [],
   ].filter(({ length }) => length);
-  if (!lists.length) return;
+  if (lists.length) await installDebianPackages(lists);
+}
+
+/** Installs each list in turn, and stops at the first that fails. */
+export async function installDebianPackages(lists) {
   const script = ['apt-get update -qq', ...lists.map(aptInstall)].join(' && ');
   const command = ['env', 'DEBIAN_FRONTEND=noninteractive', 'sh', '-c', script];
   if (process.getuid() !== 0) command.unshift('sudo', '-n');

@@ -44,6 +44,7 @@ export class Hints {
   start(isLoading: () => boolean): void {
     const visit = this.#visit();
     const { manifest } = this.#options;
+    if (isLoading()) this.#session.device.assumeIdle();
     if (manifest) this.#shipped = awaitedLater(this.#replayShipped(manifest, isLoading));
     const guess = async (stored: Promise<boolean>): Promise<void> => {
       await delay(LOAD_GRACE_MS);
@@ -57,19 +58,13 @@ export class Hints {
   }
 
   /** Waits for all that was asked for, saves what the target used, and says how well the hints fitted. */
-  async finish(
-    weights: Tensor[],
-  ): Promise<{ cache: CacheStatus; manifest?: ManifestUse; specialised?: Promise<number> }> {
+  async finish(weights: Tensor[]): Promise<{ cache: CacheStatus; manifest?: ManifestUse }> {
     const { record } = this;
     const session = this.#session;
     const { device, lifetime, recorder } = session;
-    const visit = this.#visit();
-    const { environment } = visit;
-    const wasUnused = !!record && visit.warmed(record.key, recorder.recording);
-    const planned = device.specialiser?.plan(recorder.recording.worthSpecialising(), wasUnused);
+    const { environment } = this.#visit();
     const shipped = await this.#shipped;
     await session.drained();
-    await lifetime.race(planned?.cached);
     record?.add(() => manifestOf(environment, device, recorder.recording), device);
     const fits = (stored: Manifest): boolean => sameEnvironment(stored.environment, environment);
     const status = (await lifetime.race(record?.finish(fits))) ?? 'off';
@@ -77,11 +72,10 @@ export class Hints {
     this.#expected?.keep(({ source }) => !device.has(source));
     this.#expected?.keep((_, index) => index < MAX_LATE_PROGRAMS);
 
-    const specialised = planned?.built;
-    if (!shipped) return { cache: status, specialised };
+    if (!shipped) return { cache: status };
     const isStale = status === 'miss' && !isCurrent(shipped.environment);
     const manifest = reviewShipped(session, shipped, environment, weights);
-    return { cache: isStale ? 'stale' : status, manifest, specialised };
+    return { cache: isStale ? 'stale' : status, manifest };
   }
 
   /** Stores each miss from now on, behind the programs of the target, which are the surer need. */
@@ -126,15 +120,12 @@ export class Hints {
       void warnings.add('INVALID_MANIFEST', messageOf(error));
     const manifest = await lifetime.race(shippedManifest(source, warnings).catch(refuse));
     if (!manifest || !isCurrent(manifest.environment)) return manifest;
-    // On a return visit, the page's own record says better which recipes are of use.
-    const { device } = session;
-    void this.#visit().isReturn.then(
-      (isReturn) => isReturn || device.specialiser?.expect(manifest.programs),
-    );
     await replay(session, manifest.programs, (done, total) => {
       // Once the target runs, its own steps are the better measure.
       if (isLoading()) session.progress('replay', done, total, 0.5);
     });
+    // A service worker may have built these.
+    void session.device.specialiser?.recall(manifest.programs);
     return manifest;
   }
 }

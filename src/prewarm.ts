@@ -7,9 +7,10 @@ import { isCurrent } from '../warmup/glsl/revision.js';
 import type { Manifest } from '../warmup/manifest.js';
 import { Owner } from '../warmup/owner/owner.js';
 import { applyFlags, SHAPE_UNIFORMS } from '../warmup/run/flags.js';
-import { offscreenFor, replay } from '../warmup/run/replay.js';
+import { replay } from '../warmup/run/replay.js';
 import type { Session } from '../warmup/session/session.js';
 import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
+import { Offscreen } from '../warmup/webgl/offscreen.js';
 import { checkOptions, PREWARM_RULES, withDefaults } from './options.js';
 import type { PrewarmOptions, WarmupOptions } from './options.js';
 import { reporting, type Report } from './report.js';
@@ -34,22 +35,18 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
       session.progress('replay', done, total);
 
     if (!isLoaded(tf)) {
-      const offscreen = programs.some((it) => it.language === 'glsl') && offscreenFor(session);
-      if (!offscreen) return outcome;
-      const { verdicts, resources } = offscreen;
-      void rememberVerdicts(verdicts, resources.renderer, access.isAllowed);
-      const close = (): void => offscreen.close();
-      const { signal } = session.epoch.stop;
-      signal.addEventListener('abort', close);
-      const replaying = replay(session, programs, showProgress, offscreen);
-      const specialised = replaying
-        .then(
-          () => offscreen.specialise(offscreen.specialisationsOf(programs)),
-          () => 0,
-        )
-        .finally(() => (close(), signal.removeEventListener('abort', close)));
-      await replaying;
-      return { ...outcome, specialised };
+      const replayOn = (offscreen: Offscreen): Promise<void> =>
+        replay(session, programs, showProgress, offscreen);
+      const specialiseOn = async (offscreen: Offscreen): Promise<number> => {
+        const count = await offscreen.specialise(offscreen.opsOf(programs));
+        if (count) await offscreen.refresh(programs);
+        return count;
+      };
+      if (!programs.some((it) => it.language === 'glsl')) return outcome;
+      await onOwnContext(session, access, replayOn);
+      const specialise = async (): Promise<number> =>
+        (await onOwnContext(session, access, specialiseOn)) ?? 0;
+      return { ...outcome, specialise };
     }
     const backend = await session.appBackend(findEngine(tf));
     if (!programs.length) return { ...outcome, backend };
@@ -65,8 +62,40 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
     const { policy, renderer, device } = session.owner;
     if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, access.isAllowed);
     await replay(session, programs, showProgress);
-    return { ...outcome, flags, specialised: device.specialiser?.expect(programs).built };
+    const { specialiser } = device;
+    void specialiser?.recall(programs);
+    return {
+      ...outcome,
+      flags,
+      specialise: () => specialiser?.request(specialiser.opsOf(programs)),
+    };
   });
+}
+
+/** On a page without TF.js, building on a context of our own still fills the driver's cache for a later page. */
+async function onOwnContext<T>(
+  session: Session,
+  access: Access,
+  work: (offscreen: Offscreen) => Promise<T>,
+): Promise<T | undefined> {
+  const { signal } = session.epoch.stop;
+  const offscreen =
+    !signal.aborted &&
+    Offscreen.open({
+      warn: (code, message) => session.warnings.add(code, message),
+      compiled: (source) => session.compiled.add(source),
+      advanced: () => session.pacer.advanced(),
+    });
+  if (!offscreen) return;
+  void rememberVerdicts(offscreen.verdicts, offscreen.resources.renderer, access.isAllowed);
+  const close = (): void => offscreen.close();
+  signal.addEventListener('abort', close);
+  try {
+    return await work(offscreen);
+  } finally {
+    close();
+    signal.removeEventListener('abort', close);
+  }
 }
 
 /** The manifests that are of use: the shipped one, and the key's or with neither, those of recent visits. */

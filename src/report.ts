@@ -6,6 +6,7 @@ import { Session, type SessionOptions } from '../warmup/session/session.js';
 import type { Timings } from '../warmup/session/stopwatch.js';
 import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { runtimeInfo, type RuntimeInfo } from '../warmup/tfjs/runtime.js';
+import { lazyPromise } from '../warmup/util/lazy-promise.js';
 import type { CacheStatus } from '../cache/record.js';
 import type { ManifestUse } from '../cache/shipped.js';
 
@@ -25,8 +26,8 @@ export interface Report<T = undefined> extends RuntimeInfo {
   backend: string;
   programs: ProgramCounts;
   /**
-   * How many specialised programs the target has, once the last that is worth building is in use, or no
-   * more can come. It never rejects, and is left out of JSON.
+   * Using this promise asks for the target's specialised programs at once, whether or not they would pay. It
+   * gives how many there are, once no more can come. It never rejects, and is left out of JSON.
    */
   specialised: Promise<number>;
   /** How well the shipped manifest fitted the target. Absent without one, and for `prewarm`. */
@@ -44,7 +45,8 @@ export interface Report<T = undefined> extends RuntimeInfo {
 }
 
 interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key' | 'manifest'> {
-  specialised?: Promise<number>;
+  /** Builds the specialised programs. It is called only if the app uses the report's promise. */
+  specialise?(): Promise<number> | undefined;
   /** For a call that had nothing to attach its session for. */
   backend?: PinnedBackend;
 }
@@ -73,7 +75,8 @@ async function runSession<T>(
       : reason;
   }
 
-  const { specialised = Promise.resolve(0), ...outcome } = result.value;
+  const { specialise, ...outcome } = result.value;
+  const specialised = lazyPromise(() => specialise?.() ?? 0);
   const backend = session.isAttached ? session.backend : outcome.backend;
   const sources = [...new Set([...recorder.recording.sources, ...session.replayed])];
   const total = sources.length;

@@ -1,3 +1,5 @@
+import type { Device } from '../warmup/device.js';
+import type { SpecialisableOp } from '../warmup/program-use.js';
 import type { MissWatcher } from '../warmup/owner/misses.js';
 import { followingBackend, runFunction, warmedFunctions } from '../warmup/run/functions.js';
 import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
@@ -47,7 +49,7 @@ export class TargetRun {
   watchMisses(learn: MissWatcher): void {
     const { misses } = this.#session.owner;
     const { signal, onMiss } = this.#options;
-    const isDisposed = disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
+    const isDisposed = this.#disposalTest();
     // These outlive the call, so their scope must not hold `this`.
     const whileWanted =
       (watch: MissWatcher): MissWatcher =>
@@ -58,6 +60,12 @@ export class TargetRun {
       this.name ?? '',
       whileWanted((use, op) => tellMiss(onMiss, use, op)),
     );
+  }
+
+  /** Gives a function that builds the target's specialised programs, unless its models are disposed first. */
+  specialiser(): () => Promise<number> | undefined {
+    const { device, recorder } = this.#session;
+    return requestLater(device, recorder.recording.specialisable, this.#disposalTest());
   }
 
   /** Gives what the function or the promise gave. */
@@ -86,6 +94,10 @@ export class TargetRun {
   noteWarm(): void {
     const target = this.#target;
     if (target.kind === 'function') warmedFunctions(this.#session.owner).add(target.run);
+  }
+
+  #disposalTest(): () => boolean {
+    return disposalTest(this.#jobs?.map(({ adapter }) => adapter) ?? []);
   }
 
   #plan(models: unknown): void {
@@ -128,6 +140,12 @@ export class TargetRun {
     return followingBackend(this.#session, onSwitch, work);
   }
 }
+
+/** The result outlives the call, so it is made where its scope holds neither the session nor the models. */
+const requestLater =
+  ({ specialiser }: Device, ops: SpecialisableOp[], isDisposed: () => boolean) =>
+  (): Promise<number> | undefined =>
+    specialiser?.request(ops, () => !isDisposed());
 
 /** Gives a test of whether the app has let go of all the models. It holds none of them. */
 function disposalTest(adapters: ModelAdapter[]): () => boolean {

@@ -73,7 +73,7 @@ export async function warmupOn(
     session.owner.policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
     call.noteWarm();
     call.watchMisses(hints.learner());
-    return { value, flags, key: hints.record?.key, ...fit };
+    return { value, flags, key: hints.record?.key, specialise: call.specialiser(), ...fit };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Variant } from './build/wish.js';
+import type { ProgramUse } from './program-use.js';
 import type { WarmupError, WarningCode } from './error.js';
 import type { Undo } from './util/hook.js';
 
@@ -6,7 +6,7 @@ import type { Undo } from './util/hook.js';
 export interface Call {
   /** Whether it wants the next task, and not the next idle time. */
   readonly eager: boolean;
-  used(variant: Variant): void;
+  used(use: ProgramUse): void;
   compiled(source: string): void;
   /** One of our shaders cannot be used, and TF.js's took its place. */
   refused(): void;

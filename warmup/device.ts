@@ -2,6 +2,7 @@ import type { ProgramEntry } from './manifest.js';
 import { Wish, type Urgency, type Variant } from './build/wish.js';
 import type { Calls } from './calls.js';
 import type { Policy } from './policy.js';
+import type { ProgramUse, SpecialisableOp } from './program-use.js';
 import type { Warning } from './error.js';
 import type { Undo } from './util/hook.js';
 
@@ -21,26 +22,19 @@ export interface DeviceOwner {
   linked(): void;
   missed(use: LateUse): void;
   /** Hears of each draw outside any warm-up. */
-  onDraw?(variant: Variant): void;
+  onDraw?(use: ProgramUse): void;
 }
 
 /** The second tier, as a call sees it. */
 export interface Specialising {
   /** The share of the latest frame's work that specialised programs drew. */
   readonly share: number | null;
-  /** Wishes for a manifest's recipes. */
-  expect(entries: ProgramEntry[]): Planned;
-  /** Wishes for these ops of a warm-up, or with `isOnDemand`, for each when the app first draws it. */
-  plan(ops: Variant[], isOnDemand: boolean): Planned;
-  /** For one who knows that no frame is coming. */
-  hurry(): void;
-}
-
-export interface Planned {
-  /** Resolves once those are built that the driver seems to have in its cache. */
-  cached: Promise<void>;
-  /** Resolves, with how many are built, once no more can be. */
-  built: Promise<number>;
+  /** The ops of a manifest's recipes, heaviest first. */
+  opsOf(entries: ProgramEntry[]): SpecialisableOp[];
+  /** Builds a manifest's specialised programs in idle time, for as long as each proves to be a cache hit. */
+  recall(entries: ProgramEntry[]): Promise<void>;
+  /** Builds these ops' programs whether or not they would pay. Gives how many there are once no more can come. */
+  request(ops: SpecialisableOp[], isWanted?: () => boolean): Promise<number>;
 }
 
 /** The part of our work on a backend that depends on its graphics API. */
@@ -65,8 +59,10 @@ export interface Device {
   drained(): Promise<unknown>;
   /** Puts a manifest's programs on the builder's list. */
   wish(urgency: Urgency, entries: ProgramEntry[]): Wish;
-  /** The programs that most models need, commonest first. */
-  commonPrograms(): ProgramEntry[];
+  /** Wishes for the programs that most models need, until the app draws and so shows what it needs. */
+  guess(): Wish;
+  /** Treats the app as idle at once. For callers that know that it is waiting for a download. */
+  assumeIdle(): void;
   has(source: string): boolean;
   /** Whether the driver has refused this text. */
   wasRefused(source: string): boolean;
@@ -90,7 +86,8 @@ export const plainDevice = (limitation?: Warning, release = nothing): Device => 
   dryRun: (work) => work(),
   drained: async () => {},
   wish: (urgency) => new Wish(urgency),
-  commonPrograms: () => [],
+  guess: () => new Wish('expected'),
+  assumeIdle: nothing,
   has: () => true,
   wasRefused: () => false,
   onGpu: () => false,

@@ -29,7 +29,7 @@ export interface Recipe {
   sides: number[][];
   /** What its draws cost, in turns of a fragment's loop. */
   work: number;
-  /** Set for an op that has not been seen to come again. It is built only once it does. */
+  /** Some stored records have this, for an op that was seen only briefly. It has no effect. */
   isFleeting?: boolean;
 }
 

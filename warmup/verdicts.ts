@@ -1,3 +1,4 @@
+import type { Prices } from './build/tiering.js';
 import { hash } from './util/hash.js';
 import type { TextureFormat } from './manifest.js';
 import { Lru } from './util/lru.js';
@@ -14,13 +15,16 @@ export interface Verdict {
   failed?: string;
   /** A specialised program that fails condemns no other. */
   isSpecialised?: boolean;
+  /** Set if the check gave no answer, because the context was lost during it. */
+  lostContext?: boolean;
 }
 
 export const verdictName = (source: string, format: TextureFormat): string =>
   `${format} ${hash(source)}`;
 
 /** What is known of our shaders on one driver. */
-export class Verdicts {
+export class Verdicts implements Prices {
+  missMs?: number;
   readonly #all = new Lru<Verdict>(MAX_VERDICTS);
   /** For half floats and for float32, whether a general program has failed. */
   readonly #failedWith = new Set<boolean>();
@@ -45,7 +49,7 @@ export class Verdicts {
   note(name: string, failure: Omit<Verdict, 'name' | 'at'>): void {
     const verdict = { name, at: Date.now(), ...failure };
     this.#add(verdict);
-    if (verdict.isSpecialised) this.onMismatch(verdict);
+    if (verdict.isSpecialised && !verdict.lostContext) this.onMismatch(verdict);
     this.onChange?.();
   }
 

@@ -89,7 +89,6 @@ export class Trial {
   async steadyMs(): Promise<number> {
     const device = Owner.find(this.#sandbox.backend)?.device;
     await this.#race(device?.drained());
-    device?.specialiser?.hurry();
     await this.#race(this.#specialised);
     const times: number[] = [];
     const start = now();

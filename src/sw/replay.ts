@@ -34,18 +34,21 @@ export async function replay(
     // The page then need not check these programs, and knows that the driver has had them.
     const saved = await rememberVerdicts(context.verdicts, context.resources.renderer, () => true);
     for (const entry of left) {
-      await context.wish('awaited', [entry]).done;
+      await context.wish('needed', [entry]).done;
       if (isOver()) return;
       programs[context.wasRefused(entry.source) ? 'failed' : 'compiled']++;
       await note([entry.source, entry.draws]);
     }
-    for (const op of context.specialisationsOf(entries)) {
+    let hasSpecialised = false;
+    for (const op of context.opsOf(entries)) {
       if (progress.has(op.key)) done.specialised++;
       else if (!isOver() && (await context.specialise([op]))) {
         done.specialised++;
+        hasSpecialised = true;
         await note(op.key);
       }
     }
+    if (hasSpecialised) await context.refresh(entries);
     await saved?.finish(() => true);
   } finally {
     context.close();

@@ -1,4 +1,4 @@
-import { CORPUS, infer, load, sample } from '../support/corpus.js';
+import { infer, load, MODELS, sample } from '../support/corpus.js';
 import { sleep } from '../support/spy.js';
 import { register } from '../support/visit.page.js';
 import { settle, watch } from './stopwatch.js';
@@ -19,11 +19,12 @@ const STARTS = {
 };
 
 /**
- * One visit: loads a model and loops until `seconds` have passed and `least` results have come. Gives
- * when each came, by a clock that starts before the backend.
+ * One visit: loads a model and loops until `least` results have come, `seconds` have passed since the
+ * start, and `loopSeconds` since the first result. Gives when each result came, by a clock that starts
+ * before the backend.
  */
-export async function run(name, method, { seconds = 0, least = 1, lingerMs = 0 }) {
-  const spec = CORPUS[name];
+export async function run(name, method, { seconds = 0, loopSeconds = 0, least = 1, lingerMs = 0 }) {
+  const spec = MODELS[name];
   await tf.setBackend('cpu');
   const values = sample(spec).dataSync();
   tf.removeBackend('cpu');
@@ -35,21 +36,21 @@ export async function run(name, method, { seconds = 0, least = 1, lingerMs = 0 }
   const frame = async () => {
     await infer(report.value, tf.tensor(values, spec.shape));
     figures.results.push(since());
-    if (method !== 'plain' && tfWarmup.stats().specialised > 0.95) figures.settledMs ??= since();
   };
   ({ freezeMs: figures.freezeMs } = await watch(async () => {
     report = await STARTS[method](spec);
     figures.readyMs = since();
     await frame();
   }));
-  while (since() < 1000 * seconds || figures.results.length < least) await frame();
-  if (lingerMs) await report.specialised;
+  const endMs = Math.max(1000 * seconds, figures.results[0] + 1000 * loopSeconds);
+  while (since() < endMs || figures.results.length < least) await frame();
   await sleep(lingerMs);
-  return { ...figures, start, loadMs: report.timings?.loadMs ?? figures.readyMs };
+  const { specialised, programs } = tfWarmup.stats();
+  return { ...figures, specialised, programs, loadMs: report.timings?.loadMs ?? figures.readyMs };
 }
 
 export async function record(name) {
-  await warm(CORPUS[name], { key: 'race' });
+  await warm(MODELS[name], { key: 'race' });
   return tfWarmup.exportManifest('race');
 }
 

@@ -1,6 +1,7 @@
 import { freshBackend, onStock, rewriteShaders } from '../support/backend.js';
 import { blendBooleanMix } from '../support/blend.js';
 import { seeds } from '../support/chains.js';
+import { readAll } from '../support/corpus.js';
 import { caseDiffers, casesOf, countDraws, FAMILIES, runCase } from '../support/differential.js';
 import { FAMILY_OPS } from '../support/family-ops.js';
 import { stockResult } from '../support/references.js';
@@ -35,10 +36,7 @@ async function compareTiers(twins, general) {
     if (result.error || !general[index].isOurs) continue;
     expect(seen.specialised).withContext(nameOf(twin)).toBeGreaterThan(0);
   }
-  for (const family of seen.families) specialisedFamilies.add(family);
 }
-
-const specialisedFamilies = new Set();
 
 /** The same rounds, tame and wild, on our two tiers and on stock's shaders. Gives ours, with the case of each. */
 async function compareRounds(title, tame, settings = {}, leastTolerance = 0) {
@@ -114,8 +112,13 @@ describe('kernels', () => {
     });
   }
 
-  it('have met every family of shader in the second tier', () => {
-    expect([...specialisedFamilies].sort()).toEqual(Object.keys(FAMILY_OPS));
+  it('have a specialised program for every family of shader', async () => {
+    await freshBackend({ WEBGL_CPU_FORWARD: false });
+    const runEach = () => readAll(tf.tidy(() => Object.values(FAMILY_OPS).flatMap((op) => op())));
+    await whileTimePasses((await warmup(runEach, { cache: false })).specialised);
+    const seen = watchSpecialised();
+    await runEach();
+    expect([...seen.families].sort()).toEqual(Object.keys(FAMILY_OPS));
   });
 
   const SHARES = 5;

@@ -1,4 +1,4 @@
-// Specialised programs are planned by a warm-up, checked on the device, and remembered for the next visit.
+// Specialised programs are built on request, checked on the device, and remembered for the next visit.
 import {
   changeOutputs,
   failDraws,
@@ -13,7 +13,7 @@ import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
 import { key, raw } from '../support/records.js';
 import { SPECIALISED } from '../support/spy.js';
-import { watchSpecialised } from '../support/tiers.js';
+import { loopUntil, slowGpu, watchSpecialised } from '../support/tiers.js';
 import { passTime, turns, until, whileTimePasses } from '../support/wait.js';
 
 const { exportManifest, install, prewarm, restore, stats, warmup } = tfWarmup;
@@ -49,15 +49,11 @@ async function pageRecord() {
 }
 const recipesIn = ({ programs }) => programs.flatMap(({ recipes = [] }) => recipes);
 
-/** Lets the page's record be written, and starts the next visit. To it, every build seems as quick as a cache hit. */
+/** Lets the page's record be written, and starts the next visit. The clock stands still, so every build seems a cache hit. */
 async function leave() {
   await idle(5);
   await pageRecord();
   await freshBackend();
-}
-function seemQuick() {
-  const now = performance.now.bind(performance);
-  spyOn(performance, 'now').and.callFake(() => now() / 100);
 }
 
 async function firstVisit() {
@@ -86,20 +82,38 @@ describe('report.specialised', () => {
     expect(Object.keys(JSON.parse(JSON.stringify(report)))).not.toContain('specialised');
   });
 
-  it('builds none before the first frame, however long the warm-up waited for its programs', async () => {
+  it('builds nothing until it is used, however long the app is idle', async () => {
     const seen = watchSpecialised();
-    let linked = 0;
-    // Each wait for a build outlasts the time after which an app counts as idle.
-    const { fenceSync } = WebGL2RenderingContext.prototype;
-    onGl('fenceSync').and.callFake(function (...args) {
-      if (stats().programs > linked) passTime(300);
-      linked = stats().programs;
-      return fenceSync.apply(this, args);
-    });
+    const { specialised } = await warmup(convNet());
+    await idle(5);
+    expect([specialised instanceof Promise, seen.links]).toEqual([true, 0]);
+    expect(await specialised.finally(() => {})).toBe(seen.links);
+    expect([seen.links > 0, await specialised]).toEqual([true, seen.links]);
+  });
+
+  it('builds nothing for a model that has been disposed', async () => {
+    const seen = watchSpecialised();
     const model = convNet();
-    await warmup(model);
-    await turns(20);
-    expect(seen.links).toBe(0);
+    const { specialised } = await warmup(model);
+    model.dispose();
+    expect([await specialised, seen.links]).toEqual([0, 0]);
+  });
+
+  it('checks a large op in its own textures, and leaves their values as they were', async () => {
+    const [x, filter] = [
+      [1, 500, 600, 8],
+      [3, 3, 8, 1],
+    ].map((shape) => sample({ shape }));
+    const run = () => tf.depthwiseConv2d(x, filter, 1, 'same');
+    const { value: kept, specialised } = await warmup(() => ({ held: [run()] }));
+    let texels = 0;
+    onGl('texStorage2D', (_target, _levels, _format, width, height) => (texels += width * height));
+    const seen = watchSpecialised();
+    expect(await specialised).toBeGreaterThan(0);
+    expect(texels).toBeLessThan((0.1 * (2 * x.size)) / 4);
+    const [general, again] = await readAll([kept.held[0], run()]);
+    expectSame([again], [general], 0);
+    expect(seen.families.has('depthwise')).toBe(true);
   });
 
   it('takes in ops whose textures have the longest side that there can be', async () => {
@@ -156,49 +170,88 @@ describe('report.specialised', () => {
 describe('a return visit', () => {
   isolateSpecs();
 
+  async function allRecalled() {
+    const seen = watchSpecialised();
+    const { manifest } = await pageRecord();
+    await until(() => seen.built === recipesIn(manifest).length);
+    await turns(20);
+  }
+
   for (const [name, open] of Object.entries({
-    'warmup(promise), with no key': async () => (await warmup(Promise.resolve(convNet()))).value,
+    'warmup(promise), with no key': async () =>
+      (await warmup(allRecalled().then(() => convNet()))).value,
     'install() alone': async () => {
       install();
-      const seen = watchSpecialised();
-      const { manifest } = await pageRecord();
-      await until(() => seen.built === recipesIn(manifest).length);
-      await until(() => !Object.keys(gl()).length);
+      await allRecalled();
       return convNet();
     },
   })) {
     it(`draws its first frame with specialised programs, after ${name}`, async () => {
       const { answers } = await firstVisit();
-      seemQuick();
       expectSame(await frameOf(await open()), answers, 0);
       expect(stats().specialised).toBeGreaterThan(0.9);
     });
   }
 
+  it('waits for no specialised program, if the model is there at once', async () => {
+    await firstVisit();
+    const seen = watchSpecialised();
+    await warmup(convNet());
+    expect(seen.links).toBe(0);
+  });
+
   it("is a first visit again, where the driver's cache has lost the programs", async () => {
     const { answers } = await firstVisit();
-    const { now } = performance;
-    const draws = onGl('drawElements');
-    spyOn(performance, 'now').and.callFake(() => now.call(performance) + 500 * draws.calls.count());
-    const seen = watchSpecialised();
-    const { value: model } = await warmup(Promise.resolve(convNet()));
+    const [links, seen] = [onGl('linkProgram', () => passTime(200)), watchSpecialised()];
+    const { programs } = (await pageRecord()).manifest;
+    const download = until(() => links.calls.count() === programs.length).then(() => idle(3));
+    const { value: model } = await warmup(download.then(() => convNet()));
     expectSame(await frameOf(model), answers, 0);
     expect(seen.links).toBe(0);
   });
 
-  it('builds nothing specialised for the models that the last one warmed and did not use', async () => {
-    const SIDES = [31, 41, 51, 61, 71];
-    const visit = async () => {
-      const seen = watchSpecialised();
-      const reports = [];
-      for (const side of SIDES) reports.push(await warmup(product(side), { key: `k${side}` }));
-      await idleUntil(Promise.all(reports.map(({ specialised }) => specialised)));
-      await product(51)();
-      await leave();
-      return seen.texts.flatMap((text) => /const int turns ?= ?int\((\d+)/.exec(text)?.[1] ?? []);
-    };
-    expect((await visit()).sort()).toEqual(['16', '21', '26', '31', '36']);
-    expect(await visit()).toEqual(['26']);
+  it('stops at the first specialised program that the cache has lost', async () => {
+    await firstVisit();
+    const seen = watchSpecialised();
+    onGl('shaderSource', (_, text) => text.includes(SPECIALISED) && passTime(200));
+    install();
+    await until(() => seen.built);
+    await idle(3);
+    expect(seen.links).toBe(1);
+  });
+
+  it('builds ahead only the specialised programs that the last one drew with', async () => {
+    const turnsOf = ({ texts }) =>
+      texts.flatMap((text) => /const int turns ?= ?int\((\d+)/.exec(text)?.[1] ?? []);
+    const first = watchSpecialised();
+    for (const side of [31, 41, 51]) await (await warmup(product(side), { key })).specialised;
+    await product(41)();
+    await leave();
+    const second = watchSpecialised();
+    install();
+    await idle(5);
+    expect([turnsOf(first), turnsOf(second)]).toEqual([['16', '21', '26'], ['21']]);
+  });
+
+  it('knows what a build costs on this device', async () => {
+    onGl('linkProgram', () => passTime(700));
+    await warmup(convNet());
+    const { verdicts } = await idle(1).then(() =>
+      raw((store) => store.get('tfjs-warmup:verdicts')),
+    );
+    expect(verdicts.missMs).toBeGreaterThanOrEqual(700);
+    await freshBackend();
+    WebGL2RenderingContext.prototype.linkProgram.and.callThrough();
+    const model = convNet();
+    await warmup(model);
+    const seen = watchSpecialised();
+    slowGpu(108);
+    expect(
+      await loopUntil(
+        () => frameOf(model),
+        () => seen.links,
+      ),
+    ).toBeGreaterThan(700 / 50);
   });
 
   it('keeps programs and the record bounded, where shapes never repeat', async () => {
@@ -252,6 +305,37 @@ describe('a driver that spoils only specialised programs', () => {
     await leave();
     const second = await visit(expected);
     expect([second.warnings[0], second.products]).toEqual(['SHADER_MISMATCH', 0]);
+  });
+
+  it("is not trusted where its check's result cannot be read", async () => {
+    const model = convNet();
+    const { specialised } = await warmup(model);
+    const seen = watchSpecialised();
+    const reads = spyOn(WebGL2RenderingContext.prototype, 'getBufferSubData');
+    expect(await specialised).toBe(0);
+    reads.and.callThrough();
+    await frameOf(model);
+    expect([seen.links > 0, seen.specialised]).toEqual([true, 0]);
+  });
+
+  it('is not checked again where the check has lost the context', async () => {
+    const { specialised } = await warmup(convNet());
+    const first = watchSpecialised();
+    const context = gl();
+    onGl(
+      'readPixels',
+      () => first.built && context.getExtension('WEBGL_lose_context')?.loseContext(),
+    );
+    await whileTimePasses(specialised);
+    first.built = 0;
+    await until(() => context.isContextLost());
+    await turns(20);
+    await raw((store) => store.count());
+    await freshBackend();
+    const second = watchSpecialised();
+    const report = await warmup(convNet());
+    expect(await report.specialised).toBeGreaterThan(0);
+    expect([second.texts.includes(first.texts[0]), stats().warnings]).toEqual([false, []]);
   });
 
   it('is also caught where they link and do not draw', async () => {

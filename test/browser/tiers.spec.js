@@ -3,6 +3,7 @@ import {
   COMPLETION_STATUS,
   linkInParallel,
   freshBackend,
+  isContextHooked,
   isolateSpecs,
   onGl,
   spoilShaders,
@@ -11,10 +12,10 @@ import { infer, readAll, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet } from '../support/models.js';
 import { countGlCalls, SPECIALISED } from '../support/spy.js';
-import { untilSpecialised, watchSpecialised } from '../support/tiers.js';
+import { loopUntil, slowGpu, watchSpecialised } from '../support/tiers.js';
 import { passTime, turns, until } from '../support/wait.js';
 
-const { warmup } = tfWarmup;
+const { stats, warmup } = tfWarmup;
 
 async function warmed(options) {
   const model = convNet();
@@ -41,56 +42,94 @@ describe('the second tier', () => {
     const before = await tfWarmup.exportManifest('tiers');
     const seen = watchSpecialised();
     const general = await frame();
-    await untilSpecialised(frame, seen);
+    expect(await countGlCalls(frame)).toBeLessThanOrEqual(stockCalls);
+    const fences = slowGpu();
+    await loopUntil(frame, () => stats().specialised > 0.9);
+    fences.and.callThrough();
+    await until(() => seen.built === seen.links && !isContextHooked());
+    await repeat(3, frame);
     expectSame(await frame(), general, 0);
     expect(await countGlCalls(frame)).toBeLessThanOrEqual(stockCalls);
     expect([misses, await tfWarmup.exportManifest('tiers')]).toEqual([[], before]);
   });
 
-  it('leaves alone an op that no warm-up met and that has run in two frames, and shapes that never repeat', async () => {
-    tfWarmup.install();
-    const model = convNet();
+  it('builds nothing on a quick GPU, in a loop or when idle', async () => {
+    const frame = await warmed();
     const seen = watchSpecialised();
-    await repeat(2, () => infer(model, sample(CONV_INPUT)));
+    slowGpu(4);
+    await repeat(60, frame);
+    await repeat(20, () => (passTime(1000), turns()));
+    expect([seen.links, stats().specialised]).toEqual([0, 0]);
+  });
+
+  it('leaves alone shapes that never repeat, on a slow GPU', async () => {
+    tfWarmup.install();
+    const seen = watchSpecialised();
+    slowGpu(1000);
     await repeat(40, async (run) => {
-      const x = sample({ shape: [130 + run, 3] });
+      const x = sample({ shape: [130 + 2 * run, 4] });
       await readAll(tf.tidy(() => x.square().square().square().square()));
-      passTime(1000);
     });
     await repeat(20, () => (passTime(1000), turns()));
     expect(seen.links).toBe(0);
   });
 
-  it('builds the heaviest op first, and rests between builds while the app is busy', async () => {
-    linkInParallel(true);
-    const [light, heavy] = [13, 97].map((side) => sample({ shape: [side, side] }));
-    const frame = () => readAll([light.matMul(light), heavy.matMul(heavy)]);
-    // Each build takes a second, so as much must pass before the next.
-    const { now } = performance;
-    const draws = onGl('readPixels');
-    let slowBuilds = () => draws.calls.count();
-    spyOn(performance, 'now').and.callFake(() => now.call(performance) + 1000 * slowBuilds());
+  for (const isParallel of [true, false]) {
+    it(`builds the heaviest op first, and one between two frames, ${isParallel ? 'with' : 'without'} parallel links`, async () => {
+      linkInParallel(isParallel);
+      const inputs = [13, 95, 96, 97].map((side) => sample({ shape: [side, side] }));
+      const frame = () => readAll(tf.tidy(() => tf.addN(inputs.map((x) => x.matMul(x).sum()))));
+      await warmup(frame);
+      const seen = watchSpecialised();
+      slowGpu();
+      const counts = [0];
+      await loopUntil(
+        () => frame().then(() => counts.push(seen.links)),
+        () => seen.built > 2,
+      );
+      expect(seen.texts[0]).toMatch(/const int turns ?= ?int\(49\)/);
+      expect(Math.max(...counts.slice(1).map((count, index) => count - counts[index]))).toBe(1);
+    });
+  }
+
+  it('times the frames of an app that keeps its results on the GPU', async () => {
+    const x = sample({ shape: [40, 40] });
+    const frame = () => (tf.tidy(() => void x.matMul(x).dataToGPU()), turns(3));
     await warmup(frame);
     const seen = watchSpecialised();
-    const inWarmUp = slowBuilds();
-    slowBuilds = () => inWarmUp + seen.built;
-    const runUntil = async (condition) => {
-      for (let run = 0; run < 500 && !condition(); run++) await frame().then(() => passTime(24));
-      expect(condition()).toBeTruthy();
-    };
-    await runUntil(() => seen.built);
-    expect(seen.texts[0]).toMatch(/const int turns ?= ?int\(49\)/);
-    await repeat(7, () => frame().then(() => passTime(120)));
-    expect(seen.built).toBe(1);
-    await runUntil(() => seen.built > 1);
+    slowGpu();
+    await loopUntil(frame, () => seen.specialised);
+  });
+
+  it("builds what is drawn, and not a manifest's recipes for another model", async () => {
+    const other = sample({ shape: [77, 77] });
+    await warmup(() => readAll(other.matMul(other)), { key: 'other' });
+    const manifest = await tfWarmup.exportManifest('other');
+    const product = manifest.programs.find(({ kernel }) => kernel === 'BatchMatMul');
+    const [recipe] = product.recipes;
+    const taller = (_, index) => ({
+      ...recipe,
+      sides: recipe.sides.map(([w, h]) => [w, h + index]),
+    });
+    manifest.programs.push(
+      ...Array(6).fill({ ...product, recipes: Array.from({ length: 256 }, taller) }),
+    );
+    await freshBackend();
+    const seen = watchSpecialised();
+    const frame = await warmed({ manifest });
+    await repeat(10, () => (passTime(1000), turns()));
+    expect(seen.links).toBe(0);
+    slowGpu();
+    await loopUntil(frame, () => stats().specialised > 0.5);
+    expect(seen.texts.join()).not.toMatch(/const int turns ?= ?int\(39\)/);
   });
 
   it('draws on with the general programs where the driver refuses its own', async () => {
     const frame = await warmed({ onWarning: fail });
     const general = await frame();
     const refused = spoilShaders(new RegExp(SPECIALISED));
-    await repeat(3, frame);
-    await until(() => refused.calls.count() > 1 || void passTime(1000));
+    slowGpu();
+    await loopUntil(frame, () => refused.calls.count() > 1);
     expectSame(await frame(), general, 0);
   });
 
@@ -99,10 +138,8 @@ describe('the second tier', () => {
     const controller = new AbortController();
     const downloading = warmup(new Promise(() => {}), { signal: controller.signal });
     const seen = watchSpecialised();
-    for (let run = 0; run < 300 && !seen.specialised; run++) {
-      await frame().then(() => passTime(100));
-    }
-    expect(seen.specialised).toBeGreaterThan(0);
+    slowGpu();
+    await loopUntil(frame, () => seen.specialised);
     controller.abort();
     await expectAsync(downloading).toBeRejected();
   });
@@ -122,9 +159,9 @@ describe('the second tier', () => {
       if (firstAsked.get(sync) === frames) return this.TIMEOUT_EXPIRED;
       return clientWaitSync.call(this, sync, ...args);
     });
+    onGl('readPixels', () => passTime(100));
     for (; frames < 300 && !seen.specialised; frames++) {
       expectSame(frame(), general, 0);
-      passTime(100);
       await turns(2);
     }
     expect(seen.specialised).toBeGreaterThan(0);
@@ -143,8 +180,8 @@ describe('the second tier', () => {
       return getProgramParameter.call(this, program, name);
     });
     const general = await frame();
-    await repeat(2, frame);
-    await until(() => seen.links || void passTime(100));
+    slowGpu();
+    await loopUntil(frame, () => seen.links);
     expectSame(await frame(), general, 0);
     expect([seen.built, asked.includes(prototype.LINK_STATUS)]).toEqual([0, false]);
   });
@@ -163,6 +200,19 @@ describe('the common programs', () => {
     const { programs } = await warming;
     await infer(model, sample(CONV_INPUT));
     expect([links.calls.count(), programs.total]).toEqual([9, 6]);
+  });
+
+  it('are built for a second model too, which starts to load right after the first has run', async () => {
+    const x = sample({ shape: [200] });
+    await warmup(() => readAll(x.square()));
+    await readAll(x.square());
+    const links = onGl('linkProgram');
+    const download = Promise.withResolvers();
+    const warming = warmup(download.promise, { cache: false });
+    passTime(30);
+    await until(() => links.calls.count() > 3);
+    download.resolve(convNet());
+    await expectAsync(warming).toBeResolved();
   });
 
   it('give way to a manifest, and to a model that is there', async () => {

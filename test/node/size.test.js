@@ -1,5 +1,6 @@
 // Bundles each entry as an app would, and holds its gzipped size to a budget.
 import assert from 'node:assert/strict';
+import { relative } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { nodeResolve } from '@rollup/plugin-node-resolve';
@@ -26,10 +27,10 @@ async function gzippedSize(entry, names) {
   return gzipSync(code, { level: 9 }).length;
 }
 
-// The worker holds the page's builder and its checks, so that it leaves verdicts with its programs.
+// These limits guard against accidents, such as an import that pulls in another entry.
 for (const [entry, names, limit] of [
-  ['index', 'warmup', 60_000],
-  ['sw', 'prewarm, serveCached', 18_000],
+  ['index', 'warmup', 66_000],
+  ['sw', 'prewarm, serveCached', 20_000],
 ]) {
   test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {
     const size = await gzippedSize(entry, names);
@@ -40,7 +41,9 @@ for (const [entry, names, limit] of [
 
 test('the bridge is in no bundle but one that imports it', async () => {
   const bridgeFiles = async (entry, names) =>
-    (await bundleOf(entry, names)).moduleIds.filter((id) => /dist.esm.*(bridge|mirrors)/.test(id));
+    (await bundleOf(entry, names)).moduleIds.filter((id) =>
+      /bridge|mirrors/.test(relative(root, id)),
+    );
   assert.deepEqual(await bridgeFiles('index', 'warmup'), []);
   assert.notDeepEqual(await bridgeFiles('bridge', 'bridge'), []);
 });

@@ -10,6 +10,14 @@ export const CORPUS = {
 /** For the benchmark of a download, which needs more than one model of 4 MB. */
 export const FACERES = { url: '/models/human/faceres.json', shape: [1, 224, 224, 3] };
 
+/** These too can be named in the benchmark. No setting of the library was chosen on them. */
+export const UNTUNED = {
+  emotion: { url: '/models/human/emotion.json', shape: [1, 64, 64, 1] },
+  hand: { url: '/models/human/handlandmark-lite.json', shape: [1, 224, 224, 3] },
+};
+
+export const MODELS = { ...CORPUS, ...UNTUNED, faceres: FACERES };
+
 export const HANDTRACK = {
   url: '/models/human/handtrack.json',
   shape: [1, 320, 320, 3],

@@ -1,5 +1,6 @@
 import { SPECIALISED, spy } from './spy.js';
-import { passTime, turns, until } from './wait.js';
+import { onGl } from './backend.js';
+import { passTime } from './wait.js';
 
 /** What the library writes into the target of a draw of its own, before it draws. */
 const SENTINEL = 77;
@@ -47,20 +48,14 @@ let undo = [];
 const stop = () => undo.splice(0).forEach((restore) => restore());
 afterEach(stop);
 
-/** Runs frames, with idle time between them, until no more programs come. Some must have drawn. */
-export async function untilSpecialised(frame, seen, mustDraw = true) {
-  for (let run = 0; run < 3; run++) await frame();
-  for (let quiet = 0; quiet < 4; quiet++) {
-    const { links } = seen;
-    passTime(1000);
-    await turns();
-    await until(() => seen.built >= seen.links);
-    // The queue hooks the context for as long as it holds work.
-    await until(() => !Object.keys(tf.backend().gpgpu.gl).length);
-    if (seen.links > links) quiet = -1;
+/** Makes each wait for the GPU take `ms` on the library's clock, for a read and for a build alike, until the spec ends. */
+export const slowGpu = (ms = 100) => onGl('fenceSync', () => passTime(ms));
+
+/** Runs frames until `condition` holds, and gives how many that took. */
+export async function loopUntil(frame, condition, most = 500) {
+  for (let frames = 0; frames < most; frames++) {
+    if (condition()) return frames;
+    await frame();
   }
-  const { specialised } = seen;
-  const last = await frame();
-  if (mustDraw) expect(seen.specialised).toBeGreaterThan(specialised);
-  return last;
+  throw new Error(`This never came true: ${condition}`);
 }

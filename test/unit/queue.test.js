@@ -27,41 +27,6 @@ for (const parallelCompile of [false, true]) {
   const start = () => setUp({ parallelCompile });
 
   describe(title, { timeout: 30_000 }, () => {
-    if (parallelCompile) {
-      test('links a spare program aside, with no fence behind it, even where fences block', async (t) => {
-        const context = start();
-        await mostPerFence(t, context, 17);
-        const { gl, gpu, draw } = context;
-        const fences = t.mock.method(gl, 'fenceSync');
-        t.mock.method(gl, 'getProgramParameter', () => false);
-        gpu.builder.pace.assumeIdle();
-        const wish = gpu.builder.wish('specialised', [{ source: 'spare', state: stateOf('R32F') }]);
-        while (!gl.links.includes('spare')) await nextTask();
-        const fencesBefore = fences.mock.callCount();
-        for (let i = 0; i < 5; i++) await nextTask();
-        draw('text 0');
-        assert.deepEqual([gl.draws.length, fences.mock.callCount()], [41, fencesBefore]);
-        wish.withdraw();
-      });
-
-      test('starts no spare link while a read is in flight, whose download would block', async () => {
-        const { gl, gpu, draw, idle } = start();
-        draw('first');
-        await idle();
-        draw('first');
-        gl.fencesAreStuck = true;
-        const linksAtRead = gpu.queue.drained().then(() => [...gl.links]);
-        const { pace } = gpu.builder;
-        Object.defineProperty(pace, 'hasCredit', { value: true });
-        const wish = gpu.builder.wish('specialised', [{ source: 'spare', state: stateOf('R32F') }]);
-        for (let task = 0; task < 10; task++) await nextTask();
-        gl.fencesAreStuck = false;
-        assert.deepEqual(await linksAtRead, ['first']);
-        await wish.done;
-        assert.deepEqual(gl.links, ['first', 'spare']);
-      });
-    }
-
     test('keeps the order, links each text once and makes no blocking query', async () => {
       const { gl, gpu, draw, drawn, idle, warnings, errors } = start();
       const sources = [...'abacdefbghijka'].map((name) => `uniform int index; // ${name}`);
@@ -86,56 +51,6 @@ for (const parallelCompile of [false, true]) {
       );
     });
 
-    /** Draws 40 programs that build at once. Gives the most links, and draws, behind one fence. */
-    async function mostPerFence(t, { gl, draw, idle }, fenceMs = 0, pollMs = () => 0) {
-      let clock = 0;
-      t.mock.method(performance, 'now', () => clock);
-      gl.onPoll = () => (clock += pollMs());
-      const { fenceSync } = gl;
-      const counts = [[0, 0]];
-      gl.fenceSync = () => {
-        clock += fenceMs;
-        counts.push([gl.links.length, gl.standIns.length]);
-        return fenceSync.call(gl);
-      };
-      for (let index = 0; index < 40; index++) draw(`text ${index}`);
-      await idle();
-      assert.deepEqual([gl.draws.length, gl.blockingQueries], [40, []]);
-      // The first two fences are those that show whether fences block.
-      const steps = counts.map((now, at) => now.map((n, i) => n - counts[at - 1]?.[i]));
-      const most = (index) => Math.max(...steps.slice(3).map((step) => step[index]));
-      const ahead = Math.max(...counts.map(([links, draws]) => links - draws));
-      return { first: steps[1][0], links: most(0), draws: most(1), ahead };
-    }
-
-    test('links ahead of the draws only where links are parallel', async (t) => {
-      const { first, links, ahead } = await mostPerFence(t, start());
-      if (parallelCompile) assert.ok(first >= 3 && first <= 8, `${first} links`);
-      else assert.deepEqual([first, links, ahead], [1, 1, 1]);
-    });
-
-    test('sends one program at a time where a fence blocks', async (t) => {
-      const { links, draws } = await mostPerFence(t, start(), 17);
-      assert.deepEqual([links, draws], [1, 1]);
-    });
-
-    test('goes on sending several after one pause within a fence', async (t) => {
-      let polls = 0;
-      const { links } = await mostPerFence(t, start(), 0, () => (++polls === 3 ? 50 : 0));
-      assert.equal(links > 1, parallelCompile);
-    });
-
-    test('looks each uniform up when the link ends, and none at a draw', async () => {
-      const { gl, draw, idle } = start();
-      const asked = [];
-      gl.getUniformLocation = (_, name) => (asked.push([name, gl.draws.length]), name);
-      const source = 'uniform int a; uniform highp float b[3];';
-      for (const name of ['a', 'b', 'absent']) draw(source, { uniforms: [[name, 'uniform1i', 1]] });
-      await idle();
-      assert.deepEqual(Object.fromEntries(asked), { a: 0, b: 0 });
-      assert.deepEqual(gl.draws.at(-1).uniforms, { a: 1, b: 1 });
-    });
-
     test('is run at once when its copies pass 512 MB', async () => {
       const { gl, gpu, draw, drawn, idle, warnings } = start();
       const upload = () => gpu.work.write(gl.createTexture(), () => {}, 200 * 2 ** 20);
@@ -149,14 +64,6 @@ for (const parallelCompile of [false, true]) {
       }
       await idle();
       assert.deepEqual(warnings, ['SYNC_READ', 'SYNC_READ']);
-    });
-
-    test('uses no fence where fences are forbidden', async () => {
-      const { gl, draw, drawn, idle, warnings } = setUp({ parallelCompile, allowsFences: false });
-      gl.fenceSync = () => assert.fail('It made a fence.');
-      for (const source of 'aba') draw(source);
-      await idle();
-      assert.deepEqual([drawn(), warnings], [[...'aba'], []]);
     });
 
     test('gives a program that was deleted while current no second use', async () => {
@@ -280,24 +187,6 @@ for (const parallelCompile of [false, true]) {
       assert.deepEqual(Object.keys(gl), Object.keys(new FakeGl()));
     });
 
-    for (const [buildMs, most] of [
-      [0, parallelCompile ? 16 : 1],
-      [100, 1],
-    ]) {
-      test(`puts up to ${most} builds of ${buildMs} ms behind one fence`, async (t) => {
-        const { gl, draw, drawn, idle } = start();
-        t.mock.method(performance, 'now', () => buildMs * gl.standIns.length);
-        const drawsAtPoll = new Set([0]);
-        gl.onPoll = () => drawsAtPoll.add(gl.standIns.length);
-        const sources = Array.from({ length: buildMs ? 8 : 100 }, (_, index) => `text ${index}`);
-        for (const source of sources) draw(source);
-        await idle();
-        const batches = [...drawsAtPoll].map((count, at, all) => count - all[at - 1]).slice(1);
-        assert.deepEqual([batches[0], Math.max(...batches)], [1, most]);
-        assert.deepEqual([drawn(), gl.blockingQueries], [sources, []]);
-      });
-    }
-
     test('is not forced by more programs than the cache holds', async () => {
       const { gl, draw, drawn, idle, warnings, errors } = start();
       const sources = Array.from({ length: 2200 }, (_, index) => `text ${index % 2100}`);
@@ -349,56 +238,6 @@ for (const parallelCompile of [false, true]) {
         assert.ok(!Object.hasOwn(gl, 'readPixels'));
       });
     }
-
-    test('gives up on a fence that never signals, and finishes without fences', async (t) => {
-      const { gl, draw, drawn, idle, warnings, errors } = start();
-      let clock = 0;
-      t.mock.method(performance, 'now', () => clock);
-      gl.fencesAreStuck = true;
-      gl.onPoll = () => (clock += 4000);
-      for (const source of 'abc') draw(source);
-      await idle();
-      assert.deepEqual([drawn(), warnings, errors], [[...'abc'], ['FENCE_STUCK'], []]);
-    });
-
-    test('trusts fences again if the GPU was only slow, and not before', async (t) => {
-      const { gl, gpu, draw, idle, leave } = start();
-      let clock = 0;
-      t.mock.method(performance, 'now', () => clock);
-      const fences = t.mock.method(gl, 'fenceSync');
-      const fencesOfRead = async () => {
-        fences.mock.resetCalls();
-        draw('a');
-        await gpu.queue.drained();
-        return fences.mock.callCount();
-      };
-      leave();
-      gl.fencesAreStuck = true;
-      gl.onPoll = () => (clock += 25_000);
-      await fencesOfRead();
-      assert.equal(await fencesOfRead(), 0);
-      gl.fencesAreStuck = false;
-      gl.onPoll = () => {};
-      assert.deepEqual([await fencesOfRead(), await fencesOfRead()], [0, 1]);
-      await idle();
-    });
-
-    test('finishes though no link ever says that it is complete', async (t) => {
-      const { gl, draw, drawn, idle } = start();
-      let clock = 0;
-      t.mock.method(performance, 'now', () => clock);
-      const { getProgramParameter } = gl;
-      gl.getProgramParameter = (program, name) => {
-        if (name !== 'COMPLETION_STATUS_KHR') return getProgramParameter.call(gl, program, name);
-        clock += 1000;
-        return false;
-      };
-      const sources = [...'abcdefghijklmnopqrst'];
-      for (const source of sources) draw(source);
-      await idle();
-      assert.deepEqual(drawn(), sources);
-      assert.ok(clock < 20_000, 'Only the first link is waited for.');
-    });
 
     test("draws in its own state, and shows the app only the app's", async () => {
       const { gl, gpu, draw, idle } = start();

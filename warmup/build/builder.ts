@@ -1,19 +1,9 @@
-import { delay } from '../util/clock.js';
+import { clockNow, delay } from '../util/clock.js';
 import { nextTask } from '../util/scheduler.js';
-import { IDLE_MS, Pace } from './pace.js';
 import { URGENCIES, Wish, type Urgency, type Variant } from './wish.js';
 
-/** A looping app gives programs that it is not using a smaller share of its time. */
-const UNUSED_COST = 4;
-
-/** What one step of a compiler got done. */
-export interface Step {
-  built: number;
-  /** For how long the app's work could not run. */
-  ms: number;
-  /** Whether that took in the links, or the page's own thread had to wait. */
-  holdsUp?: boolean;
-}
+/** An app that has left the GPU alone for this long is idle. A loop of four frames a second is not. */
+const IDLE_MS = 250;
 
 /** How programs get built with one graphics API. */
 export interface Compiler {
@@ -21,32 +11,72 @@ export interface Compiler {
   readonly isBusy: boolean;
   /** Whether a variant is built, or cannot be. */
   isDone(variant: Variant): boolean;
-  seemsCached?(variant: Variant): boolean;
   /**
-   * Takes the first few variants a step on, and calls `onResults` as soon as any can be done. `batch` is
-   * how many will be wanted in a row.
+   * Takes the first few variants a step on, and calls `onResults` as soon as any can be done. Gives the
+   * time of the builds that it finished, not counting cache hits.
    */
-  step(variants: Variant[], urgency: Urgency, onResults: () => void, batch: number): Promise<Step>;
+  step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<number>;
+}
+
+export interface BuilderListener {
+  /** Some programs may have been built. */
+  advanced?(): void;
+  /** The compiler threw. The wishes that it was working on have been withdrawn. */
+  failed(cause: unknown): void;
 }
 
 /** The one list of programs that a backend wants, and the one loop that builds them. */
 export class Builder {
-  readonly pace = new Pace();
-  readonly #compiler: Compiler;
-  readonly #onAdvance: () => void;
   /** What draws are waiting for. */
   readonly needed = new Wish('needed');
+  readonly #compiler: Compiler;
+  readonly #listener: BuilderListener;
   #wishes = [this.needed];
   #isRunning = false;
   #isSleeping = false;
   #isClosed = false;
+  /** When the app last drew or read. */
+  #activeAt = -Infinity;
+  /** Whether the script that is running has drawn. */
+  #isDrawing = false;
+  /** Whether a looping app can be held up for one more build. */
+  #hasTurn = false;
+  /** After a build, a looping app runs undisturbed for as long as the build took. */
+  #restsUntil = -Infinity;
 
-  constructor(compiler: Compiler, onAdvance = (): void => {}) {
+  constructor(compiler: Compiler, listener: BuilderListener) {
     this.#compiler = compiler;
-    this.#onAdvance = onAdvance;
+    this.#listener = listener;
   }
 
-  /** Whether a draw is waiting for this variant. With no state, for any of its text. */
+  get isIdle(): boolean {
+    return !this.#isDrawing && clockNow() >= this.#activeAt + IDLE_MS && !this.#compiler.isBusy;
+  }
+
+  /** Notes a draw. The clock is read once for all the draws of a script, when that ends. */
+  noteDraw(): void {
+    if (this.#isDrawing) return;
+    this.#isDrawing = true;
+    void Promise.resolve().then(() => {
+      this.#isDrawing = false;
+      this.#activeAt = clockNow();
+    });
+  }
+
+  /** Treats the app as idle at once. For callers that know that it is waiting, and will not draw. */
+  assumeIdle(): void {
+    this.#activeAt = -Infinity;
+    this.#wake();
+  }
+
+  /** Lets earned programs be built until the first that is no cache hit, unless the last build is too recent. */
+  frameEnded(): void {
+    this.#activeAt = clockNow();
+    this.#hasTurn = this.#activeAt >= this.#restsUntil;
+    if (this.#hasTurn) this.#wake();
+  }
+
+  /** Whether a draw is waiting for this variant. With no state, for any variant of its text. */
   isNeeded(source: string, state?: string): boolean {
     return this.needed.variants.some(
       (it) => it.source === source && (!state || it.state === state),
@@ -55,20 +85,14 @@ export class Builder {
 
   need(variant: Variant): void {
     if (!this.isNeeded(variant.source, variant.state)) this.needed.variants.push(variant);
-    this.wake();
+    this.#wake();
   }
 
-  wish(urgency: Urgency, variants: Variant[]): Wish {
-    const wish = new Wish(urgency, this.#isClosed ? [] : variants);
+  wish(urgency: Urgency, variants: Variant[], isWanted?: () => boolean): Wish {
+    const wish = new Wish(urgency, this.#isClosed ? [] : variants, isWanted);
     this.#wishes.push(wish);
-    this.wake();
+    this.#wake();
     return wish;
-  }
-
-  /** Has the loop look at the list again. */
-  wake(): void {
-    this.#wishes = this.#wishes.filter((wish) => wish.variants.length || wish === this.needed);
-    if (!this.#isRunning && this.#wishes.some(({ variants }) => variants.length)) void this.#run();
   }
 
   close(): void {
@@ -76,71 +100,62 @@ export class Builder {
     for (const wish of this.#wishes) wish.withdraw();
   }
 
+  get #hasWork(): boolean {
+    return this.#wishes.some(({ variants }) => variants.length);
+  }
+
+  #wake(): void {
+    this.#wishes = this.#wishes.filter((wish) => wish.variants.length || wish === this.needed);
+    if (!this.#isRunning && this.#hasWork) void this.#run();
+  }
+
   async #run(): Promise<void> {
     this.#isRunning = true;
     // What the caller adds in this task can be linked side by side, and it may be about to draw.
-    await (this.pace.hasCredit || nextTask());
-    for (let next; (next = this.#next());) {
-      const [urgency, variants] = next;
-      const wasIdle = this.#isIdle;
-      const onResults = (): void => {
-        this.#dropDone(urgency);
-        this.#onAdvance();
-      };
-      const { built, ms, holdsUp } = await this.#compiler.step(
-        variants,
-        urgency,
-        onResults,
-        wasIdle ? 0 : this.pace.batch,
-      );
-      const cost = wasIdle ? 0 : variants[0].recentWork ? ms : UNUSED_COST * ms;
-      if (urgency === 'needed') this.pace.waited();
-      else this.pace.interrupted(ms);
-      if (urgency === 'specialised') this.pace.built(built, ms, cost, !!holdsUp);
+    await nextTask();
+    for (let wishes; (wishes = this.#mostUrgent()).length;) {
+      try {
+        await this.#step(wishes);
+      } catch (cause) {
+        for (const wish of wishes) wish.withdraw();
+        this.#listener.failed(cause);
+      }
     }
     this.#isRunning = false;
-    if (this.#isSleeping) return;
+    if (this.#isSleeping || !this.#hasWork) return;
     this.#isSleeping = true;
-    if (this.#wishes.some(({ variants }) => variants.length)) {
-      await delay(this.pace.msUntilIdle || IDLE_MS);
-    }
+    const msUntilIdle = this.#activeAt + IDLE_MS - clockNow();
+    await delay(msUntilIdle > 0 ? msUntilIdle : IDLE_MS);
     this.#isSleeping = false;
-    this.wake();
+    this.#wake();
   }
 
-  get #isIdle(): boolean {
-    return !this.pace.msUntilIdle && !this.#compiler.isBusy;
+  /** The wishes of the highest urgency for which there is time now. */
+  #mostUrgent(): Wish[] {
+    for (const wish of this.#wishes) if (!wish.isWanted()) wish.withdraw();
+    const { isIdle } = this;
+    const hasTime = { needed: true, expected: isIdle, earned: isIdle || this.#hasTurn };
+    const open = this.#wishes.filter((wish) => wish.variants.length && hasTime[wish.urgency]);
+    const urgency = URGENCIES.find((each) => open.some((wish) => wish.urgency === each));
+    return open.filter((wish) => wish.urgency === urgency);
   }
 
-  /** The most urgent programs for which there is time now. */
-  #next(): [Urgency, Variant[]] | undefined {
-    const { pace } = this;
-    const isIdle = this.#isIdle;
-    const hasTimeFor: Record<Urgency, (variant: Variant) => boolean | undefined> = {
-      needed: () => true,
-      awaited: () => true,
-      cached: (variant) => !pace.hasBegun && this.#compiler.seemsCached?.(variant),
-      expected: () => isIdle,
-      common: () => isIdle,
-      specialised: ({ isFleeting }) => isIdle || (pace.hasCredit && !isFleeting),
+  async #step(wishes: Wish[]): Promise<void> {
+    const dropDone = (): void => {
+      for (const wish of wishes) wish.keep((variant) => !this.#compiler.isDone(variant));
     };
-    for (const urgency of URGENCIES) {
-      const wishes = this.#wishes.filter((wish) => wish.urgency === urgency);
-      const variants = wishes
-        .flatMap((wish) => wish.variants.filter(hasTimeFor[urgency]))
-        .filter((variant) => !this.#compiler.isDone(variant))
-        .sort((a, b) => (b.recentWork ?? 0) - (a.recentWork ?? 0));
-      if (variants.length) return [urgency, variants];
-      // These two are for before the first frame, and will never have their turn.
-      if (urgency === 'cached' || urgency === 'common') wishes.forEach((wish) => wish.withdraw());
-      else this.#dropDone(urgency, hasTimeFor[urgency]);
-    }
-  }
-
-  /** Asking about a specialised program writes its text, so only those `among` are asked about. */
-  #dropDone(urgency: Urgency, among: (variant: Variant) => unknown = () => true): void {
-    for (const wish of this.#wishes) {
-      if (wish.urgency === urgency) wish.keep((it) => !among(it) || !this.#compiler.isDone(it));
-    }
+    dropDone();
+    const variants = wishes.flatMap((wish) => wish.variants);
+    if (!variants.length) return this.#listener.advanced?.();
+    const isHoldingDraws = this.needed.variants.length > 0;
+    const ms = await this.#compiler.step(variants, wishes[0].urgency, () => {
+      dropDone();
+      this.#listener.advanced?.();
+    });
+    // An app whose draws were waiting for this build was not idle.
+    if (isHoldingDraws) this.#activeAt = clockNow();
+    if (!ms) return;
+    this.#hasTurn = false;
+    this.#restsUntil = clockNow() + ms;
   }
 }

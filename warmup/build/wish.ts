@@ -1,55 +1,42 @@
-/** What a driver builds machine code for: a text and, on WebGL, the kinds of texture that it draws with. */
+/** What a driver builds machine code for: a shader's text and, on WebGL, the kinds of texture that it draws with. */
 export interface Variant {
   readonly source: string;
   /** The `DrawState` as JSON. */
   readonly state?: string;
-  /** The same with the sides, where `state` leaves them out. A driver whose name is hidden may mind them. */
+  /** The same with the textures' sides, where `state` leaves them out. A driver whose name is hidden may mind them. */
   readonly exactState?: string;
-  /** Only of a draw with a general program: the program that its op could have. */
-  readonly specialisation?: Variant;
-  /** Only of a specialised program: how much of the app's recent work it would draw... */
-  readonly recentWork?: number;
-  /** ...and whether its op is too new to be worth a late frame. */
-  readonly isFleeting?: boolean;
 }
 
 /**
  * Why a program is wanted, the most urgent first.
- * - `needed`: a draw is waiting for it.
- * - `awaited`: a call is, since a manifest names it.
- * - `cached`: it should come from the driver's cache, in time for the first frame.
- * - `expected`: an earlier visit used it.
- * - `common`: most models use it, and nothing better is known.
- * - `specialised`: it would draw an op faster.
+ * - `needed`: a draw or a caller is waiting for it, so it is built now.
+ * - `expected`: it will probably be needed, so it is built while the app is idle.
+ * - `earned`: it would make an op faster, so it is built while the app is idle or between two frames.
  */
-export const URGENCIES = [
-  'needed',
-  'awaited',
-  'cached',
-  'expected',
-  'common',
-  'specialised',
-] as const;
+export const URGENCIES = ['needed', 'expected', 'earned'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
-/** Programs that somebody wants built. */
+/** A request to the builder for some programs, which it builds in the order given. */
 export class Wish {
   readonly urgency: Urgency;
   /** Resolves once none is left. */
   readonly done: Promise<void>;
+  /** The builder asks this before each step, and withdraws the wish once it gives false. */
+  readonly isWanted: () => boolean;
   /** Those that are neither built nor refused yet. */
   variants: Variant[];
   #resolve!: () => void;
 
-  constructor(urgency: Urgency, variants: Variant[] = []) {
+  constructor(urgency: Urgency, variants: Variant[] = [], isWanted = (): boolean => true) {
     this.urgency = urgency;
     this.variants = variants;
+    this.isWanted = isWanted;
     this.done = new Promise((resolve) => (this.#resolve = resolve));
     this.keep(() => true);
   }
 
-  keep(isWanted: (variant: Variant, index: number) => boolean): void {
-    this.variants = this.variants.filter(isWanted);
+  keep(isKept: (variant: Variant, index: number) => boolean): void {
+    this.variants = this.variants.filter(isKept);
     if (!this.variants.length) this.#resolve();
   }
 

@@ -1,8 +1,8 @@
 import type { Flags } from '../manifest.js';
 import { plainDevice, type Device, type DeviceOwner, type LateUse } from '../device.js';
+import type { ProgramUse } from '../program-use.js';
 import { backendRemoved } from '../error.js';
 import { Calls } from '../calls.js';
-import type { Variant } from '../build/wish.js';
 import { Policy } from '../policy.js';
 import { isGpu, newDevice, rendererName, stockPrograms } from '../tfjs/devices.js';
 import type { Engine } from '../tfjs/engine.js';
@@ -29,7 +29,7 @@ export class Owner implements DeviceOwner {
   readonly policy = new Policy();
   readonly meter = new Meter(this);
   readonly misses = new Misses();
-  onDraw?: (variant: Variant) => void;
+  onDraw?: (use: ProgramUse) => void;
   readonly #atEnd: Undo[] = [];
   readonly #slots = new Map<object, unknown>();
   #device?: Device;

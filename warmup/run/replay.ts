@@ -1,7 +1,6 @@
 import type { Device } from '../device.js';
 import type { ProgramEntry } from '../manifest.js';
 import type { Session } from '../session/session.js';
-import { Offscreen } from '../webgl/offscreen.js';
 
 /** Builds a manifest's programs on the session's backend, where TF.js's ops then find them. */
 export async function replay(
@@ -14,7 +13,7 @@ export async function replay(
   const usable = programs.filter(({ language }) => language === device.language);
   if (!usable.length) return;
   for (const { source } of usable) session.replayed.add(source);
-  const wish = device.wish('awaited', usable);
+  const wish = device.wish('needed', usable);
   const showProgress = (): void =>
     onProgress(usable.length - new Set(wish.variants.map((it) => it.source)).size, usable.length);
   const stopShowing = pacer.onAdvance(showProgress);
@@ -29,11 +28,3 @@ export async function replay(
     `A ${refused.kernel} shader in the manifest does not compile here.`,
   );
 }
-
-/** On a page without TF.js, replaying still fills the driver's cache for a later page. */
-export const offscreenFor = (session: Session): Offscreen | undefined =>
-  Offscreen.open({
-    warn: (code, message) => session.warnings.add(code, message),
-    compiled: (source) => session.compiled.add(source),
-    advanced: () => session.pacer.advanced(),
-  });

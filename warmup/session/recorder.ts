@@ -1,5 +1,5 @@
 import type { Device } from '../device.js';
-import type { Variant } from '../build/wish.js';
+import type { ProgramUse } from '../program-use.js';
 import { opOf, type Engine } from '../tfjs/engine.js';
 import { interceptKernels } from '../tfjs/intercept.js';
 import { undoingAfter, type Undo } from '../util/hook.js';
@@ -47,7 +47,7 @@ export class Recorder {
     }
   }
 
-  used(device: Device, use: Variant): void {
+  used(device: Device, use: ProgramUse): void {
     // A new program may be that of an asynchronous node, past its first `await`.
     const recording = this.#into ?? (device.has(use.source) ? undefined : this.recording);
     recording?.addUse(device, use, this.#kernel);

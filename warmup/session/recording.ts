@@ -2,8 +2,7 @@ import type { Variant } from '../build/wish.js';
 import { READ_BACK } from '../manifest.js';
 import type { DrawState, Environment, Manifest, Op, ProgramEntry, Recipe } from '../manifest.js';
 import type { Device } from '../device.js';
-
-import { worthBuilding, type Specialisation } from '../webgl/specialisation.js';
+import type { ProgramUse, SpecialisableOp } from '../program-use.js';
 
 interface SeenProgram {
   kernel: string;
@@ -17,8 +16,9 @@ export class Recording {
   readonly #ops = new Map<string, Op>();
   readonly #programs = new Map<string, SeenProgram>();
   /** What the draws of each op with a general program have cost. */
-  readonly #work = new Map<Specialisation, number>();
+  readonly #work = new Map<SpecialisableOp, number>();
   readonly #parent?: Recording;
+  #variants = 0;
 
   /** A parent hears of each program at once, but of the ops and their work only at `commit`. */
   constructor(parent?: Recording) {
@@ -34,8 +34,9 @@ export class Recording {
     return [...this.#programs.keys()];
   }
 
+  /** It grows with each new program, draw state and specialisable op. */
   get size(): number {
-    return this.#programs.size + this.#work.size;
+    return this.#variants + this.#work.size;
   }
 
   get isEmpty(): boolean {
@@ -50,42 +51,27 @@ export class Recording {
   }
 
   addProgram(device: Device, use: Variant, kernel = READ_BACK): void {
-    const seen = this.#programs.get(use.source) ?? { kernel, states: new Set(), device };
+    let seen = this.#programs.get(use.source);
+    if (!seen || (use.state && !seen.states.has(use.state))) this.#variants++;
+    if (!seen) this.#programs.set(use.source, (seen = { kernel, states: new Set(), device }));
     seen.device = device;
     if (use.state) seen.states.add(use.state);
-    this.#programs.set(use.source, seen);
     this.#parent?.addProgram(device, use, kernel);
   }
 
   /** Notes a draw: its program, and its work. */
-  addUse(device: Device, use: Variant, kernel?: string): void {
+  addUse(device: Device, use: ProgramUse, kernel?: string): void {
     this.addProgram(device, use, kernel);
-    const op = use.specialisation as Specialisation | undefined;
-    if (op) this.#addWork(op, op.cost);
+    if (use.op) this.#addWork(use.op, use.op.cost);
   }
 
   addWorkOf(other: Recording): void {
     for (const [op, work] of other.#work) this.#addWork(op, work);
   }
 
-  /** Heaviest first. One that is known to come again counts however light it is. */
-  worthSpecialising(): Specialisation[] {
-    const work = [...this.#work];
-    const heavy = new Set(
-      worthBuilding(
-        work,
-        work.reduce((sum, [, each]) => sum + each, 0),
-      ),
-    );
-    return work.flatMap(([op]) => (heavy.has(op) || op.isKnown ? op : []));
-  }
-
-  /** Whether it has most of the other's work. */
-  covers(other: Recording): boolean {
-    return (
-      [...other.#work].reduce((sum, [op, work]) => sum + (this.#work.has(op) ? work : -work), 0) >=
-      0
-    );
+  /** Those that could have a specialised program, heaviest first. */
+  get specialisable(): SpecialisableOp[] {
+    return [...this.#work].sort((a, b) => b[1] - a[1]).map(([op]) => op);
   }
 
   addAll(other: Recording): void {
@@ -106,12 +92,8 @@ export class Recording {
 
   /** The programs that ran on one device, as a manifest holds them. */
   entriesOf(device: Device): ProgramEntry[] {
-    const ops = this.worthSpecialising();
-    const recipeOf = (op: Specialisation): Recipe => ({
-      ...op.recipe,
-      work: this.#work.get(op)!,
-      isFleeting: op.isFleeting || undefined,
-    });
+    const ops = this.specialisable;
+    const recipeOf = (op: SpecialisableOp): Recipe => ({ ...op.recipe, work: this.#work.get(op)! });
     return [...this.#programs]
       .filter(([, seen]) => seen.device === device)
       .map(([source, { kernel, states }]) => ({
@@ -123,7 +105,7 @@ export class Recording {
       }));
   }
 
-  #addWork(op: Specialisation, work: number): void {
+  #addWork(op: SpecialisableOp, work: number): void {
     this.#work.set(op, (this.#work.get(op) ?? 0) + work);
   }
 }

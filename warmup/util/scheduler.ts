@@ -7,6 +7,8 @@ const SPIN_MS = 50;
 /** Polls cost the page and the driver time, so their gaps grow with the wait, by this share of it. */
 const GAP_SHARE = 0.06;
 const LONGEST_GAP_MS = 4;
+/** A quick GPU has finished a frame within this time, which is too short for a timer, so messages poll it. */
+const SPRINT_MS = 2;
 /** A task that comes within this time has waited behind no work of the page's. */
 const PROMPT_MS = 3;
 
@@ -68,14 +70,14 @@ function nap(ms: number): Promise<unknown> {
 let wasNapShort = false;
 
 /** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
-export async function pause(waitedMs = 0): Promise<void> {
+export async function pause(waitedMs = SPRINT_MS): Promise<void> {
   const gapMs = 1 + waitedMs * GAP_SHARE;
   if (gapMs > LONGEST_GAP_MS && !isHidden()) return sleep(LONGEST_GAP_MS);
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
   const calledAt = now();
   await nextTask();
   // On a busy page, that has been gap enough.
-  if (now() - calledAt > PROMPT_MS) return;
+  if (now() - calledAt > PROMPT_MS || waitedMs < SPRINT_MS) return;
   if (!isHidden()) return sleep(gapMs);
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;

@@ -1,4 +1,5 @@
 import { as3D } from './shapes.js';
+import { areSameItems } from './values.js';
 
 export const isPowerOfTwo = (n: number): boolean => (n & (n - 1)) === 0;
 
@@ -21,27 +22,55 @@ export function pack(
 ): void {
   const [batches, rows, columns] = as3D(shape);
   const [rowPairs, columnPairs] = texelShape([rows, columns], true);
-  let to = 0;
-  let column = 2 * (first % columnPairs);
-  for (let line = Math.floor(first / columnPairs); line < batches * rowPairs; line++) {
-    const row = 2 * (line % rowPairs);
-    const upper = (Math.floor(line / rowPairs) * rows + row) * columns;
-    const lower = upper + columns;
+  const count = Math.min(texels.length / 4, batches * rowPairs * columnPairs - first);
+  // An image has only a texel or two in each line, so the place is stepped and never divided out again.
+  const line = Math.floor(first / columnPairs);
+  const row = 2 * (line % rowPairs);
+  const rowStart = (Math.floor(line / rowPairs) * rows + row) * columns;
+  const column = 2 * (first % columnPairs);
+  // Safari's engine keeps what `Math` gives as a float, with which the loop is several times slower.
+  packFrom(
+    values,
+    texels,
+    (4 * count) | 0,
+    rows | 0,
+    columns | 0,
+    row | 0,
+    column | 0,
+    rowStart | 0,
+  );
+}
+
+/** Fills `length` lanes, from the block at `row` and `column` on. That row's first value is at `rowStart`. */
+function packFrom(
+  values: ArrayLike<number>,
+  texels: Float32Array,
+  length: number,
+  rows: number,
+  columns: number,
+  row: number,
+  column: number,
+  rowStart: number,
+): void {
+  for (let to = 0; to < length; to += 4) {
+    const from = rowStart + column;
+    const hasRight = column + 1 < columns;
     const hasLower = row + 1 < rows;
-    for (; column < columns; column += 2, to += 4) {
-      if (to >= texels.length) return;
-      const hasRight = column + 1 < columns;
-      texels[to] = values[upper + column];
-      if (hasRight) texels[to + 1] = values[upper + column + 1];
-      if (hasLower) texels[to + 2] = values[lower + column];
-      if (hasLower && hasRight) texels[to + 3] = values[lower + column + 1];
-    }
+    texels[to] = values[from];
+    if (hasRight) texels[to + 1] = values[from + 1];
+    if (hasLower) texels[to + 2] = values[from + columns];
+    if (hasLower && hasRight) texels[to + 3] = values[from + columns + 1];
+    column += 2;
+    if (column < columns) continue;
     column = 0;
+    rowStart += hasLower ? 2 * columns : columns;
+    row = row + 2 < rows ? row + 2 : 0;
   }
 }
 
 /** TF.js's rule for when a packed texture serves another shape as it is. */
 export function isReshapeFree(from: number[], to: number[]): boolean {
+  if (areSameItems(from, to)) return true;
   const [a, b] = [from.slice(-2), to.slice(-2)];
   const areEven = (x: number, y: number): boolean => x % 2 === 0 && y % 2 === 0;
   if (!a.length || !b.length) return true;

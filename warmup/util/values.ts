@@ -5,6 +5,13 @@ export function hasMethods(target: unknown, ...names: string[]): boolean {
   );
 }
 
+/** Whether two lists hold the same items. NaN is the same as NaN, and the two zeros differ. */
+export function areSameItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (!Object.is(a[index], b[index])) return false;
+  return true;
+}
+
 /** A value as an error message shows it. */
 export function describe(value: unknown): string {
   if (typeof value === 'function') return 'a function';

@@ -1,6 +1,7 @@
 import type { Variant } from '../build/wish.js';
 import { familyOf } from '../glsl/probes.js';
 import type { DrawState } from '../manifest.js';
+import { Lru } from '../util/lru.js';
 import { verdictName, type Verdict, type Verdicts } from '../verdicts.js';
 import { startComparison } from './compare.js';
 import { startProbe, type Outcome } from './probe.js';
@@ -10,13 +11,22 @@ import type { GlResources } from './resources.js';
 import { Specialisation } from './specialisation.js';
 import { drawStandIn } from './stand-ins.js';
 
+const MAX_FAMILIES = 256;
+
 const stateOf = ({ state, exactState = state }: Variant): DrawState => JSON.parse(exactState!);
+
+const REASONS = {
+  undrawn: 'It does not draw.',
+  unreadable: 'The result of its check cannot be read.',
+  wrong: 'It gave a wrong answer.',
+};
 
 /** Gives each variant its first draw, which for a program of ours is its check, and judges the answer. */
 export class Checker {
   readonly #resources: GlResources;
   readonly #verdicts: Verdicts;
   readonly #names = new WeakMap<Variant, string>();
+  readonly #families = new Lru<string>(MAX_FAMILIES);
   readonly #running = new Map<Program, () => void>();
 
   constructor(resources: GlResources, verdicts: Verdicts) {
@@ -31,15 +41,14 @@ export class Checker {
 
   /** Whether a variant must pass a check before it draws. */
   isDue(variant: Variant): boolean {
-    return (
-      (variant instanceof Specialisation || !!familyOf(variant.source)) && !this.hasPassed(variant)
-    );
+    const isOurs = variant instanceof Specialisation || !!this.#familyOf(variant.source);
+    return isOurs && !this.hasPassed(variant);
   }
 
   /** Whether there is no point in building a specialised program. */
   rulesOut(op: Specialisation): boolean {
     const verdict = this.#verdictOn(op);
-    if (verdict?.failed) this.#verdicts.onMismatch(verdict);
+    if (verdict?.failed && !verdict.lostContext) this.#verdicts.onMismatch(verdict);
     return !!verdict?.failed || this.#verdicts.hasFailed;
   }
 
@@ -53,7 +62,8 @@ export class Checker {
     const state = stateOf(variant);
     const op = variant instanceof Specialisation ? variant : undefined;
     let finish: () => Outcome | undefined;
-    if (this.isDue(variant)) {
+    const isCheck = this.isDue(variant);
+    if (isCheck) {
       finish = op
         ? startComparison(this.#resources, op, [general!, program])
         : startProbe(this.#resources, program, state);
@@ -66,13 +76,18 @@ export class Checker {
     }
     this.#running.set(program, () => {
       const outcome = finish();
-      if (gl.isContextLost()) return;
-      if (outcome === 'undrawn') return program.refuse('It does not draw.');
-      if (outcome === 'wrong') program.refuse('It gave a wrong answer.');
+      const note = (failure: Omit<Verdict, 'name' | 'at'>): void =>
+        this.#verdicts.note(this.#nameOf(variant), failure);
+      const failed = this.#familyOf(op?.general.text ?? program.source);
+      if (gl.isContextLost()) {
+        // The check may be what lost it, and would then do so again on every visit.
+        if (op && isCheck) note({ failed, isSpecialised: true, lostContext: true });
+        return;
+      }
+      if (outcome && outcome !== 'right') program.refuse(REASONS[outcome]);
       else program.noteBuilt(variant.state!);
-      if (outcome !== 'right' && outcome !== 'wrong') return;
-      const failed = outcome === 'wrong' ? familyOf(op?.general.text ?? program.source) : undefined;
-      this.#verdicts.note(this.#nameOf(variant), failed ? { failed, isSpecialised: !!op } : {});
+      if (outcome === 'right') note({});
+      if (outcome === 'wrong') note({ failed, isSpecialised: !!op });
     });
   }
 
@@ -82,6 +97,11 @@ export class Checker {
       this.#running.delete(program);
       judge();
     }
+  }
+
+  /** Empty for a shader of TF.js's. Finding a family makes all the probes' cases, so it is remembered. */
+  #familyOf(source: string): string {
+    return this.#families.obtain(source, () => familyOf(source) ?? '');
   }
 
   #verdictOn(variant: Variant): Verdict | undefined {

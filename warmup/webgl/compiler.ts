@@ -1,51 +1,63 @@
-import type { Compiler, Step } from '../build/builder.js';
-import { BuildRate } from '../build/rate.js';
+import { BATCH_MS, BatchSize, spareCores } from '../build/batch.js';
+import type { Compiler } from '../build/builder.js';
+import { CACHE_HIT_MS, type Tiering } from '../build/tiering.js';
 import type { Urgency, Variant } from '../build/wish.js';
-import { deadline } from '../util/clock.js';
+import { clockNow } from '../util/clock.js';
 import { now, pause } from '../util/scheduler.js';
-import type { Fences } from './fences.js';
+import { savesOnlyAwaitedLinks } from './driver.js';
+import type { Fences, Passing } from './fences.js';
+import { Links } from './links.js';
 import type { ProgramCache } from './program-cache.js';
 import { Specialisation } from './specialisation.js';
-import type { Program } from './program.js';
 
-/** How long a link may claim to be running before we ask for its result all the same. */
-const LINK_PATIENCE_MS = 10_000;
-
-/** How far down the list a step looks. */
+/** How far down the list a step looks, which bounds its script's time. */
 const MAX_AHEAD = 48;
-/** If the page was too busy to poll for longer than this, a slow build may hide in that time. */
-const MAX_UNSEEN_MS = 32;
 
 /** Whatever else uses the context. */
 export interface Host {
   readonly isBusy: boolean;
-  /** Whether `borrow` can start without asking GL anything. */
-  readonly mayBorrow: boolean;
   /** Runs GL calls in the state that ours need. */
   borrow(calls: () => void): void;
   /** Keeps the app's work away from GL during `work`, which starts once its reads are done. */
   holding(work: () => Promise<void>, thenRuns: boolean): Promise<void>;
 }
 
+/** Variants that have been given to the driver together, with a fence behind them. */
+interface Batch {
+  variants: Variant[];
+  size: BatchSize;
+  /** Whether they are ours, and this device has never built them. */
+  areNew: boolean;
+  fence?: Promise<Passing>;
+}
+
 /**
- * Builds WebGL programs without blocking. Drivers make machine code at a variant's first draw, so each
- * draws once. A query about a program waits for every earlier command, so it comes only behind a fence.
+ * Builds WebGL programs without blocking. A build is a link and then a first draw, at which many drivers
+ * make the machine code. Each step gives the driver as many of both as it has been measured to get through
+ * in the time of a batch. A query about a program waits for every earlier command, so it comes only behind
+ * a fence.
  */
 export class GlCompiler implements Compiler {
-  readonly rate = new BuildRate();
   readonly #programs: ProgramCache;
   readonly #fences: Fences;
   readonly #host: Host;
-  /** For each, whether it is overdue. */
-  readonly #linking = new Map<Program, () => boolean>();
-  /** Whether links run on threads of their own, and say when they are done. */
-  #isParallel: boolean;
+  readonly #tiering: Pick<Tiering<object>, 'built'>;
+  readonly #links: Links;
+  /** For programs that may be in a cache, and for new ones: a hit says nothing about the time of a miss. */
+  readonly #linkSizes = [new BatchSize(), new BatchSize()];
+  readonly #drawSizes = [new BatchSize(), new BatchSize()];
 
-  constructor(programs: ProgramCache, fences: Fences, host: Host) {
+  constructor(
+    programs: ProgramCache,
+    fences: Fences,
+    host: Host,
+    tiering: Pick<Tiering<object>, 'built'>,
+  ) {
     this.#programs = programs;
     this.#fences = fences;
     this.#host = host;
-    this.#isParallel = programs.linksInParallel;
+    this.#tiering = tiering;
+    this.#links = new Links(programs);
   }
 
   get isBusy(): boolean {
@@ -56,100 +68,132 @@ export class GlCompiler implements Compiler {
     return this.#programs.isDone(variant);
   }
 
-  /** Only what has been built here before can be. General programs come first, and show whether it still is. */
-  seemsCached(variant: Variant): boolean {
-    const isPlausible = this.rate.isQuick || !(variant instanceof Specialisation);
-    return isPlausible && this.#programs.checker.hasPassed(variant);
-  }
-
-  async step(wanted: Variant[], urgency: Urgency, onResults: () => void, batch = 0): Promise<Step> {
-    const variants = wanted.slice(0, MAX_AHEAD).map((variant) => this.#programs.firstFor(variant));
-    const [fences, host] = [this.#fences, this.#host];
-    const isUrgent = urgency === 'needed' || urgency === 'awaited' || urgency === 'cached';
-    const step: Step = { built: 0, ms: 0, holdsUp: !this.#isParallel };
-    // These link on the driver's threads, while the app runs on.
-    const isAside = !isUrgent && this.#isParallel;
-    const first = this.#programs.find(variants[0].source);
-    if (isAside && first && !this.#mayFinish(first)) {
-      await pause(Infinity);
-      return step;
+  async step(wanted: Variant[], urgency: Urgency, onResults: () => void): Promise<number> {
+    const [fences, host, programs] = [this.#fences, this.#host, this.#programs];
+    // Nothing waits for a specialised program, so these go one at a time.
+    const general = wanted.filter((variant) => !(variant instanceof Specialisation));
+    const variants = general.length ? general.slice(0, MAX_AHEAD) : [programs.firstFor(wanted[0])];
+    const canGoOn = ({ source }: Variant): boolean => this.#links.hasEnded(source);
+    if (!variants.some(canGoOn) && !this.#nextLinks(variants, urgency).variants.length) {
+      // The links are running on the driver's threads, and meanwhile the context is the app's.
+      await this.#saveLostPrograms(general);
+      await (urgency === 'needed' ? pause() : pause(Infinity));
+      return 0;
     }
+
+    let missedMs = 0;
     await host.holding(async () => {
       // The time that the app's own draws take is not the build's.
-      if (!isUrgent) await fences.wait();
-      const start = now();
-      const isKnown = this.#programs.checker.hasPassed(variants[0]);
-      if (fences.havePassed) host.borrow(() => this.#finishLinks());
-      if (host.mayBorrow) host.borrow(() => (step.built = this.#draw(variants)));
-      if (!isAside) this.#linkInTurn(variants, step.built, urgency, isUrgent);
-      await (fences.havePassed ? pause() : fences.wait());
+      await fences.wait();
+      host.borrow(() => this.#links.finish());
+
+      // Each kind of work gets a fence of its own, to time it by. Firefox reports both fences together,
+      // which makes the links look slow, and so errs towards small batches.
+      const start = clockNow();
+      const drawable = variants.filter((it) => programs.mayDraw(it));
+      const links = this.#send(this.#nextLinks(variants, urgency), (it) =>
+        this.#links.start(it.source),
+      );
+      const draws = this.#send(this.#batchOf(drawable, this.#drawSizes), (it) =>
+        programs.startBuild(it),
+      );
+      const [linkMs, drawMs] = await timeEach(start, [links, draws]);
+      for (const { source } of links.variants) this.#links.spent(source, linkMs);
+      if (urgency === 'earned') await this.#waitForHits(links);
+
       host.borrow(() => {
-        this.#programs.checker.collect();
-        this.#finishLinks();
+        programs.checker.collect();
+        this.#links.finish();
       });
-      step.ms = now() - start;
-      step.holdsUp ||= fences.doBlock;
-      const busyMs = Math.max(0, fences.busyAt - start);
-      const msSpent = step.ms - busyMs > MAX_UNSEEN_MS ? step.ms : busyMs;
-      if (step.built) this.rate.measured(step.built, msSpent, isKnown);
+      for (const variant of draws.variants) missedMs += this.#price(variant, drawMs, draws.areNew);
       onResults();
-      if (!isAside) return;
-      // Even starting a link can take a driver tens of ms, for which a read in flight would block.
-      // Where fences block, the app's next read does so all the same.
-      const ahead = step.built + Math.max(fences.doBlock ? 0 : batch, this.rate.spareLinks);
-      host.borrow(() => this.#startLinks(variants.slice(0, ahead)));
-      if (!fences.doBlock) await fences.wait();
-      step.ms = now() - start;
-    }, isUrgent);
-    return step;
+    }, urgency === 'needed');
+    return missedMs;
   }
 
-  /** Where links run in turn, or a fence waits for them, only one goes behind each fence, unless it is cached. */
-  #linkInTurn(variants: Variant[], built: number, urgency: Urgency, isUrgent: boolean): void {
-    const { batch, links } = this.rate;
-    const inTurn = urgency === 'cached' ? batch : 1;
-    const urgent = this.#isParallel && !this.#fences.doBlock ? links : inTurn;
-    // A link that nothing waits for must not come on top of a draw in the time of one frame.
-    const count = isUrgent ? urgent : built ? 0 : batch;
-    this.#startLinks(variants.slice(built, built + count));
+  /**
+   * A general program that this device has built before, and that is linking from scratch again, did not
+   * reach the browser's disk cache. Having the driver wait for the link puts it there. That holds the page's
+   * drawing up, so it is not done for a first link, which the browser may well save by itself.
+   */
+  async #saveLostPrograms(general: Variant[]): Promise<void> {
+    if (!savesOnlyAwaitedLinks(this.#programs.renderer)) return;
+    const known = general.filter((variant) => this.#hasPassed(variant));
+    if (!known.some(({ source }) => this.#links.isMiss(source))) return;
+    await this.#host.holding(async () => {
+      const running = known.filter(({ source }) => !this.#links.hasEnded(source));
+      for (const { source } of running) this.#programs.find(source)?.awaitLinkInDriver();
+      const start = clockNow();
+      this.#fences.issued();
+      await this.#fences.wait();
+      for (const { source } of running) this.#links.spent(source, clockNow() - start);
+    }, false);
   }
 
-  #startLinks(variants: Variant[]): void {
-    const { size } = this.#linking;
-    for (const { source } of variants) {
-      const program = this.#programs.startLink(source);
-      if (program.isSettled || this.#linking.has(program)) continue;
-      this.#linking.set(program, deadline(LINK_PATIENCE_MS));
+  /** The first few candidates, if they are of one kind. A program's second variant waits for a later batch. */
+  #batchOf(candidates: Variant[], sizes: BatchSize[]): Batch {
+    const isNew = (variant: Variant): boolean => this.#programs.checker.isDue(variant);
+    const areNew = candidates.length > 0 && isNew(candidates[0]);
+    const size = sizes[+areNew];
+    const variants: Variant[] = [];
+    for (const variant of candidates) {
+      if (variants.length === size.size || isNew(variant) !== areNew) break;
+      if (!variants.some(({ source }) => source === variant.source)) variants.push(variant);
     }
-    if (this.#linking.size === size) return;
+    return { variants, size, areNew };
+  }
+
+  #nextLinks(variants: Variant[], urgency: Urgency): Batch {
+    const unlinked = variants.filter(({ source }) => !this.#programs.find(source));
+    const batch = this.#batchOf(unlinked, this.#linkSizes);
+    const isGuess = urgency !== 'needed' && !variants.every((it) => this.#hasPassed(it));
+    if (isGuess) batch.variants.splice(Math.max(0, spareCores() - this.#links.running));
+    return batch;
+  }
+
+  #hasPassed(variant: Variant): boolean {
+    return this.#programs.checker.hasPassed(variant);
+  }
+
+  #send(batch: Batch, start: (variant: Variant) => void): Batch {
+    if (!batch.variants.length) return batch;
+    this.#host.borrow(() => batch.variants.forEach(start));
     this.#fences.issued();
-    this.#programs.gl.flush();
+    return { ...batch, fence: this.#fences.wait() };
   }
 
-  #mayFinish(program: Program): boolean {
-    if (!this.#isParallel || program.isSettled) return true;
-    return program.mayFinishLink() || !!this.#linking.get(program)?.();
-  }
-
-  #finishLinks(): void {
-    for (const [program, isOverdue] of this.#linking) {
-      if (!this.#mayFinish(program)) continue;
-      this.#linking.delete(program);
-      if (program.isSettled) continue;
-      program.finishLink();
-      // The link has its result by now, so a driver that still denies that will never tell.
-      if (isOverdue()) this.#isParallel &&= program.mayFinishLink();
+  /** A cache hit on one of the driver's threads ends in a moment, and need not cost another gap between frames. */
+  async #waitForHits({ variants, areNew }: Batch): Promise<void> {
+    const end = now() + CACHE_HIT_MS;
+    while (
+      !areNew &&
+      now() < end &&
+      !variants.every(({ source }) => this.#links.hasEnded(source))
+    ) {
+      await pause();
     }
   }
 
-  /** Gives a batch of linked variants their first draw, and gives how many that was. */
-  #draw(variants: Variant[]): number {
-    const most = this.#fences.doBlock ? 1 : this.rate.batch;
-    let count = 0;
-    for (const variant of variants) {
-      if (count < most && this.#programs.startBuild(variant)) count++;
-    }
-    if (count) this.#fences.issued();
-    return count;
+  /** Tells the tiering what one of our programs took. Gives that time, or 0 for a cache hit. */
+  #price(variant: Variant, drawMs: number, isNew: boolean): number {
+    const linkMs = this.#links.takeTime(variant.source);
+    const isOurs = isNew || this.#hasPassed(variant);
+    // A further variant of a linked program is not a whole build.
+    if (linkMs === undefined || !isOurs) return 0;
+    return this.#tiering.built(linkMs + drawMs, !isNew) ? 0 : linkMs + drawMs;
   }
+}
+
+/** Waits for batches that the driver took one after another from `start`, and gives each one's time per variant. */
+async function timeEach(start: number, batches: Batch[]): Promise<number[]> {
+  const times: number[] = [];
+  for (const { variants, size, fence } of batches) {
+    const { busyAt = start, seenAt = start } = (await fence) ?? {};
+    // A page that was too busy to poll cannot tell a quick batch from a slow one, and assumes the worse.
+    const end = Math.max(start, seenAt - busyAt > BATCH_MS ? seenAt : busyAt);
+    if (fence) size.measured(variants.length, end - start);
+    times.push((end - start) / variants.length);
+    start = end;
+  }
+  return times;
 }

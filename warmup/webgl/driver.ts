@@ -20,5 +20,11 @@ export const needsLargerSides = (renderer: string): boolean => renderer.includes
 export const maxSpecialisedOn = (renderer: string): number =>
   /Metal|Apple/.test(renderer) ? 48 : 256;
 
+/**
+ * Chromium writes a program to its disk cache only if a command ends its link. A link that ends unattended
+ * on one of the driver's threads is cached in memory alone, and is lost at the browser's restart.
+ */
+export const savesOnlyAwaitedLinks = (renderer: string): boolean => renderer.startsWith('ANGLE');
+
 export const largerSide = (side: number): number =>
   isPowerOfTwo(side) ? Math.max(3, side + 1) : side;

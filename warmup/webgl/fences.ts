@@ -1,4 +1,4 @@
-import { deadline, within } from '../util/clock.js';
+import { clockNow, deadline, within } from '../util/clock.js';
 import { now, pause, sleep } from '../util/scheduler.js';
 
 /** How long a fence may hold a warm-up or its queue up. */
@@ -7,10 +7,13 @@ const PATIENCE_MS = 10_000;
 const LONG_PATIENCE_MS = 60_000;
 /** With no fence to ask, a pause gives the driver time; a query after it may block briefly. */
 const BLIND_WAIT_MS = 20;
-/** A call on a fence that takes this long has waited for the driver, or for a garbage collection. */
-const BLOCKING_MS = 16;
-/** So it takes two within this time to show that fences block. */
-const BLOCKING_MEMORY_MS = 5000;
+
+/** When a fence passed lies between these two times. A page that is busy hears of it much later. */
+export interface Passing {
+  /** When the driver was last seen to be at work. */
+  busyAt: number;
+  seenAt: number;
+}
 
 /** Another way to wait for the GPU. */
 export type Wait = () => Promise<unknown>;
@@ -32,8 +35,6 @@ export const FENCE_STUCK = 'A WebGL fence never signalled, so the page may stutt
 
 /** Waits for the GPU, and gets by without fences where they are forbidden or never signal. */
 export class Fences {
-  /** When the driver was last seen to be at work. A page that is busy hears of a fence's passing much later. */
-  busyAt = 0;
   readonly #gl: WebGL2RenderingContext;
   readonly #owner: FenceOwner;
   /** How many times GL has been given work, in all and before the last fence that has passed. */
@@ -41,17 +42,10 @@ export class Fences {
   #passedCount = -1;
   /** A fence that was given up. Should it ever pass, the GPU was only slow. */
   #abandoned?: WebGLSync;
-  /** For each of the last two fences that blocked, whether that is long ago. */
-  #blockings: (() => boolean)[] = [];
 
   constructor(gl: WebGL2RenderingContext, owner: FenceOwner) {
     this.#gl = gl;
     this.#owner = owner;
-  }
-
-  /** Whether a call on a fence waits for earlier commands, as it does in Safari. */
-  get doBlock(): boolean {
-    return this.#blockings.length > 1 && !this.#blockings[0]();
   }
 
   /** Whether GL has run all that we gave it, so that a query cannot block. */
@@ -65,20 +59,29 @@ export class Fences {
   }
 
   /** Waits, without blocking, until GL has run all that we gave it. `unfenced` is for where fences are forbidden. */
-  async wait(unfenced: Wait = () => sleep(BLIND_WAIT_MS)): Promise<void> {
+  async wait(unfenced: Wait = () => sleep(BLIND_WAIT_MS)): Promise<Passing> {
     const owner = this.#owner;
-    if (this.havePassed || owner.isClosed()) return;
+    const passing = { busyAt: clockNow(), seenAt: clockNow() };
+    if (this.havePassed || owner.isClosed()) return passing;
     const covered = this.#issuedCount;
-    // Without a fence, the driver counts as slow.
-    this.busyAt = now() + BLIND_WAIT_MS;
-    const failure = await owner
-      .unguarded(async () => (owner.areAllowed() ? this.#fence() : within(PATIENCE_MS, unfenced())))
-      .then(
-        () => undefined,
-        (cause) => cause,
+    let failure: unknown;
+    try {
+      await owner.unguarded(() =>
+        owner.areAllowed() ? this.#fence(passing) : this.#blind(passing, unfenced),
       );
+    } catch (cause) {
+      failure = cause;
+    }
+    passing.seenAt = clockNow();
     this.#passedCount = Math.max(this.#passedCount, covered);
     owner.waited(failure);
+    return passing;
+  }
+
+  /** Without a fence, the driver counts as having been at work for the whole wait. */
+  async #blind(passing: Passing, wait: Wait): Promise<void> {
+    await within(PATIENCE_MS, wait());
+    passing.busyAt = clockNow();
   }
 
   #hasPassed(sync: WebGLSync): boolean {
@@ -89,7 +92,7 @@ export class Fences {
     return hasPassed;
   }
 
-  async #fence(): Promise<void> {
+  async #fence(passing: Passing): Promise<void> {
     const [gl, owner] = [this.#gl, this.#owner];
     if (this.#abandoned && !this.#hasPassed(this.#abandoned)) return sleep(BLIND_WAIT_MS);
     this.#abandoned = undefined;
@@ -98,21 +101,19 @@ export class Fences {
     const start = now();
     const sync = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)!;
     gl.flush();
-    let longestCallMs = (this.busyAt = now()) - start;
+    // In Safari a call on a fence blocks until the earlier commands have run, so its own time counts.
+    passing.busyAt = clockNow();
     for (let hasPassed = false; !hasPassed;) {
       // WebGL changes a fence's status only between tasks.
       await pause(now() - start);
       if (gl.isContextLost() || owner.isClosed()) return gl.deleteSync(sync);
-      const askedAt = now();
+      const askedAt = clockNow();
       hasPassed = this.#hasPassed(sync);
-      longestCallMs = Math.max(longestCallMs, now() - askedAt);
-      if (!hasPassed || now() - askedAt > BLOCKING_MS) this.busyAt = now();
+      passing.busyAt = hasPassed ? passing.busyAt + clockNow() - askedAt : clockNow();
       if (!hasPassed && (owner.isActive() ? isLate() : isVeryLate())) {
         this.#abandoned = sync;
         return owner.stuck();
       }
     }
-    if (longestCallMs <= BLOCKING_MS) return;
-    this.#blockings = [...this.#blockings.slice(-1), deadline(BLOCKING_MEMORY_MS)];
   }
 }

@@ -1,4 +1,5 @@
 import { Builder } from '../build/builder.js';
+import { Tiering } from '../build/tiering.js';
 import type { Calls } from '../calls.js';
 import type { DeviceOwner } from '../device.js';
 import { messageOf, WarmupError } from '../error.js';
@@ -12,6 +13,7 @@ import { FENCE_STUCK, Fences } from './fences.js';
 import { ProgramCache } from './program-cache.js';
 import { Queue } from './queue.js';
 import { GlResources } from './resources.js';
+import type { Specialisation } from './specialisation.js';
 import { Specialiser } from './specialiser.js';
 import { Submitter } from './submitter.js';
 
@@ -22,7 +24,6 @@ export class Gpu {
   readonly context: SharedContext;
   readonly programs: ProgramCache;
   readonly queue: Queue;
-  readonly compiler: GlCompiler;
   readonly builder: Builder;
   readonly specialiser: Specialiser;
   readonly faults = new TextureFaults();
@@ -72,9 +73,17 @@ export class Gpu {
       blocked: (cause) => calls.tell((call) => call.blocked(cause, this.work.isInBackground)),
       threw,
     });
-    this.compiler = new GlCompiler(programs, fences, this.queue);
-    this.builder = new Builder(this.compiler, () => calls.tell((call) => call.advanced()));
-    this.specialiser = new Specialiser(this.builder, programs, resources);
+    const tiering = new Tiering(owner.policy.verdicts, (op: Specialisation) =>
+      programs.checker.hasPassed(op),
+    );
+    this.builder = new Builder(new GlCompiler(programs, fences, this.queue, tiering), {
+      advanced: () => calls.tell((call) => call.advanced()),
+      failed: (cause) => {
+        threw(cause);
+        this.queue.runUnbuilt();
+      },
+    });
+    this.specialiser = new Specialiser(this.builder, programs, resources, tiering);
     this.work = new Submitter(this, owner);
     const onLoss = (): void => this.checkContext();
     gl.canvas.addEventListener('webglcontextlost', onLoss);

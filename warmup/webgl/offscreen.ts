@@ -1,10 +1,13 @@
 import { Builder } from '../build/builder.js';
+import { CACHE_HIT_MS, Tiering } from '../build/tiering.js';
 import type { Urgency, Wish } from '../build/wish.js';
 import type { Warning } from '../error.js';
 import type { ProgramEntry } from '../manifest.js';
+import { clockNow } from '../util/clock.js';
+import { sleep } from '../util/scheduler.js';
 import { Verdicts } from '../verdicts.js';
 import { newGlCanvas } from './canvas.js';
-import { GlCompiler } from './compiler.js';
+import { GlCompiler, type Host } from './compiler.js';
 import { FENCE_STUCK, Fences } from './fences.js';
 import { ProgramCache } from './program-cache.js';
 import { GlResources } from './resources.js';
@@ -15,6 +18,14 @@ export interface OffscreenOwner {
   warn(code: Warning['code'], message: string): void;
   compiled?(source: string): void;
   advanced?(): void;
+}
+
+/** Open pages share the GPU process with us, so after work that has held it up, it gets as long a rest. */
+async function withRest(work: () => Promise<void>): Promise<void> {
+  const start = clockNow();
+  await work();
+  const ms = clockNow() - start;
+  if (ms > CACHE_HIT_MS) await sleep(ms);
 }
 
 /**
@@ -50,13 +61,14 @@ export class Offscreen {
       waited: (failure) =>
         void ((failure || gl.isContextLost()) && stop(failure ?? 'The context was lost.')),
     });
-    const compiler = new GlCompiler(this.#programs, fences, {
+    const host: Host = {
       isBusy: false,
-      mayBorrow: true,
       borrow: (calls) => void (this.isClosed || calls()),
-      holding: (work) => work().catch(stop),
-    });
-    this.#builder = new Builder(compiler, owner.advanced);
+      holding: withRest,
+    };
+    const tiering = new Tiering(this.verdicts, () => false);
+    const compiler = new GlCompiler(this.#programs, fences, host, tiering);
+    this.#builder = new Builder(compiler, { advanced: owner.advanced, failed: stop });
   }
 
   /** Warns, and gives nothing, where there is no WebGL 2. */
@@ -72,17 +84,25 @@ export class Offscreen {
     );
   }
 
-  /** Those that are worth building, heaviest first. */
-  specialisationsOf(entries: ProgramEntry[]): Specialisation[] {
-    return specialisationsOf(entries, this.resources)
-      .flatMap(([op, { isFleeting }]) => (isFleeting ? [] : op))
-      .slice(0, this.resources.maxSpecialised);
+  /** The ops of a manifest's recipes, heaviest first. */
+  opsOf(entries: ProgramEntry[]): Specialisation[] {
+    return specialisationsOf(entries, this.resources);
   }
 
   /** Gives how many of them it could build. */
   async specialise(ops: Specialisation[]): Promise<number> {
-    await this.#builder.wish('specialised', ops).done;
+    await this.#builder.wish('earned', ops).done;
     return ops.filter((op) => this.#programs.isBuilt(op)).length;
+  }
+
+  /**
+   * Links these programs once more. A browser's cache drops what was used longest ago, and a page needs
+   * its general programs more than the specialised ones that were built after them.
+   */
+  async refresh(entries: ProgramEntry[]): Promise<void> {
+    const sound = entries.filter(({ source }) => !this.wasRefused(source));
+    for (const { source } of sound) this.#programs.delete(source);
+    await this.wish('needed', sound).done;
   }
 
   wasRefused(source: string): boolean {

@@ -14,7 +14,7 @@ export interface AllocatedOperand extends Operand {
 /** A plan at one set of its op's own uniforms. */
 export interface PlannedOp {
   uniforms: Uniform[];
-  specialisation: Specialisation;
+  op: Specialisation;
 }
 
 /** How one of our shaders draws on tensors that lie in one way. It holds no texture. */
@@ -65,6 +65,6 @@ export class Plan implements Variant {
     const source = this.#shaderSource;
     const uniforms = this.#layouts.concat(source.uniforms(values));
     const recipe = { integers: source.integersOf(uniforms), ...this.#textures };
-    return { uniforms, specialisation: new Specialisation(source, recipe, this.#sides) };
+    return { uniforms, op: new Specialisation(source, recipe, this.#sides) };
   }
 }

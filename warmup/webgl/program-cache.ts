@@ -22,8 +22,8 @@ export class ProgramCache {
     this.#onLink = onLink;
   }
 
-  get gl(): WebGL2RenderingContext {
-    return this.#resources.gl;
+  get renderer(): string {
+    return this.#resources.renderer;
   }
 
   get linksInParallel(): boolean {
@@ -66,22 +66,29 @@ export class ProgramCache {
 
   /** The program of a text. Its link is started if need be. */
   startLink(source: string): Program {
-    return this.#programs.obtain(source, () => {
-      const program = new Program(this.#resources, source);
-      this.#onLink(source);
-      return program;
-    });
+    // Moving an entry to the end of the table costs each draw time, and matters only once that is nearly full.
+    const known = this.#programs.size < MAX_PROGRAMS / 2 && this.find(source);
+    return (
+      known ||
+      this.#programs.obtain(source, () => {
+        const program = new Program(this.#resources, source);
+        this.#onLink(source);
+        return program;
+      })
+    );
   }
 
-  /** Gives a variant its first draw if its program is ready for that, and gives whether it did. */
-  startBuild(variant: Variant): boolean {
+  /** Whether a variant's program is linked, and waits for its first draw. */
+  mayDraw(variant: Variant): boolean {
     const program = this.find(variant.source);
-    if (!program?.isSettled || this.isDone(variant) || this.checker.isRunning(program)) {
-      return false;
-    }
+    return !!program?.isSettled && !this.isDone(variant) && !this.checker.isRunning(program);
+  }
+
+  /** Gives a variant its first draw, if its program is ready for that. */
+  startBuild(variant: Variant): void {
+    if (!this.mayDraw(variant)) return;
     const general = variant instanceof Specialisation ? this.find(variant.general.text) : undefined;
-    this.checker.start(program, variant, general);
-    return true;
+    this.checker.start(this.find(variant.source)!, variant, general);
   }
 
   /** The program to draw a variant with now. That blocks if it has yet to be linked or checked. */

@@ -1,4 +1,5 @@
 import type { Uniform } from '../glsl/source.js';
+import { areSameItems } from '../util/values.js';
 import { TRIANGLES, type GlResources } from './resources.js';
 
 /** What a program draws with. */
@@ -15,12 +16,22 @@ export interface DrawCall {
 const uniformNamesIn = (source: string): string[] =>
   Array.from(source.matchAll(/\buniform\s+(?:\w+\s+)+(\w+)\s*[;[]/g), ([, name]) => name);
 
-/** Takes names, numbers, and lists of them at any depth. */
-const areSame = (a: unknown, b: unknown): boolean =>
-  Object.is(a, b) ||
-  (typeof a === 'object' &&
-    typeof b === 'object' &&
-    (a as unknown[]).every((item, index) => areSame(item, (b as unknown[])[index])));
+/** One uniform of a program. */
+interface Slot {
+  location: WebGLUniformLocation | null;
+  isSampler: boolean;
+  /** The call that last set it. */
+  last?: Uniform;
+}
+
+/** Whether two calls that set one uniform pass the same numbers, or the same list of them. */
+function areSame(a: Uniform, b: Uniform): boolean {
+  const first = a[2];
+  const second = b[2];
+  return typeof first === 'object' && typeof second === 'object'
+    ? areSameItems(first as number[], second as number[])
+    : areSameItems(a, b);
+}
 
 /** One linked, or linking, WebGL program. */
 export class Program {
@@ -29,9 +40,8 @@ export class Program {
   readonly #handle: WebGLProgram;
   /** Absent where TF.js linked the program before we came, and still owns it. */
   readonly #shader?: WebGLShader;
-  readonly #locations = new Map<string, WebGLUniformLocation | null>();
+  readonly #slots = new Map<string, Slot>();
   readonly #samplers: Set<string>;
-  readonly #values = new Map<string, unknown[]>();
   readonly #drawnStates = new Set<string>();
   /** Whether the shader depends on where the corners of the triangles are. */
   readonly #readsUv: boolean;
@@ -85,6 +95,11 @@ export class Program {
     return this.#resources.mayFinishLink(this.#handle);
   }
 
+  /** Makes the driver wait for the link. The page's thread goes on. */
+  awaitLinkInDriver(): void {
+    this.#resources.gl.validateProgram(this.#handle);
+  }
+
   /** Blocks while the link, or any earlier command, is running. */
   finishLink(): void {
     const { gl } = this.#resources;
@@ -92,7 +107,7 @@ export class Program {
     if (gl.getProgramParameter(this.#handle, gl.LINK_STATUS)) {
       this.#vertexArray = this.#resources.vertexArrayFor(this.#handle);
       // In Safari each look-up waits for all earlier commands, so at a draw it would wait for a build.
-      for (const name of uniformNamesIn(this.source)) this.#locationOf(name);
+      for (const name of uniformNamesIn(this.source)) this.#slotOf(name);
     } else {
       const log = this.#shader && gl.getShaderInfoLog(this.#shader);
       this.#error = log || gl.getProgramInfoLog(this.#handle) || 'The driver gave no reason.';
@@ -128,14 +143,15 @@ export class Program {
     this.#uniforms = uniforms;
     this.#units = [];
     for (const uniform of uniforms) {
-      const name = uniform[0];
-      const location = this.#locationOf(name);
-      if (!location) continue;
-      if (this.#samplers.has(name)) this.#units.push(uniform[2] as number);
-      if (areSame(uniform, this.#values.get(name))) continue;
-      this.#values.set(name, uniform);
-      const [, method, ...values] = uniform;
-      (gl[method] as (...args: unknown[]) => void)(location, ...values);
+      const slot = this.#slotOf(uniform[0]);
+      if (!slot.location) continue;
+      if (slot.isSampler) this.#units.push(uniform[2] as number);
+      if (slot.last && areSame(uniform, slot.last)) continue;
+      slot.last = uniform;
+      const set = gl[uniform[1]] as (...args: unknown[]) => void;
+      // Nearly all have one value, and spreading it would cost a frame's script a twentieth more.
+      if (uniform.length === 3) set.call(gl, slot.location, uniform[2]);
+      else set.call(gl, slot.location, ...uniform.slice(2));
     }
   }
 
@@ -152,14 +168,14 @@ export class Program {
     gl.bindVertexArray(null);
   }
 
-  #locationOf(name: string): WebGLUniformLocation | null {
-    let location = this.#locations.get(name);
-    if (location === undefined) {
+  #slotOf(name: string): Slot {
+    let slot = this.#slots.get(name);
+    if (!slot) {
       // TF.js also sets uniforms that its text does not have.
       const isNamed = new RegExp(`\\buniform\\b[^;]*\\b${/^\w*/.exec(name)}\\b`).test(this.source);
-      location = isNamed ? this.#resources.gl.getUniformLocation(this.#handle, name) : null;
-      this.#locations.set(name, location);
+      const location = isNamed ? this.#resources.gl.getUniformLocation(this.#handle, name) : null;
+      this.#slots.set(name, (slot = { location, isSampler: this.#samplers.has(name) }));
     }
-    return location;
+    return slot;
   }
 }

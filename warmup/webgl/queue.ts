@@ -1,4 +1,5 @@
 import type { Builder } from '../build/builder.js';
+import { clockNow } from '../util/clock.js';
 import { nextTask, now, pause, SLICE_MS, Yielder } from '../util/scheduler.js';
 import { Commands, type Command } from './commands.js';
 import type { Host } from './compiler.js';
@@ -87,25 +88,26 @@ export class Queue implements Host {
       await this.readsDone();
       if (!this.#isClosed) await work();
     };
-    this.#held = hold().catch((cause) => {
-      this.#owner.threw(cause);
-      this.borrow(() => this.#runAll());
-    });
+    const held = hold();
+    this.#held = Promise.allSettled([held]);
     if (!this.#isDraining) void this.#drain();
-    await this.#held;
-    this.#held = undefined;
+    await held.finally(() => (this.#held = undefined));
     if (thenRuns && this.mayBorrow) this.#runSlice();
   }
 
-  /** Resolves once the GPU has run all that was submitted, whatever is submitted later. */
-  drained(unfenced?: Wait): Promise<void> {
+  /**
+   * Resolves once the GPU has run all that was submitted, whatever is submitted later. Gives for how long
+   * the GPU went on after the last command was issued.
+   */
+  drained(unfenced?: Wait): Promise<number> {
     const { fences } = this.#owner;
-    if (!this.#commands.size && !this.#held && fences.havePassed) return Promise.resolve();
+    if (!this.#commands.size && !this.#held && fences.havePassed) return Promise.resolve(0);
     return new Promise((resolve) => {
       const run = (): void => {
+        const start = clockNow();
         const read: Promise<unknown> = fences
           .wait(unfenced)
-          .then(resolve)
+          .then(({ busyAt }) => resolve(busyAt - start))
           // By the next task the reader has had its turn.
           .then(nextTask)
           .then(() => this.#reads.delete(read));
@@ -131,6 +133,11 @@ export class Queue implements Host {
       this.#run({ run: () => needed.forEach(({ source }) => programs.startLink(source)) });
       this.#runAll();
     });
+  }
+
+  /** For when the builder has failed: runs everything now, so that no read waits for ever. */
+  runUnbuilt(): void {
+    if (this.#commands.size) this.borrow(() => this.#runAll());
   }
 
   /** Ends the queue for good. What is left runs without drawing, so that every read settles. */

@@ -29,6 +29,8 @@ export class GlResources {
   readonly extensions: Extensions;
   readonly maxSide: number;
   readonly maxViewport: number;
+  /** The textures of TF.js's that have been deleted or resized, and that a check must no longer borrow. */
+  readonly retired = new WeakSet<WebGLTexture>();
   readonly #framebuffer: WebGLFramebuffer;
   readonly #corners: WebGLBuffer;
   readonly #triangles: WebGLBuffer;

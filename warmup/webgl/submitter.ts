@@ -17,8 +17,6 @@ interface Mode {
   background?: boolean;
   /** Each draw covers one texel, since its result will be thrown away. */
   dryRun?: boolean;
-  /** Within a read, whose draws only lay a result out. */
-  reading?: boolean;
   /** Set within a command that is being replaced. Its work goes here, and not behind later commands. */
   replacement?: Command[];
 }
@@ -84,7 +82,7 @@ export class Submitter {
   /** TF.js keeps what it reads with the tensor, so real values are read whole, in a dry run too. */
   reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
     const dryRun = this.isDryRun && !!texture && this.#isUndrawn.get(texture);
-    return this.inMode({ dryRun, reading: true }, read);
+    return this.inMode({ dryRun }, read);
   }
 
   /** Whether a variant is built or a draw is waiting for it. With no state, whether its text is. */
@@ -116,13 +114,12 @@ export class Submitter {
 
   draw(draw: Draw): void {
     const { calls, policy } = this.#owner;
-    const { builder, faults, programs, queue, specialiser } = this.#gpu;
+    const { builder, faults, programs, queue } = this.#gpu;
     const { isDryRun, isInBackground } = this;
     const mayDefer = calls.isWarming || policy.defersMisses || queue.isDeferring;
     calls.tell((call) => call.used(draw));
     if (!calls.isWarming) this.#owner.onDraw?.(draw);
-    if (!isInBackground) specialiser.ran(draw, !!this.#mode.reading);
-    builder.pace.noteActivity();
+    builder.noteDraw();
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isUndrawn.has(draw.output);
     this.#isUndrawn.set(draw.output, isDryRun);

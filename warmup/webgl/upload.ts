@@ -6,6 +6,14 @@ const TEXELS_PER_PIECE = 2 ** 16;
 /** Past this many pieces, a warm-up lets the page run between them, whoever is uploading. */
 const MAX_PIECES_AT_ONCE = 4;
 
+/** GL has copied a piece by the time that its call returns, so all pieces can share one array. */
+let scratch = new Float32Array();
+
+function zeros(length: number): Float32Array {
+  if (scratch.length < length) scratch = new Float32Array(length);
+  return scratch.subarray(0, length).fill(0);
+}
+
 export type Values = Float32Array | Int32Array | Uint8Array;
 
 export interface Destination {
@@ -34,7 +42,7 @@ export function upload(
   const send = (firstRow: number): void => {
     const rows = Math.min(rowsPerPiece, height - firstRow);
     const [first, count] = [firstRow * width, rows * width];
-    const texels = new Float32Array(packed ? 4 * count : count);
+    const texels = zeros(packed ? 4 * count : count);
     if (packed) pack(source, ownShape, texels, first);
     else texels.set(source.subarray(first, first + count));
     gl.bindTexture(gl.TEXTURE_2D, texture);

@@ -44,6 +44,8 @@ function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
 /** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`. */
 class WebglDevice implements Device {
   readonly language = 'glsl';
+  /** Enough for a model's script to run while the driver builds, and not before and after. */
+  readonly window = 8;
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
   readonly #ownShaders: OwnShaders;
@@ -81,10 +83,6 @@ class WebglDevice implements Device {
     return this.#gpu.builder.needed.variants.length;
   }
 
-  get window(): number {
-    return this.#gpu.compiler.rate.window;
-  }
-
   get specialiser(): Specialising {
     return this.#gpu.specialiser;
   }
@@ -106,17 +104,19 @@ class WebglDevice implements Device {
     return drained(this.#gpu);
   }
 
-  wish(urgency: Urgency, entries: ProgramEntry[]): Wish {
+  wish(urgency: Urgency, entries: ProgramEntry[], isWanted?: () => boolean): Wish {
     const { builder, resources, work } = this.#gpu;
     for (const { source } of entries) if (!work.knows(source)) this.#unused.add(source);
-    return builder.wish(
-      urgency,
-      entries.flatMap((entry) => variantsOf(entry, resources)),
-    );
+    const variants = entries.flatMap((entry) => variantsOf(entry, resources));
+    return builder.wish(urgency, variants, isWanted);
   }
 
-  commonPrograms(): ProgramEntry[] {
-    return this.#ownShaders.common();
+  guess(): Wish {
+    return this.wish('expected', this.#ownShaders.common(), () => this.#gpu.builder.isIdle);
+  }
+
+  assumeIdle(): void {
+    this.#gpu.builder.assumeIdle();
   }
 
   has(source: string): boolean {

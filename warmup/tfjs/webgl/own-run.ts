@@ -2,7 +2,7 @@ import type { TextureFormat } from '../../manifest.js';
 import type { Recognised } from '../../glsl/recognise.js';
 import { sizeOf } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
-import { isReshapeFree, texelShape } from '../../util/texels.js';
+import { isReshapeFree } from '../../util/texels.js';
 import type { AllocatedOperand } from '../../webgl/plan.js';
 import { isRegistered, peekFlag, type Env } from '../engine.js';
 import {
@@ -28,8 +28,10 @@ export interface TexturedOperand extends AllocatedOperand {
   texShape: number[];
 }
 
-export const formatOf = (env: Env, packed: boolean): TextureFormat =>
-  `${packed ? 'RGBA' : 'R'}${peekFlag(env, 'WEBGL_RENDER_FLOAT32_ENABLED') ? 32 : 16}F`;
+export function formatOf(env: Env, packed: boolean): TextureFormat {
+  if (peekFlag(env, 'WEBGL_RENDER_FLOAT32_ENABLED')) return packed ? 'RGBA32F' : 'R32F';
+  return packed ? 'RGBA16F' : 'R16F';
+}
 
 /** Does what TF.js's `runWebGLProgram` does around its draw, for a program that we draw ourselves. */
 export class OwnRun {
@@ -81,8 +83,13 @@ export class OwnRun {
     temporaries: TensorInfo[],
   ): TensorInfo {
     const backend = this.#backend;
-    const keep = (temporary: TensorInfo): TensorInfo => (temporaries.push(temporary), temporary);
     const { shape, dtype } = input;
+    const stored = backend.texData.get(input.dataId);
+    // Nearly every input of a running model is on the GPU, packed, and of the shape that its op wants.
+    if (stored.texture && stored.isPacked && (call.program.packedInputs || reads === 'values')) {
+      if (isReshapeFree(stored.shape, shape)) return input;
+    }
+    const keep = (temporary: TensorInfo): TensorInfo => (temporaries.push(temporary), temporary);
     let wantsPacked = !!call.program.packedInputs;
     if (this.isInline(call, input)) {
       const { values } = backend.texData.get(input.dataId);
@@ -126,7 +133,9 @@ export class OwnRun {
     const data = this.#backend.texData.get(dataId);
     const packed = !!data.isPacked;
     const texture = textureOf(data)!;
-    const [height, width] = texelShape(data.texShape!, packed);
+    const texShape = data.texShape!;
+    const height = packed ? (texShape[0] + 1) >> 1 : texShape[0];
+    const width = packed ? (texShape[1] + 1) >> 1 : texShape[1];
     const allocated = this.#gpu.allocations.of(texture)?.allocated ?? [width, height];
     return {
       shape,
@@ -139,7 +148,7 @@ export class OwnRun {
       texture,
       dtype,
       stored: data.texture,
-      texShape: data.texShape!,
+      texShape,
     };
   }
 

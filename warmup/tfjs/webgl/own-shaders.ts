@@ -8,6 +8,7 @@ import type { Text } from '../../glsl/text.js';
 import type { Policy } from '../../policy.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
+import { areSameItems } from '../../util/values.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { Plan, type PlannedOp } from '../../webgl/plan.js';
 import { textureState } from '../../webgl/stand-ins.js';
@@ -26,6 +27,8 @@ const MAX_SOURCES = 2048;
 interface Choice {
   id: number;
   recognised?: Recognised;
+  /** Its last draw. A loop draws the same way in each frame, and comparing numbers is quicker than making keys. */
+  last?: { setting: unknown[]; plan: Plan; planned: PlannedOp };
 }
 
 /** Draws the programs that we recognise with our own shaders, and leaves the rest to TF.js. */
@@ -121,38 +124,36 @@ export class OwnShaders {
   }
 
   #draw(call: Call, choice: Choice, inputs: TexturedOperand[], output: TexturedOperand): void {
-    const { kernel, args } = choice.recognised!;
     const custom = customOf(call);
-    let made: Shader | undefined;
-    const shader = (): Shader => (made ??= kernel.shader({ inputs, output, custom }, ...args));
-    const key = `${choice.id}|${inputs.map(layoutOf).join('|')}|${layoutOf(output)}`;
-    const plan = this.#plans.obtain(
-      key,
-      () =>
-        new Plan(
-          this.#sourceOf(shader().source),
-          shader(),
-          inputs,
-          output,
-          this.#gpu.resources.enlarges,
-        ),
-    );
-    const { source, state, exactState, hasNewSides, units } = plan;
-    if (this.#env.flags.ENGINE_COMPILE_ONLY) return this.#sink.prepare({ source, state });
-    const { uniforms, specialisation } = this.#ops.obtain(
-      `${key}|${custom.map((values) => values.map(exactly))}`,
-      () => {
-        const op = plan.forOp(shader());
-        return { ...op, specialisation: this.#gpu.specialiser.intern(op.specialisation) };
-      },
-    );
+    const setting = settingOf([...inputs, output], custom);
+    let { last } = choice;
+    if (!last || !areSameItems(last.setting, setting) || this.#env.flags.ENGINE_COMPILE_ONLY) {
+      const { kernel, args } = choice.recognised!;
+      let made: Shader | undefined;
+      const shader = (): Shader => (made ??= kernel.shader({ inputs, output, custom }, ...args));
+      const key = `${choice.id}|${settingOf([...inputs, output], [])}`;
+      const plan = this.#plans.obtain(key, () => {
+        const source = this.#sourceOf(shader().source);
+        return new Plan(source, shader(), inputs, output, this.#gpu.resources.enlarges);
+      });
+      if (this.#env.flags.ENGINE_COMPILE_ONLY) {
+        return this.#sink.prepare({ source: plan.source, state: plan.state });
+      }
+      const planned = this.#ops.obtain(`${key}|${custom.map((it) => it.map(exactly))}`, () => {
+        const { uniforms, op } = plan.forOp(shader());
+        return { uniforms, op: this.#gpu.specialiser.intern(op) };
+      });
+      last = choice.last = { setting, plan, planned };
+    }
+    const { source, state, exactState, hasNewSides, units } = last.plan;
+    const { uniforms, op } = last.planned;
     const draw = {
       source,
       state,
       exactState,
       hasNewSides,
       uniforms,
-      specialisation,
+      op,
       output: output.texture,
       width: output.width,
       height: output.height,
@@ -187,8 +188,22 @@ export class OwnShaders {
 /** As text, both zeros are the same. */
 const exactly = (value: number): number | string => (Object.is(value, -0) ? '-0' : value);
 
-const layoutOf = ({ format, width, height, allocated, offset }: TexturedOperand): string =>
-  `${format},${width},${height},${allocated[0]},${allocated[1]},${offset}`;
+/** All that decides how an op of one choice draws: where its tensors lie, and its own uniforms. */
+function settingOf(operands: TexturedOperand[], custom: number[][]): unknown[] {
+  const setting: unknown[] = [];
+  for (const { format, width, height, allocated, offset } of operands) {
+    setting.push(format, width, height, allocated[0], allocated[1], offset);
+  }
+  for (const values of custom) setting.push(...values);
+  return setting;
+}
 
-const shapedCode = ({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string =>
-  `${inputShapes.join('|')}|${outputShape}|${userCode}`;
+/** This runs for every op, and adding numbers to a string is several times quicker than `join`. */
+function shapedCode({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string {
+  let key = '';
+  for (const shape of [outputShape, ...inputShapes]) {
+    for (const size of shape) key += `${size},`;
+    key += '|';
+  }
+  return key + userCode;
+}

@@ -1,4 +1,5 @@
 import type { WarmupError } from '../../error.js';
+import { clockNow } from '../../util/clock.js';
 import { hook, type Undo } from '../../util/hook.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { interceptReads } from '../intercept.js';
@@ -13,6 +14,8 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
   const unread = new WeakSet<WebGLBuffer>();
   /** The read that is starting. It learns why it has no result when its download runs. */
   let starting: { fault?: WarmupError } = {};
+  /** Whether a fence is timing a frame whose result stays on the GPU. */
+  let isTiming = false;
 
   /**
    * Gives a check to run when a read has finished. Throwing any earlier would leave TF.js's
@@ -31,11 +34,12 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     };
   }
 
-  /** Runs the calls that bring values back, which end a frame of the app's. */
-  function download(calls: () => Float32Array): Float32Array {
-    const values = gpu.work.aside(calls);
-    gpu.specialiser.endFrame();
-    return values;
+  /** An app that keeps its results on the GPU waits for no read, so a fence of our own times its frames. */
+  async function timeFrame(): Promise<void> {
+    if (isTiming) return;
+    isTiming = true;
+    gpu.specialiser.endFrame(await gpu.queue.drained());
+    isTiming = false;
   }
 
   const hooks = [
@@ -66,14 +70,19 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       return buffer;
     }),
     // With `WEBGL_FENCE_API_ENABLED` off, TF.js's own method waits in another way.
-    hook(gpgpu, 'createAndWaitForFence', (original) => gpu.queue.drained(original)),
+    hook(gpgpu, 'createAndWaitForFence', (original) =>
+      gpu.queue.drained(original).then((waitMs) => gpu.specialiser.endFrame(waitMs)),
+    ),
     hook(gpgpu, 'downloadFloat32MatrixFromBuffer', (original, buffer, size) =>
-      unread.has(buffer) ? new Float32Array(size) : download(() => original(buffer, size)),
+      unread.has(buffer) ? new Float32Array(size) : gpu.work.aside(() => original(buffer, size)),
     ),
     hook(gpgpu, 'downloadMatrixDriver', (original, texture, read) => {
       gpu.queue.flush('A synchronous read (dataSync() or arraySync())');
       starting.fault = gpu.work.faultOf(texture);
-      return download(() => original(texture, read));
+      const start = clockNow();
+      const values = gpu.work.aside(() => original(texture, read));
+      gpu.specialiser.endFrame(clockNow() - start);
+      return values;
     }),
   ];
   if (backend.readToGPU) {
@@ -81,7 +90,9 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
       hook(backend, 'readToGPU', (original, ...args) => {
         const result = original(...args);
         gpu.queue.flush('dataToGPU()');
-        return { ...result, texture: shrinkTexture(backend, gpu, result.tensorRef.dataId) };
+        const texture = shrinkTexture(backend, gpu, result.tensorRef.dataId);
+        void timeFrame();
+        return { ...result, texture };
       }),
     );
   }

@@ -82,6 +82,7 @@ function shrink(gl: WebGL2RenderingContext, gpu: Gpu, stored: ReturnType<Creator
   const replace = (): void => {
     const exact = gpu.allocations.exactCopy(texture);
     gpu.allocations.forget(texture);
+    gpu.resources.retired.add(texture);
     if ('texture' in stored) {
       stored.texture = exact;
       return gl.deleteTexture(texture);

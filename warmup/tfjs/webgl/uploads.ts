@@ -33,9 +33,11 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
 
   return [
     hook(backend, 'acquireTexture', (original, ...args) =>
-      undoingAfter(gpu.work.isDeferring ? deferStorage(gpu, gl) : [], () =>
-        gpu.work.aside(() => original(...args)),
-      ),
+      gpu.work.isActive || gpu.work.isInBackground
+        ? undoingAfter(gpu.work.isDeferring ? deferStorage(gpu, gl) : [], () =>
+            gpu.work.aside(() => original(...args)),
+          )
+        : original(...args),
     ),
     hook(backend, 'uploadToGPU', (original, dataId) => {
       const data = texData.get(dataId);
@@ -44,6 +46,7 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
       if (data.values?.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         return uploadDirectly(data, data.values);
       }
+      if (!gpu.work.isDryRun) return original(dataId);
       gpu.work.inMode({ dryRun: false }, () => original(dataId));
     }),
     hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
@@ -69,9 +72,10 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
         gpu.work.write(texture, copy, 4 * width * height);
       }
     }),
-    hook(gpgpu, 'deleteMatrixTexture', (original, texture) =>
-      gpu.work.submit(() => original(texture)),
-    ),
+    hook(gpgpu, 'deleteMatrixTexture', (original, texture) => {
+      gpu.resources.retired.add(texture);
+      gpu.work.submit(() => original(texture));
+    }),
   ];
 }
 

@@ -1,7 +1,7 @@
 import type { ProgramEntry } from '../../manifest.js';
-import { Builder, type Step } from '../../build/builder.js';
-import { BuildRate } from '../../build/rate.js';
-import type { Urgency, Variant, Wish } from '../../build/wish.js';
+import { spareCores } from '../../build/batch.js';
+import { Builder } from '../../build/builder.js';
+import { Wish, type Urgency, type Variant } from '../../build/wish.js';
 import type { Device, DeviceOwner } from '../../device.js';
 import { backendRemoved, shaderFailed, WarmupError } from '../../error.js';
 import { undoAll, undoingAfter, type Undo } from '../../util/hook.js';
@@ -31,12 +31,12 @@ export class WebgpuDevice implements Device {
   constructor(backend: WebgpuBackend, engine: Engine, owner: DeviceOwner) {
     this.#backend = backend;
     this.#owner = owner;
-    this.#builder = new Builder(this);
+    this.#builder = new Builder(this, { failed: (cause) => owner.calls.fail(shaderFailed(cause)) });
     this.#cache = new PipelineCache(backend.device, (pipeline) => this.#settled(pipeline));
     this.#deferral = new Deferral(backend, engine, owner.calls);
     this.#hooks = [
       ...capturePipelines(backend, this.#cache, (dispatch, record, pipeline) => {
-        this.#builder.pace.noteActivity();
+        this.#builder.noteDraw();
         if (pipeline) this.#use(pipeline, dispatch);
         const [, output] = dispatch;
         if (this.#isDryRun) this.#skipped.add(output.dataId);
@@ -92,9 +92,9 @@ export class WebgpuDevice implements Device {
   }
 
   /** For the builder. A pipeline that an op needs is started at once, since it holds nothing up. */
-  async step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<Step> {
+  async step(variants: Variant[], urgency: Urgency, onResults: () => void): Promise<number> {
     const { device } = this.#backend;
-    const count = urgency === 'awaited' ? Infinity : new BuildRate().spareLinks;
+    const count = urgency === 'needed' ? Infinity : spareCores();
     const pipelines = variants
       .slice(0, count)
       .map(({ source: code }) =>
@@ -103,11 +103,16 @@ export class WebgpuDevice implements Device {
     for (const pipeline of pipelines) this.#cache.start(pipeline, true);
     await Promise.race(pipelines.map((pipeline) => pipeline.settled()));
     onResults();
-    return { built: 1, ms: 0 };
+    return 0;
   }
 
-  commonPrograms(): ProgramEntry[] {
-    return [];
+  /** TF.js writes each model's WGSL, so there is nothing to guess. */
+  guess(): Wish {
+    return new Wish('expected');
+  }
+
+  assumeIdle(): void {
+    this.#builder.assumeIdle();
   }
 
   has(source: string): boolean {

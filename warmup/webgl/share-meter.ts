@@ -1,0 +1,41 @@
+/** How many reads one frame of a pipeline may take. Human's takes about 20. */
+const MAX_READS = 64;
+
+interface Tally {
+  work: number;
+  specialised: number;
+}
+
+/** Measures the share of the latest frame's work that specialised programs drew, for `stats()`. */
+export class ShareMeter {
+  #present: Tally = { work: 0, specialised: 0 };
+  /** What was drawn before each of the latest reads, the last one first. */
+  readonly #reads: Tally[] = [];
+
+  /**
+   * A pipeline of models reads several times in one frame, and its last read is often a trivial one. So the
+   * frame is taken to be the shortest run of reads that the app has just repeated, or else the last read.
+   */
+  get share(): number | null {
+    const reads = this.#reads;
+    const isRepeated = (length: number): boolean =>
+      reads.slice(0, length).every(({ work }, index) => work === reads[index + length]?.work);
+    const length = reads.findIndex((_, index) => isRepeated(index + 1)) + 1 || 1;
+    const sumOf = (field: keyof Tally): number =>
+      reads.slice(0, length).reduce((sum, tally) => sum + tally[field], 0);
+    return reads.length ? sumOf('specialised') / sumOf('work') : null;
+  }
+
+  drew(work: number, isSpecialised: boolean): void {
+    this.#present.work += work;
+    if (isSpecialised) this.#present.specialised += work;
+  }
+
+  /** Notes a read, and gives whether anything was drawn since the last one. */
+  endFrame(): boolean {
+    if (!this.#present.work) return false;
+    if (this.#reads.unshift(this.#present) > 2 * MAX_READS) this.#reads.pop();
+    this.#present = { work: 0, specialised: 0 };
+    return true;
+  }
+}
