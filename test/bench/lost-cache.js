@@ -1,5 +1,6 @@
 import { withProfile } from '../../scripts/launch.js';
 import { table } from './table.js';
+import { LINGER_MS } from './visitors.js';
 
 export const ABOUT =
   "Return visits whose record is kept, when the shader caches have been emptied, or Chromium's is cut " +
@@ -21,7 +22,7 @@ export function measure({ browser, model, cache }, _, { visitIn }) {
   const visitTwice = async (profile) => {
     const firstResult = async (loop) =>
       (await visitIn(profile)('race', 'run', model, 'warmup', loop)).results[0];
-    const firstMs = await firstResult({ lingerMs: 1200 });
+    const firstMs = await firstResult({ lingerMs: LINGER_MS });
     await (cache === 'emptied' ? profile.emptyShaderCaches() : profile.quit());
     const returnMs = await firstResult({});
     return { firstMs, returnMs, ratio: returnMs / firstMs };

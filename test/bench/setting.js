@@ -16,12 +16,12 @@ export async function describeBrowser(page) {
   return `${version} on \`${renderer}\`${software}`;
 }
 
-export function describeSetting(browsers, { runs, slowRuns }) {
+export function describeSetting(browsers, { runs, slowRuns, seconds }) {
   return [
     new Date().toISOString().slice(0, 10),
     `${type()}, ${availableParallelism()} cores of ${cpus()[0].model}`,
     `TF.js ${tfjs.version}`,
     ...browsers,
-    `\`--runs ${runs} --slow-runs ${slowRuns}\`.`,
+    `\`--runs ${runs} --slow-runs ${slowRuns} --seconds ${seconds}\`.`,
   ].join('; ');
 }

@@ -2,8 +2,8 @@ import { CORPUS } from '../support/corpus.js';
 import { geomean, table } from './table.js';
 
 export const ABOUT =
-  'A warmed model in a loop with no pause, until nothing more is specialised or a minute is over. ' +
-  'Then it takes turns with a stock copy. A row may be a few ops, and no model.';
+  'A warmed model takes turns with a stock copy: on its general programs, and again once `report.specialised` ' +
+  'has built the rest. A row may be a few ops, and no model.';
 
 const OPS = ['crops and one-hots', 'changing arguments'];
 
@@ -31,8 +31,7 @@ export function report(rows) {
       script: 'Script / stock',
       calls: 'GL calls / stock',
       specialised: 'Specialised',
-      settleS: 'Settled after, s',
-      lateMs: 'Latest frame, over the general one',
+      settleS: 'Built in, s',
       freezeMs: 'Longest freeze',
       same: 'Same bits',
     }),

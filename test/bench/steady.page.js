@@ -1,12 +1,11 @@
 import { CORPUS, load, readAll, sample } from '../support/corpus.js';
 import { differs } from '../support/expect.js';
-import { countGlCalls, spy } from '../support/spy.js';
+import { countGlCalls } from '../support/spy.js';
 import { median, time, watch } from './stopwatch.js';
 
 const PAIRS = 9;
-const LONGEST_MS = 60_000;
-/** The loop has settled once it has linked nothing for this long. */
-const QUIET_MS = 6000;
+/** Few enough that no op has earned a specialised program yet. */
+const GENERAL_PAIRS = 3;
 
 /** Each makes a function that runs one frame's ops. */
 const OPS = {
@@ -38,8 +37,8 @@ export async function contender(name, isWarmed) {
     const outputs = tf.tidy(run);
     return { scriptMs: performance.now() - start, values: await readAll(outputs) };
   };
-  await (isWarmed ? tfWarmup.warmup(frame, { cache: false }) : frame());
-  return { frame, countCalls: () => countGlCalls(frame) };
+  const report = await (isWarmed ? tfWarmup.warmup(frame, { cache: false }) : frame());
+  return { frame, report, countCalls: () => countGlCalls(frame) };
 }
 
 async function stockCopy(name) {
@@ -52,36 +51,34 @@ async function stockCopy(name) {
 export async function run(name) {
   const stock = await stockCopy(name);
   const firstStock = await time(stock.frame);
-  let [specialised, lastLink, longestMs] = [0, 0, 0];
   const ours = await contender(name, true);
-  const loopStart = performance.now();
-  const general = await time(ours.frame);
-  spy(WebGL2RenderingContext.prototype, 'linkProgram', () => {
-    specialised++;
-    lastLink = performance.now();
-  });
-  const { freezeMs } = await watch(async () => {
-    const end = () => Math.min(loopStart + LONGEST_MS, Math.max(loopStart, lastLink) + QUIET_MS);
-    while (performance.now() < end()) longestMs = Math.max(longestMs, (await time(ours.frame)).ms);
-  });
-  const figures = { specialised, freezeMs, settleS: Math.max(0, lastLink - loopStart) / 1000 };
 
   // They take turns, so that the machine's drift falls on both.
-  const turn = async () => [await time(ours.frame), await time(stock.frame)];
-  const turns = [];
-  while (turns.length < PAIRS) turns.push(await turn());
-  const ratio = (of) => median(turns.map(([a, b]) => of(a) / of(b)));
+  const takeTurns = async (count) => {
+    const pairs = [];
+    while (pairs.length < count) pairs.push([await time(ours.frame), await time(stock.frame)]);
+    return pairs;
+  };
+  const ratioIn = (pairs, of) => median(pairs.map(([a, b]) => of(a) / of(b)));
+  const general = ratioIn(await takeTurns(GENERAL_PAIRS), ({ ms }) => ms);
+  const building = await watch(() => ours.report.specialised);
+  const figures = {
+    specialised: building.value,
+    freezeMs: building.freezeMs,
+    settleS: building.ms / 1000,
+  };
+  const turns = await takeTurns(PAIRS);
+  const ratio = (of) => ratioIn(turns, of);
   const [[last]] = turns.slice(-1);
   const isSame = !differs(last.value.values, firstStock.value.values, 0);
   return {
     ...figures,
-    general: general.ms / median(turns.map(([, b]) => b.ms)),
+    general,
     settled: ratio(({ ms }) => ms),
     script: ratio(({ value }) => value.scriptMs),
     calls:
       median([await ours.countCalls(), await ours.countCalls(), await ours.countCalls()]) /
       (await stock.countCalls()),
-    lateMs: longestMs - general.ms,
     same: name === 'changing arguments' ? '' : isSame ? 'yes' : 'no',
   };
 }

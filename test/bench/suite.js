@@ -23,7 +23,7 @@ function medians(results) {
  * before the next model starts, so that the machine's drift falls on them alike.
  */
 function schedule(cells, countOf) {
-  const groupOf = ({ browser, model }) => `${browser} ${model}`;
+  const groupOf = ({ browser, device, model }) => `${browser} ${device} ${model}`;
   return [...new Set(cells.map(groupOf))].flatMap((name) => {
     const group = cells.filter((cell) => groupOf(cell) === name);
     const rounds = Math.max(...group.map(countOf));
@@ -114,7 +114,12 @@ export class Runner {
       (...call) =>
         this.#callOn(profile, url, ...call);
     const measure = (profile) =>
-      suite.measure(cell, visitIn(profile), { site, visitIn, visitors: this.#visitors });
+      suite.measure(cell, visitIn(profile), {
+        site,
+        visitIn,
+        visitors: this.#visitors,
+        counts: this.#counts,
+      });
     return withProfile(cell.browser, measure, suite.PROFILE).finally(site.close);
   }
 

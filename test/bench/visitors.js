@@ -2,7 +2,10 @@ import { newProfile } from '../../scripts/launch.js';
 import { serve } from '../../scripts/serve.js';
 
 /** Time for a browser to write its caches to disk. */
-const LINGER_MS = 1200;
+export const LINGER_MS = 1200;
+
+/** Quits the browser. WebKit's automation keeps no storage past that, so its return visit is a second load. */
+export const endVisit = async (profile, browser) => browser === 'webkit' || profile.quit();
 
 /** Whoever uses this library leaves the same things behind, so those methods share a profile. */
 const keyOf = ({ browser, model, method }) => [browser, model, method === 'plain'].join();
@@ -22,7 +25,7 @@ export class Visitors {
     this.#callOn = callOn;
   }
 
-  /** A first visit, on a new profile. It stays until its programs are specialised. */
+  /** A first visit, on a new profile. */
   async arrive(cell, loop) {
     await this.#profiles.get(keyOf(cell))?.remove();
     this.#profiles.set(keyOf(cell), newProfile(cell.browser));
@@ -48,7 +51,7 @@ export class Visitors {
     try {
       return await this.#callOn(profile, url, 'race', 'run', cell.model, cell.method, loop);
     } finally {
-      await profile.quit();
+      await endVisit(profile, cell.browser);
     }
   }
 }
