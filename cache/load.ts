@@ -22,13 +22,8 @@ export async function loadManifest(
   }
 }
 
-/** Other codes of success, such as 204 and 206, come without the whole file. */
-export function checkStatus({ status }: Response): void {
-  if (status !== 200) throw new Error(`the server answered ${status}`);
-}
-
 async function download(response: Response): Promise<Uint8Array> {
-  checkStatus(response);
+  if (response.status !== 200) throw new Error(`the server answered ${response.status}`);
   const reader = response.body!.getReader();
   const chunks: BlobPart[] = [];
   try {

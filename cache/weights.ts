@@ -15,6 +15,9 @@ export interface ModelJson {
   weightsManifest?: WeightGroup[];
 }
 
+/** The lengths of strings are read through a window of this size, so that no model need fit in memory. */
+const WINDOW_BYTES = 2 ** 20;
+
 /** TF.js asks for a shard in the model's folder, with the query of the model's own URL. */
 export const shardUrl = (path: string, model: URL): URL =>
   new URL(`./${path}${model.search}`, model);
@@ -24,7 +27,7 @@ const bytesPerValue = (dtype: string): number => Number(/\d+/.exec(dtype) ?? 8) 
 
 /** How many bytes a group's weights take, as TF.js decodes them from `data`, its shards. */
 export async function bytesNeeded({ weights }: WeightGroup, data: Blob): Promise<number> {
-  let view: DataView | undefined;
+  let window = { start: 0, view: new DataView(new ArrayBuffer(0)) };
   let needed = 0;
   for (const { shape, dtype, quantization } of weights) {
     let count = shape.reduce((product, size) => product * size, 1);
@@ -33,9 +36,12 @@ export async function bytesNeeded({ weights }: WeightGroup, data: Blob): Promise
       continue;
     }
     // Each string follows its length, which takes four bytes.
-    view ??= new DataView(await data.arrayBuffer());
     for (; count > 0 && needed + 4 <= data.size; count--) {
-      needed += 4 + view.getUint32(needed, true);
+      if (needed + 4 > window.start + window.view.byteLength) {
+        const bytes = await data.slice(needed, needed + WINDOW_BYTES).arrayBuffer();
+        window = { start: needed, view: new DataView(bytes) };
+      }
+      needed += 4 + window.view.getUint32(needed - window.start, true);
     }
     needed += 4 * count;
   }

@@ -1,3 +1,4 @@
 export { prewarm, type WorkerOptions, type WorkerReport } from './sw/prewarm.js';
-export { CACHE_NAMES, serveCached } from '../cache/files.js';
+export { CACHE_NAMES } from '../cache/files.js';
+export { serveCached } from '../cache/releases/serve.js';
 export { WarmupError } from '../warmup/error.js';

@@ -2,7 +2,7 @@ import type { Device } from '../warmup/device.js';
 import type { SpecialisableOp } from '../warmup/program-use.js';
 import type { MissWatcher } from '../warmup/owner/misses.js';
 import { followingBackend, runFunction, warmedFunctions } from '../warmup/run/functions.js';
-import { planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
+import { checkAlive, planJobs, unsampledText, type Job } from '../warmup/run/inputs.js';
 import { runModels } from '../warmup/run/models.js';
 import { adaptersFor, holdsModels, type Target } from '../warmup/run/targets.js';
 import { Recording } from '../warmup/session/recording.js';
@@ -91,7 +91,9 @@ export class TargetRun {
     }
   }
 
+  /** Throws if the app has disposed a model while its programs were being built. */
   noteWarm(): void {
+    for (const { adapter } of this.#jobs ?? []) checkAlive(adapter);
     const target = this.#target;
     if (target.kind === 'function') warmedFunctions(this.#session.owner).add(target.run);
   }

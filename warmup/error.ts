@@ -36,7 +36,8 @@ export type WarningCode =
   | 'NO_WEBGL'
   | 'NO_BRIDGE'
   | 'FILE_FAILED'
-  | 'OUT_OF_TIME';
+  | 'OUT_OF_TIME'
+  | 'OLD_BROWSER';
 
 /** Something that made a call less effective without failing it. */
 export interface Warning {

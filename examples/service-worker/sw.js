@@ -14,7 +14,9 @@ self.addEventListener('activate', (event) => {
 });
 
 // A page's message resumes a job that ran out of time, and looks for a new model.
-self.addEventListener('message', (event) => event.waitUntil(prewarm(job)));
+self.addEventListener('message', (event) => {
+  if (event.data === 'prewarm') event.waitUntil(prewarm(job));
+});
 
 self.addEventListener('fetch', (event) => {
   if (event.request.url.includes('/models/')) event.respondWith(serveCached(event));

@@ -1,12 +1,12 @@
-import { cachedManifest } from '../../cache/cached-manifest.js';
-import { isHttp } from '../../cache/files.js';
 import { isUrl, loadManifest, type ManifestSource } from '../../cache/load.js';
-import type { Manifest } from '../../warmup/manifest.js';
-import { cacheFiles, type FileJob } from '../../cache/model-files.js';
-import { keepOnly } from '../../cache/replace-files.js';
+import { currentRelease, JOB_LOCK, locked } from '../../cache/releases/pins.js';
+import { copyAt } from '../../cache/releases/release.js';
+import { Server } from '../../cache/releases/server.js';
+import { keepManifest, updateFiles } from '../../cache/releases/update.js';
 import { readRecord } from '../../cache/store.js';
 import { messageOf, WarmupError, type Warning, type WarningCode } from '../../warmup/error.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
+import type { Manifest } from '../../warmup/manifest.js';
 import { replay, type Replayed } from './replay.js';
 
 /** Firefox may stop a worker after 30 s. */
@@ -31,81 +31,139 @@ export interface WorkerReport extends Replayed {
   warnings: Warning[];
 }
 
-const absolute = (url: string | URL): URL => new URL(url, location.href);
+/** The Cache API takes only HTTP. An extension's own files are on the disk already, and need no copy. */
+const isCacheable = (url: string): boolean => url.startsWith('http');
+
+const absolute = (url: string | URL): string => new URL(url, location.href).href.split('#')[0];
+
+function checkOptions(options: WorkerOptions): void {
+  const { key = '', files = [], timeoutMs = 0 } = options;
+  const areKnown = Object.keys(options).every((name) =>
+    /^(manifest|key|files|timeoutMs)$/.test(name),
+  );
+  const fits =
+    Array.isArray(files) && files.every(isUrl) && timeoutMs >= 0 && typeof key === 'string';
+  if (fits && areKnown) return;
+  const usage = '{manifest, key: string, files: URL[], timeoutMs: number}';
+  throw new WarmupError(
+    'INVALID_OPTION',
+    `prewarm() takes ${usage}, not ${JSON.stringify(options)}`,
+  );
+}
 
 /** Caches a model's files and replays its manifest. Only a mistake in the options makes it reject. */
 export async function prewarm(options: WorkerOptions = {}): Promise<WorkerReport> {
-  const { manifest, key = '', files = [], timeoutMs = DEFAULT_BUDGET_MS, ...rest } = options;
-  const fits =
-    Array.isArray(files) && files.every(isUrl) && timeoutMs >= 0 && typeof key === 'string';
-  if (!fits || Object.keys(rest).length) {
-    const usage = '{manifest, key: string, files: URL[], timeoutMs: number}';
-    throw new WarmupError(
-      'INVALID_OPTION',
-      `prewarm() takes ${usage}, not ${JSON.stringify(options)}`,
-    );
+  checkOptions(options);
+  const programs = { total: 0, compiled: 0, reused: 0, failed: 0 };
+  const report: WorkerReport = {
+    finished: false,
+    programs,
+    specialised: 0,
+    files: [],
+    warnings: [],
+  };
+  if (!AbortSignal.timeout || !navigator.locks) {
+    const message = 'prewarm() needs Chrome 103, Firefox 102 or Safari 16, and did nothing here.';
+    return { ...report, warnings: [{ code: 'OLD_BROWSER', message }] };
   }
 
+  const { timeoutMs = DEFAULT_BUDGET_MS } = options;
   const signal = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
-  const done = { programs: { total: 0, compiled: 0, reused: 0, failed: 0 }, specialised: 0 };
-  const warnings: Warning[] = [];
+  const job = new Job(options, report, signal);
+  // The lock is shared by every tab and every version of the worker. A download that outlasts the
+  // budget keeps it, so the next call waits for that download and does not start it again.
+  await Promise.race([
+    navigator.locks.request(JOB_LOCK, { signal }, () => job.run()).catch(job.warn('REPLAY_FAILED')),
+    new Promise((resolve) => (signal.onabort = resolve)),
+  ]);
+  if (signal.aborted) {
+    const subject = job.unfinishedFile ?? 'prewarm()';
+    const message = `${subject} did not finish within timeoutMs. Call prewarm() again, and it goes on from here.`;
+    report.warnings.push({ code: 'OUT_OF_TIME', message });
+  }
+  return structuredClone({ ...report, finished: !signal.aborted });
+}
+
+/** The work of one call, which it notes in the report as it goes. */
+class Job {
+  readonly #options: WorkerOptions;
+  readonly #report: WorkerReport;
+  readonly #budget: AbortSignal;
+  #server?: Server;
+  /** A manifest that came from the network, and is to be cached. */
+  #fetchedManifest?: [url: string, file: Response];
+
+  constructor(options: WorkerOptions, report: WorkerReport, budget: AbortSignal) {
+    this.#options = options;
+    this.#report = report;
+    this.#budget = budget;
+  }
+
+  get unfinishedFile(): string | undefined {
+    return [...(this.#server?.pending ?? [])][0];
+  }
 
   /** Turns a failure into a warning. Once time is out, that is the cause of every failure. */
-  const warn =
-    (code: WarningCode, subject = '') =>
-    (error: unknown): undefined => {
-      if (!signal.aborted) warnings.push({ code, message: subject + messageOf(error) });
+  warn(code: WarningCode): (error: unknown) => undefined {
+    return (error) => {
+      if (!this.#budget.aborted) this.#report.warnings.push({ code, message: messageOf(error) });
     };
+  }
 
-  const shipped = (source: ManifestSource): Promise<Manifest> =>
-    isUrl(source) ? cachedManifest(absolute(source).href, signal) : loadManifest(source);
+  async run(): Promise<void> {
+    await Promise.all([
+      this.#cacheFiles().catch(this.warn('STORAGE_UNAVAILABLE')),
+      this.#replay().catch(this.warn('REPLAY_FAILED')),
+    ]);
+    // The replay did not need the copy, so a cache that refuses it is no failure.
+    if (this.#fetchedManifest) await keepManifest(...this.#fetchedManifest).catch(() => {});
+  }
 
-  async function replayAll(): Promise<void> {
+  async #cacheFiles(): Promise<void> {
+    const { files = [], manifest } = this.#options;
+    const urls = files.flatMap((file) => {
+      try {
+        return absolute(file);
+      } catch (error) {
+        return this.warn('FILE_FAILED')(`${file}: ${messageOf(error)}`) ?? [];
+      }
+    });
+    const listed = [...new Set(urls.filter(isCacheable))];
+    if (!listed.length) return;
+    const server = (this.#server = new Server(this.#budget));
+    const updating = updateFiles(listed, server, isUrl(manifest) ? absolute(manifest) : undefined);
+    const { cached, failures } = await updating.finally(() => server.close());
+    this.#report.files = cached;
+    failures.forEach(this.warn('FILE_FAILED'));
+  }
+
+  async #replay(): Promise<void> {
+    const { manifest, key } = this.#options;
     const entries = [
-      manifest && (await shipped(manifest).catch(warn('INVALID_MANIFEST'))),
-      key && (await readRecord(key).catch(warn('STORAGE_UNAVAILABLE')))?.manifest,
+      manifest && (await this.#load(manifest).catch(this.warn('INVALID_MANIFEST'))),
+      key && (await readRecord(key).catch(this.warn('STORAGE_UNAVAILABLE')))?.manifest,
     ].flatMap((found) =>
       found && isCurrent(found.environment)
         ? found.programs.filter(({ language }) => language === 'glsl')
         : [],
     );
-    if (entries.length) await replay(entries, done, signal, (code, message) => warn(code)(message));
+    const warn = (code: WarningCode, message: string): void => this.warn(code)(message);
+    if (entries.length) await replay(entries, this.#report, this.#budget, warn);
   }
 
-  const job: FileJob = { signal, named: new Set(), cached: new Set() };
-  let unfinishedFile: string | URL | undefined;
-
-  async function storeAll(): Promise<void> {
-    const store = async (url: URL): Promise<void> => {
-      // An extension's own files are on the disk already, and a copy would outlive an update.
-      if (isHttp(url) && !job.named.has(url.href)) await cacheFiles(url, job);
-    };
-    // Models come first, so that a shard that is listed too is replaced with its model.
-    const isJson = (file: string | URL): number => +/\.json\b/.test(`${file}`);
-    for (const file of [...files].sort((a, b) => isJson(b) - isJson(a))) {
-      if (!signal.aborted) unfinishedFile = file;
-      await Promise.resolve(file)
-        .then(absolute)
-        .then(store)
-        .catch(warn('FILE_FAILED', `${file}: `));
-    }
-    unfinishedFile = undefined;
-    if (!job.named.size) return;
-    if (isUrl(manifest)) job.named.add(absolute(manifest).href);
-    await keepOnly(job.named, !job.isOffline && !signal.aborted).catch(warn('STORAGE_UNAVAILABLE'));
+  /** Loads a manifest from the network, or when offline, from the current release. */
+  async #load(source: ManifestSource): Promise<Manifest> {
+    if (!isUrl(source)) return loadManifest(source);
+    const url = absolute(source);
+    let fetched: Response | undefined;
+    const manifest = await loadManifest(url, () =>
+      fetch(url, { cache: 'no-cache', signal: this.#budget }).then(
+        (response) => (fetched = response).clone(),
+        async (error) =>
+          (await copyAt((await locked(currentRelease)).keys[url])) ?? Promise.reject(error),
+      ),
+    );
+    if (fetched && isCacheable(url)) this.#fetchedManifest = [url, fetched];
+    return manifest;
   }
-
-  const work = (): Promise<unknown> =>
-    Promise.all([storeAll(), replayAll().catch(warn('REPLAY_FAILED'))]);
-  // The lock is shared by every tab and every version of the worker. A download that outlasts the
-  // budget keeps it, so the next call waits for that download and does not start it again.
-  await Promise.race([
-    navigator.locks.request('tfjs-warmup', { signal }, work).catch(warn('REPLAY_FAILED')),
-    new Promise((resolve) => (signal.onabort = resolve)),
-  ]);
-  if (signal.aborted) {
-    const message = `${unfinishedFile ?? 'prewarm()'} needs more time. Call again, or raise timeoutMs.`;
-    warnings.push({ code: 'OUT_OF_TIME', message });
-  }
-  return { finished: !signal.aborted, ...structuredClone(done), files: [...job.cached], warnings };
 }

@@ -113,7 +113,7 @@ describe('kernels', () => {
   }
 
   it('have a specialised program for every family of shader', async () => {
-    await freshBackend({ WEBGL_CPU_FORWARD: false });
+    await freshBackend({ WEBGL_CPU_FORWARD: false, TOPK_LAST_DIM_CPU_HANDOFF_SIZE_THRESHOLD: 0 });
     const runEach = () => readAll(tf.tidy(() => Object.values(FAMILY_OPS).flatMap((op) => op())));
     await whileTimePasses((await warmup(runEach, { cache: false })).specialised);
     const seen = watchSpecialised();

@@ -175,6 +175,7 @@ describe('a return visit', () => {
     const { manifest } = await pageRecord();
     await until(() => seen.built === recipesIn(manifest).length);
     await turns(20);
+    return seen;
   }
 
   for (const [name, open] of Object.entries({
@@ -204,7 +205,11 @@ describe('a return visit', () => {
     const { answers } = await firstVisit();
     const [links, seen] = [onGl('linkProgram', () => passTime(200)), watchSpecialised()];
     const { programs } = (await pageRecord()).manifest;
-    const download = until(() => links.calls.count() === programs.length).then(() => idle(3));
+    const download = until(() => links.calls.count() === programs.length).then(async () => {
+      await turns(50);
+      passTime(1000);
+      await turns(50);
+    });
     const { value: model } = await warmup(download.then(() => convNet()));
     expectSame(await frameOf(model), answers, 0);
     expect(seen.links).toBe(0);
@@ -227,9 +232,8 @@ describe('a return visit', () => {
     for (const side of [31, 41, 51]) await (await warmup(product(side), { key })).specialised;
     await product(41)();
     await leave();
-    const second = watchSpecialised();
     install();
-    await idle(5);
+    const second = await allRecalled();
     expect([turnsOf(first), turnsOf(second)]).toEqual([['16', '21', '26'], ['21']]);
   });
 

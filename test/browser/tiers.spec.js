@@ -209,6 +209,7 @@ describe('the common programs', () => {
     const links = onGl('linkProgram');
     const download = Promise.withResolvers();
     const warming = warmup(download.promise, { cache: false });
+    await turns(5);
     passTime(30);
     await until(() => links.calls.count() > 3);
     download.resolve(convNet());

@@ -3,16 +3,6 @@ import { ask } from '../support/visit.page.js';
 
 export { ask, register } from '../support/visit.page.js';
 
-/** The text of each file that would be served from `folder`, by name. */
-export async function cached(folder) {
-  const cache = await caches.open('tfjs-warmup');
-  const files = {};
-  for (const { url } of await cache.keys()) {
-    if (url.includes(folder)) files[url.split(folder)[1]] = await (await cache.match(url)).text();
-  }
-  return files;
-}
-
 /** Caches files as the first release did: as they came, with no check. */
 export async function plant(folder, files) {
   const cache = await caches.open('tfjs-warmup');
@@ -24,7 +14,7 @@ export async function plant(folder, files) {
 /** What the worker answers for these files. */
 export async function served(folder, names) {
   const texts = await ask(names.map((name) => folder + name));
-  return Object.fromEntries(names.map((name, index) => [name, texts[index]]));
+  return Object.fromEntries(names.map((name, index) => [name, texts[index] ?? undefined]));
 }
 
 /** How many files of `folder` take up room, in any cache. */
@@ -32,6 +22,43 @@ export async function stored(folder) {
   const keysOf = async (name) => (await caches.open(name)).keys();
   const requests = await Promise.all((await caches.keys()).map(keysOf));
   return requests.flat().filter(({ url }) => url.includes(folder)).length;
+}
+
+/** Puts a fixture's entries in the caches, with this origin in the place of the one that made it. */
+export async function restoreCaches(fixture) {
+  for (const [name, entries] of Object.entries(fixture)) {
+    const cache = await caches.open(name);
+    const here = (text) => text.replaceAll('https://site.example', location.origin);
+    for (const { url, headers, body } of entries) {
+      await cache.put(here(url), new Response(here(body), { headers }));
+    }
+  }
+}
+
+const frames = new Map();
+
+/** Opens a frame, which to the service worker is a page of its own. */
+export async function openPage(name) {
+  const frame = Object.assign(document.createElement('iframe'), {
+    src: '/test/support/blank.html',
+  });
+  await new Promise((onload) => document.body.append(Object.assign(frame, { onload })));
+  frames.set(name, frame);
+}
+
+export function closePage(name) {
+  frames.get(name).remove();
+  frames.delete(name);
+}
+
+/** What such a page gets for a URL. The text is null if the request fails. */
+export async function get(name, url, init) {
+  try {
+    const response = await frames.get(name).contentWindow.fetch(url, init);
+    return { status: response.status, text: await response.text() };
+  } catch {
+    return { text: null };
+  }
 }
 
 /** As the usual `activate` handler does. Gives the names. */

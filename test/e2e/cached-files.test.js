@@ -9,26 +9,21 @@ import { chromiumArgs, findBrowser } from '../../dist/esm/src/cli/browser.js';
 import { CACHE_NAMES } from '../../dist/esm/src/sw.js';
 import { serve } from '../../scripts/serve.js';
 import { root } from '../../scripts/setup.js';
-import { callInPage } from '../support/call-in-page.js';
-import { workerScript } from '../support/service-worker.js';
-import { BROWSERS, start } from './harness.js';
+import { WORKER_BROWSERS } from './harness.js';
+import {
+  answer,
+  codes,
+  FILES,
+  NEW_FILES,
+  PAGE,
+  publish,
+  startSite,
+  weights,
+} from './model-site.js';
 
 const fixture = JSON.parse(readFileSync(`${root}test/fixtures/manifest-v1.json`));
 const manifest = { ...fixture, programs: fixture.programs.slice(0, 2) };
-const codes = ({ warnings }) => warnings.map(({ code }) => code);
 
-const weights = [
-  { name: 'a', shape: [2], dtype: 'float32' },
-  { name: 'b', shape: [2, 2], dtype: 'float32', quantization: { dtype: 'float16' } },
-];
-const FILES = {
-  'net.json': JSON.stringify({ weightsManifest: [{ paths: ['1.bin', '2.bin'], weights }] }),
-  '1.bin': 'ten bytes.',
-  '2.bin': 'and 6.',
-};
-const PAGE = '<!doctype html><title>Sign in</title>';
-const answer = (status, headers, body) => (response) =>
-  response.writeHead(status, headers).end(body);
 const FAULTS = {
   'a page that the HTTP cache keeps': [
     '2.bin',
@@ -42,55 +37,9 @@ const FAULTS = {
   'a page for the model': ['net.json', PAGE],
 };
 
-const NEW_FILES = {
-  'net.json': `${FILES['net.json']} `,
-  '1.bin': 'TEN BYTES.',
-  '2.bin': 'AND 6.',
-};
-
-/** Puts the model on the site under a folder of its own. */
-function publish(site, name, files = FILES, headers) {
-  const folder = `/models/${name.replaceAll(' ', '-')}/`;
-  for (const [file, text] of Object.entries(files)) {
-    site.files[folder + file] = headers
-      ? answer(200, { ...headers, 'cache-control': 'no-store' }, text)
-      : text;
-  }
-  return { folder, job: { files: [`${folder}net.json`] } };
-}
-
-/**
- * A job's key sets a fault: a later date, or after some writes a full disk, or a worker that writes no
- * more. No file counts as just served, and a message that is a list asks for the files that it names.
- */
-const FAULTY_WORKER = `let fault, left; const { now } = Date;
-  Date.now = () => now() + (fault === 'days' ? left * 86400000 : 0);
-  self[Symbol.for('tfjs-warmup.clock')] = { performance, clearInterval: (timer) => clearInterval(timer),
-    setInterval: (tick, ms) => setInterval(tick, ms > 600 && ms < 700 ? 1 : ms) };
-  for (const name of ['put', 'delete']) {
-    const write = Cache.prototype[name];
-    Cache.prototype[name] = async function (...args) {
-      if (fault === 'stop' && left-- <= 0) throw new Error('stopped');
-      if (fault === 'quota' && name === 'put' && left-- <= 0) throw new DOMException('full', 'QuotaExceededError');
-      return write.apply(this, args);
-    };
-  }
-  self.addEventListener('message', async (event) => {
-    [fault, left] = event.data.key?.split(' after ') ?? [];
-    if (!Array.isArray(event.data)) return;
-    event.stopImmediatePropagation();
-    const read = async (url) => (await serveCached({ request: new Request(url) })).text();
-    event.ports[0].postMessage(await Promise.all(event.data.map(read)));
-  });`;
-
-for (const browser of BROWSERS) {
+for (const browser of WORKER_BROWSERS) {
   test(`${browser}: cached files`, async (t) => {
-    const { site, profile } = await start(t, browser);
-    site.files['/login.html'] = PAGE;
-    site.files['/sw.js'] = workerScript({ before: FAULTY_WORKER });
-    const page = await profile.open(`${site.url}/test/support/no-tf.html`);
-    const call = (...args) => callInPage(page, '/test/e2e/cached-files.page.js', ...args);
-    await call('register', '/sw.js');
+    const { site, call, cached } = await startSite(t, browser);
     const requestsIn = (folder) => site.requests.filter((path) => path.startsWith(folder));
 
     for (const [name, [file, fault]] of Object.entries(FAULTS)) {
@@ -100,10 +49,10 @@ for (const browser of BROWSERS) {
         const report = await call('ask', job);
         assert.deepEqual(codes(report), ['FILE_FAILED']);
         assert.ok(!report.files.includes(site.url + folder + file));
-        assert.equal((await call('cached', folder))[file], undefined);
+        assert.equal((await cached(folder))[file], undefined);
         publish(site, name);
         assert.deepEqual(codes(await call('ask', job)), []);
-        assert.deepEqual(await call('cached', folder), FILES);
+        assert.deepEqual(await cached(folder), FILES);
       });
     }
 
@@ -116,7 +65,7 @@ for (const browser of BROWSERS) {
         const { folder, job } = publish(site, name);
         await call('plant', folder, { ...FILES, ...damage });
         assert.equal((await call('ask', job)).files.length, 3);
-        assert.deepEqual(await call('cached', folder), FILES);
+        assert.deepEqual(await cached(folder), FILES);
       }
     });
 
@@ -127,12 +76,12 @@ for (const browser of BROWSERS) {
         await call('ask', job);
         publish(site, 'renewed', NEW_FILES);
         assert.deepEqual(codes(await call('ask', job)), []);
-        assert.deepEqual(await call('cached', folder), NEW_FILES);
+        assert.deepEqual(await cached(folder), NEW_FILES);
 
         for (const file in FILES) site.files[folder + file] = (response) => response.destroy();
         const offline = await call('ask', job);
         assert.deepEqual([codes(offline), offline.files.length], [[], 3]);
-        assert.deepEqual(await call('cached', folder), NEW_FILES);
+        assert.deepEqual(await cached(folder), NEW_FILES);
       },
     );
 
@@ -141,7 +90,7 @@ for (const browser of BROWSERS) {
       await call('ask', job);
       publish(site, 'tagged', NEW_FILES, { etag: '"1"' });
       await call('ask', job);
-      assert.deepEqual(await call('cached', '/models/tagged/'), FILES);
+      assert.deepEqual(await cached('/models/tagged/'), FILES);
     });
 
     await t.test(
@@ -153,7 +102,7 @@ for (const browser of BROWSERS) {
           site.files[`${folder}2.bin`](response);
         };
         await call('ask', job);
-        assert.deepEqual(await call('cached', folder), NEW_FILES);
+        assert.deepEqual(await cached(folder), NEW_FILES);
       },
     );
 
@@ -168,7 +117,7 @@ for (const browser of BROWSERS) {
         assert.deepEqual(files, files['1.bin'] === FILES['1.bin'] ? FILES : NEW_FILES);
         served.add(files['1.bin']);
         await call('ask', job);
-        assert.deepEqual(await call('cached', folder), NEW_FILES);
+        assert.deepEqual(await cached(folder), NEW_FILES);
       }
       assert.equal(served.size, 2);
     });
@@ -186,7 +135,136 @@ for (const browser of BROWSERS) {
         await call('ask', job);
         assert.deepEqual(await call('deleteCaches'), [...CACHE_NAMES].sort());
         await call('ask', job);
-        assert.deepEqual(await call('cached', folder), FILES);
+        assert.deepEqual(await cached(folder), FILES);
+      },
+    );
+
+    await t.test('with no validator, a deploy during the download gives one release', async () => {
+      for (const file of Object.keys(FILES)) {
+        const { folder, job } = publish(site, `untagged ${file}`);
+        site.files[folder + file] = (response) => {
+          response.end(FILES[file]);
+          publish(site, `untagged ${file}`, NEW_FILES);
+        };
+        assert.deepEqual(codes(await call('ask', job)), []);
+        assert.deepEqual(await cached(folder), NEW_FILES);
+      }
+    });
+
+    let tags = 0;
+    for (const [name, headers] of Object.entries({
+      'no validator': () => ({}),
+      'another ETag from each server': () => ({ etag: `"${tags++}"` }),
+    })) {
+      await t.test(`with ${name}, files that are the same are not stored again`, async () => {
+        const { folder, job } = publish(site, name);
+        for (const [file, text] of Object.entries(FILES)) {
+          site.files[folder + file] = (response) => answer(200, headers(), text)(response);
+        }
+        assert.deepEqual(codes(await call('ask', job)), []);
+        assert.deepEqual(codes(await call('ask', { ...job, key: 'quota after 0' })), []);
+        assert.deepEqual(await cached(folder), FILES);
+      });
+    }
+
+    await t.test('two models that share a shard are both old, or both new', async () => {
+      const modelOf = (own) =>
+        JSON.stringify({ weightsManifest: [{ paths: ['1.bin', own], weights }] });
+      const old = { ...FILES, 'other.json': modelOf('3.bin'), '3.bin': 'three.' };
+      const renewed = { ...NEW_FILES, 'other.json': `${modelOf('3.bin')} `, '3.bin': 'THREE.' };
+      for (const names of [['net.json', 'other.json'], ['net.json']]) {
+        const { folder } = publish(site, `shared ${names.length}`, old);
+        await call('ask', { files: [`${folder}net.json`, `${folder}other.json`] });
+        const job = { files: names.map((name) => folder + name) };
+        publish(site, `shared ${names.length}`, { ...renewed, '3.bin': answer(500) });
+        assert.deepEqual(codes(await call('ask', job)), ['FILE_FAILED']);
+        assert.deepEqual(await cached(folder, Object.keys(old)), old);
+        publish(site, `shared ${names.length}`, renewed);
+        await call('ask', job);
+        assert.deepEqual(await cached(folder, Object.keys(old)), renewed);
+      }
+    });
+
+    await t.test('a page is cached only for a URL that can be a page', async () => {
+      const good = {
+        'labels.txt': 'cat',
+        'ops.wasm': 'asm',
+        'group1-shard1of1': 'abcd',
+        vocabulary: 'a b',
+      };
+      const { folder } = publish(site, 'pages', good);
+      const job = { files: Object.keys(good).map((name) => folder + name) };
+      await call('ask', job);
+      for (const name in good) {
+        publish(site, 'pages', {
+          ...good,
+          [name]: answer(200, { 'content-type': 'text/html' }, PAGE),
+        });
+        const { warnings } = await call('ask', job);
+        assert.match(warnings[0].message, new RegExp(`${name}: .* a page`));
+        assert.deepEqual(await cached(folder, Object.keys(good)), good);
+      }
+      site.files['/models/help.html'] = PAGE;
+      assert.equal((await call('ask', { files: ['/models/help.html'] })).files.length, 1);
+    });
+
+    await t.test("face-api.js's list of weights brings its shards", async () => {
+      const name = 'tiny_face_detector_model';
+      const files = [
+        `/models/face-api/${name}-weights_manifest.json`,
+        `/models/face-api/${name}.bin`,
+      ];
+      const report = await call('ask', { files: files.slice(0, 1) });
+      assert.deepEqual([codes(report), report.files], [[], files.map((file) => site.url + file)]);
+    });
+
+    await t.test('listed files are cached as listed, and a failure names its URL', async () => {
+      const { folder } = publish(site, 'signed');
+      const elsewhere = {
+        'net.json': FILES['net.json'],
+        'a/1.bin': FILES['1.bin'],
+        'a/2.bin': FILES['2.bin'],
+      };
+      for (const [at, names] of [
+        [folder, ['net.json?t=A', '1.bin?t=B', '2.bin?t=C']],
+        [publish(site, 'elsewhere', elsewhere).folder, Object.keys(elsewhere)],
+      ]) {
+        const report = await call('ask', { files: names.map((name) => at + name) });
+        assert.deepEqual([codes(report), report.files.length], [[], 3]);
+        assert.deepEqual(Object.values(await cached(at, names)), Object.values(FILES));
+      }
+      const { job } = publish(site, 'lacking', { ...FILES, '2.bin': answer(404) });
+      assert.match((await call('ask', job)).warnings[0].message, /lacking.2\.bin: .* 404/);
+    });
+
+    await t.test(
+      '100 shards that have not changed are asked for once each, side by side',
+      async () => {
+        const paths = Array.from({ length: 100 }, (_, index) => `${index}.bin`);
+        const all = [{ name: 'w', shape: [100], dtype: 'float32' }];
+        const model = JSON.stringify({ weightsManifest: [{ paths, weights: all }] });
+        const files = {
+          'net.json': model,
+          ...Object.fromEntries(paths.map((path) => [path, 'four'])),
+        };
+        const { folder, job } = publish(site, 'hundred', files, { etag: '"1"' });
+        await call('ask', job);
+        // No shard is answered until another is being asked for too. HTTP/1.1 allows six at once.
+        const waiting = [];
+        for (const path of paths) {
+          site.files[folder + path] = (response, { headers }) => {
+            waiting.push(() =>
+              response.writeHead(headers['if-none-match'] === '"1"' ? 304 : 500).end(),
+            );
+            if (waiting.length === 5) waiting.splice(0).forEach((reply) => reply());
+          };
+        }
+        site.requests.length = 0;
+        const report = await call('ask', job);
+        assert.deepEqual(
+          [codes(report), report.files.length, requestsIn(folder).length],
+          [[], 101, 101],
+        );
       },
     );
 
@@ -194,7 +272,7 @@ for (const browser of BROWSERS) {
       const [v1, v2] = ['v1', 'v2'].map((name) => publish(site, name));
       await call('ask', v1.job);
       const counts = [];
-      for (const days of [1, 31]) {
+      for (const days of [1, 32]) {
         await call('ask', { ...v2.job, key: `days after ${days}` });
         counts.push(await call('stored', v1.folder), await call('stored', v2.folder));
       }
@@ -207,7 +285,7 @@ for (const browser of BROWSERS) {
       while (!requestsIn(`${folder}2.bin`).length) await call('ask', { ...job, timeoutMs: 500 });
       publish(site, 'stalled');
       assert.deepEqual(codes(await call('ask', job)), []);
-      assert.deepEqual(await call('cached', folder), FILES);
+      assert.deepEqual(await cached(folder), FILES);
     });
 
     await t.test(
@@ -226,22 +304,23 @@ for (const browser of BROWSERS) {
     await t.test(
       'a shard that outlasts the budget is named, and arrives all the same',
       async () => {
-        const { folder, job } = publish(site, 'slow');
+        const { folder, job } = publish(site, 'slow', FILES, { etag: '"1"' });
         let held;
         site.files[`${folder}2.bin`] = (response) => {
           // Only the first download could bring the shard.
-          if (held) response.destroy();
-          else (held = response).write('and');
+          if (held) response.writeHead(304).end();
+          else (held = response).writeHead(200, { etag: '"1"' }).write('and');
         };
         while (!held) {
           const cut = await call('ask', { ...job, timeoutMs: 500 });
           assert.deepEqual([cut.finished, codes(cut)], [false, ['OUT_OF_TIME']]);
-          if (held) assert.match(cut.warnings[0].message, /net.json .*timeoutMs/);
+          if (held)
+            assert.match(cut.warnings[0].message, /slow.* timeoutMs\. Call prewarm\(\) again/);
         }
-        assert.equal((await call('cached', folder))['1.bin'], undefined);
+        assert.deepEqual(await cached(folder, ['1.bin']), {});
         held.end(' 6.');
         assert.equal((await call('ask', job)).finished, true);
-        assert.deepEqual(await call('cached', folder), FILES);
+        assert.deepEqual(await cached(folder), FILES);
       },
     );
   });

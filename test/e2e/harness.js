@@ -1,8 +1,11 @@
 import { newProfile } from '../../scripts/launch.js';
 import { serve } from '../../scripts/serve.js';
+import { findWebkit } from '../../scripts/webkit.js';
 import { callInPage } from '../support/call-in-page.js';
 
 export const BROWSERS = ['chromium', 'firefox'];
+/** For tests that need no more of a browser than WebKit's automation gives. */
+export const WORKER_BROWSERS = [...BROWSERS, ...(findWebkit() ? ['webkit'] : [])];
 
 /** A server and a new profile, which go when the test ends. */
 export async function start(t, browser, siteOptions, profileOptions) {

@@ -33,15 +33,19 @@ for (const browser of BROWSERS) {
 
     const app = await tab();
     await app('visit', { key: 'small' });
-    // Each of the two calls asks whether the files have changed.
-    assert.deepEqual(
-      modelRequests(site),
-      Array(2).fill([MODEL, '/models/human/facemesh.bin']).flat(),
-    );
+    // The server gives no validators, so the first call compares a second copy, and the second call a third.
+    const thrice = [MODEL, '/models/human/facemesh.bin'].flatMap((path) => Array(3).fill(path));
+    assert.deepEqual(modelRequests(site).sort(), thrice.sort());
     site.close();
     assert.equal(await app('loadOnly', 'facemesh'), 1);
     const stored = await app('ask', { key: 'small' });
-    assert.ok(stored.programs.total > 2 && stored.specialised > 2);
+    const { programs } = await app('exportManifest', 'small');
+    const recipes = programs.flatMap((program) => program.recipes ?? []);
+    assert.deepEqual(
+      [stored.programs.total, stored.specialised],
+      [programs.length, recipes.length],
+    );
+    assert.ok(recipes.length > 2);
     assert.equal(stored.programs.compiled + stored.programs.reused, stored.programs.total);
   });
 
@@ -84,6 +88,35 @@ for (const browser of BROWSERS) {
   });
 }
 
+test('general programs are linked last, and a link that blocks is followed by a rest', async (t) => {
+  const before = `const { shaderSource } = WebGL2RenderingContext.prototype, log = [], { setTimeout: later } = self;
+    let skipped = 0; const now = performance.now.bind(performance);
+    performance.now = () => now() + skipped;
+    WebGL2RenderingContext.prototype.shaderSource = function (shader, text) {
+      if (text.includes('tfjs-warmup')) log.push(text.includes('specialised') ? 's' : 'g'), (skipped += 5000);
+      shaderSource.call(this, shader, text);
+    };
+    self.setTimeout = (work, ms) => later(work, ms === 500 ? (log.push('-'), 0) : ms);
+    self.addEventListener('message', (event) => {
+      if (event.data === 'log') event.stopImmediatePropagation(), event.ports[0].postMessage(log.join(''));
+    });`;
+  const { call } = await withWorker(t, 'chromium', workerScript({ before }));
+  const whole = JSON.parse(readFileSync(root + manifest));
+  const programs = whole.programs
+    .slice(0, 2)
+    .map((it) => ({ ...it, recipes: it.recipes.slice(0, 1) }));
+  await call('ask', { manifest: { ...whole, programs } });
+  assert.equal(await call('ask', 'log'), 'g-g-s-s-g-g-');
+});
+
+test('a browser that is too old gets a warning, and the worker installs', async (t) => {
+  const install = { manifest, files: [MODEL] };
+  const script = workerScript({ install, before: 'delete AbortSignal.timeout;' });
+  const { call } = await withWorker(t, 'chromium', script);
+  const report = await call('ask', install);
+  assert.deepEqual([report.finished, codes(report)], [false, ['OLD_BROWSER']]);
+});
+
 test('a replay counts for a day, on one full version of the browser', async (t) => {
   // A job's key sets the worker's clock and version.
   const before = `let hours = 0, version = ''; const { now } = Date;
@@ -125,5 +158,5 @@ test('under Workbox, and with no WebGL, it still caches and serves the files', a
   await (
     await tab()
   )('loadOnly', 'facemesh');
-  assert.equal(modelRequests(site).length, 2);
+  assert.equal(modelRequests(site).length, 4);
 });

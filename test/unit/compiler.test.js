@@ -27,8 +27,9 @@ async function batches(t, { gl, draw, idle }, { linkMs = () => 0, drawMs = 0 }) 
     return { ...fenceSync.call(gl), passesAt: freeAt };
   };
   gl.clientWaitSync = (sync) => {
-    if (clock >= sync.passesAt)
+    if (clock >= sync.passesAt) {
       return clientWaitSync.call(gl, Object.assign(sync, { pollsLeft: 0 }));
+    }
     clock = Math.min(sync.passesAt, clock + 20);
     return gl.TIMEOUT_EXPIRED;
   };

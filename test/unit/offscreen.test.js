@@ -12,7 +12,7 @@ async function replay(t, gl, formats) {
   const warnings = [];
   const context = Offscreen.open({ warn: (code) => warnings.push(code) });
   const entries = formats.map((output) => ({ source: output, draws: [{ output, inputs: [] }] }));
-  await context.wish('awaited', entries).done;
+  await context.wish('needed', entries).done;
   return { warnings, refused: formats.filter((source) => context.wasRefused(source)) };
 }
 

@@ -77,8 +77,8 @@ export async function pause(waitedMs = SPRINT_MS): Promise<void> {
   const calledAt = now();
   await nextTask();
   // On a busy page, that has been gap enough.
-  if (now() - calledAt > PROMPT_MS || waitedMs < SPRINT_MS) return;
-  if (!isHidden()) return sleep(gapMs);
+  if (now() - calledAt > PROMPT_MS) return;
+  if (!isHidden()) return waitedMs < SPRINT_MS ? undefined : sleep(gapMs);
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;
   if (isYoung && !wasNapShort) return;

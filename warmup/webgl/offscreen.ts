@@ -20,12 +20,15 @@ export interface OffscreenOwner {
   advanced?(): void;
 }
 
+/** A longer rest would use up a worker's time, and the pages have caught up by then. */
+const LONGEST_REST_MS = 500;
+
 /** Open pages share the GPU process with us, so after work that has held it up, it gets as long a rest. */
 async function withRest(work: () => Promise<void>): Promise<void> {
   const start = clockNow();
   await work();
   const ms = clockNow() - start;
-  if (ms > CACHE_HIT_MS) await sleep(ms);
+  if (ms > CACHE_HIT_MS) await sleep(Math.min(ms, LONGEST_REST_MS));
 }
 
 /**

@@ -115,10 +115,9 @@ export class Submitter {
   draw(draw: Draw): void {
     const { calls, policy } = this.#owner;
     const { builder, faults, programs, queue } = this.#gpu;
-    const { isDryRun, isInBackground } = this;
-    const mayDefer = calls.isWarming || policy.defersMisses || queue.isDeferring;
+    const { isDryRun, isInBackground, isWarming } = this;
+    const mayDefer = isWarming || policy.defersMisses || queue.isDeferring;
     calls.tell((call) => call.used(draw));
-    if (!calls.isWarming) this.#owner.onDraw?.(draw);
     builder.noteDraw();
     // A browser clears a texture at its first use, which the first inference should not wait for.
     const isUsed = this.#isUndrawn.has(draw.output);
@@ -130,6 +129,7 @@ export class Submitter {
         !isInBackground,
       );
       if (log && draw.fallback) return this.#fallBack(draw, log, isDryRun);
+      if (!isWarming) this.#owner.onDraw?.(draw);
       const failure = log ? this.#gpu.fail(shaderFailed(log)) : undefined;
       faults.written(draw.output, draw.inputs, failure);
       if (failure && !mayDefer) throw failure;
