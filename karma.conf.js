@@ -28,7 +28,7 @@ function WebkitLauncher(baseBrowserDecorator) {
 
 export default function configure(config) {
   const { BROWSER: browser = 'firefox' } = process.env;
-  const specs = process.env.SPECS?.split(',') ?? specsFor(browser);
+  const specs = process.env.SPECS?.split(',') ?? specsFor(browser, !!findWebkit());
   const isLong = ['CHAINS', 'SEEDS', 'SLOW'].some((name) => process.env[name]);
   config.set({
     frameworks: ['jasmine'],

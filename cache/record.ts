@@ -1,6 +1,7 @@
 import type { Device } from '../warmup/device.js';
 import type { Warning } from '../warmup/error.js';
-import type { Environment, Manifest } from '../warmup/manifest.js';
+import type { Environment, Manifest, ProgramEntry } from '../warmup/manifest.js';
+import { manifestOf, type Recording } from '../warmup/session/recording.js';
 import { within } from '../warmup/util/clock.js';
 import { mergeManifests, sameEnvironment } from './merge.js';
 import { readRecord, updateRecord, type Change, type Contents, type StoreError } from './store.js';
@@ -17,6 +18,9 @@ export interface Access {
   warn(code: Warning['code'], message: string): void;
 }
 
+/** Gives the manifest that takes the place of a record that does not exist yet, if there is one. */
+type StandIn = () => Promise<Manifest | undefined>;
+
 /** Reads and writes the record of one key. Trouble with the store is a warning, never a failure. */
 export class StoredRecord {
   readonly key: string;
@@ -24,37 +28,55 @@ export class StoredRecord {
   readonly #access: Access;
   /** The same, or nothing once the store's time is up. */
   readonly #inTime: Promise<Contents | undefined>;
+  #standIn?: Manifest;
   #hasAnswered = false;
   #trouble?: StoreError['code'];
   #change?: Change;
   #writing?: Promise<void>;
 
-  private constructor(key: string, access: Access) {
+  private constructor(key: string, access: Access, standIn?: StandIn) {
     this.key = key;
     this.#access = access;
     this.contents = readRecord(key)
+      .then(
+        async (found) =>
+          found ?? ((this.#standIn = await standIn?.()) && { manifest: this.#standIn }),
+      )
       .catch((error) => this.#failed(error))
       .finally(() => (this.#hasAnswered = true));
     this.#inTime = within(GRACE_MS, this.contents);
   }
 
   /** Starts to read, if there is a key and the store may be used. */
-  static open(key: string | undefined, access: Access): StoredRecord | undefined {
-    return key && access.isAllowed() ? new StoredRecord(key, access) : undefined;
+  static open(
+    key: string | undefined,
+    access: Access,
+    standIn?: StandIn,
+  ): StoredRecord | undefined {
+    return key && access.isAllowed() ? new StoredRecord(key, access, standIn) : undefined;
   }
 
-  /** The manifest, unless it is of another environment. */
-  async manifestFor(environment: Environment): Promise<Manifest | undefined> {
-    const { manifest } = (await this.contents) ?? {};
-    return manifest && sameEnvironment(manifest.environment, environment) ? manifest : undefined;
+  /**
+   * The record's programs, unless they are of another environment. The likeliest to be needed come first: the
+   * latest visit's in its order of need, and then the others from the most recently used on.
+   */
+  async programsFor(environment: Environment): Promise<ProgramEntry[]> {
+    const { manifest, latest = 0 } = (await this.contents) ?? {};
+    if (!manifest || !sameEnvironment(manifest.environment, environment)) return [];
+    const older = manifest.programs.slice(0, Math.max(0, manifest.programs.length - latest));
+    return [...manifest.programs.slice(older.length), ...older.reverse()];
   }
 
-  /** Puts what this visit has used before what the record holds. `used` is asked only in the transaction. */
-  add(used: () => Manifest, device: Pick<Device, 'wasRefused'>): void {
-    this.write((old) => {
-      const merged = mergeManifests(old.manifest, used());
+  /**
+   * Merges what this visit has used into the record. Every list of programs is stored this way. `recordings` is
+   * asked only in the transaction, and its last one counts as the most recent.
+   */
+  merge(environment: Environment, device: Device, recordings: () => Recording[]): void {
+    this.write(({ manifest: older = this.#standIn }) => {
+      const used = recordings();
+      const merged = mergeManifests(older, manifestOf(environment, device, ...used));
       const programs = merged.programs.filter(({ source }) => !device.wasRefused(source));
-      return { manifest: { ...merged, programs } };
+      return { manifest: { ...merged, programs }, latest: used.at(-1)!.sources.length };
     });
   }
 

@@ -1,5 +1,6 @@
-import { clear, del, promisifyRequest, values } from 'idb-keyval';
+import { clear, del, promisifyRequest } from 'idb-keyval';
 import { within } from '../warmup/util/clock.js';
+import { awaitedLater } from '../warmup/util/values.js';
 import { transact } from './database.js';
 import type { Flags, Manifest } from '../warmup/manifest.js';
 import { STORE_LIMITS } from './limits.js';
@@ -12,6 +13,16 @@ const VERSION = 1;
 /** Pruning reads every record, so it waits until one is new, or has grown past a multiple of this. */
 const PRUNE_BYTES = 2 ** 16;
 
+/** The keys of our own records, which belong to the site and not to a model. */
+export const VERDICTS_KEY = 'tfjs-warmup:verdicts';
+export const SITE_KEYS = 'tfjs-warmup:site-';
+/** Earlier releases wrote these, one for each path. */
+export const PAGE_KEYS = 'tfjs-warmup:page-';
+
+/** There are only a few of these, and every visit needs them, so they are never pruned. */
+const isPermanent = (key: IDBValidKey): boolean =>
+  key === VERDICTS_KEY || `${key}`.startsWith(SITE_KEYS);
+
 /** A way to set a backend up. */
 export interface Tuning {
   backend: string;
@@ -21,6 +32,8 @@ export interface Tuning {
 
 export interface Contents {
   manifest?: Manifest;
+  /** How many of the manifest's programs, at its end, the latest visit used. They are in its order of need. */
+  latest?: number;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
   /** What the probes of our shaders showed on one device. Only one record has this. */
@@ -79,34 +92,44 @@ function readable(value: unknown): StoredRecord | undefined {
   }
 }
 
-export function readRecord(key: string): Promise<Contents | undefined> {
+/** Reading a record counts as using it, which keeps it from being pruned. */
+export async function readRecord(key: string): Promise<Contents | undefined> {
   // idb-keyval's `get` would bring its default store into the service worker's bundle.
-  const get = (records: IDBObjectStore): Promise<unknown> => promisifyRequest(records.get(key));
-  return guarded(transact('readonly', get)).then(checked);
+  const get = (records: IDBObjectStore): Promise<StoredRecord | undefined> =>
+    promisifyRequest(records.get(key));
+  const touch = async (records: IDBObjectStore): Promise<void> => {
+    const value = await get(records);
+    if (value?.version === VERSION) records.put({ ...value, usedAt: Date.now() }, key);
+  };
+  const record = checked(await guarded(transact('readonly', get)));
+  if (record && !isPermanent(key)) void awaitedLater(guarded(transact('readwrite', touch)));
+  return record;
 }
 
-/** The manifests of the most recently used records, newest first. */
-export async function recentManifests(count: number): Promise<Manifest[]> {
-  const records = (await guarded(values(transact)))
-    .map(readable)
-    .filter((record) => !!record?.manifest);
-  return records
-    .sort((a, b) => b!.usedAt - a!.usedAt)
-    .slice(0, count)
-    .map((record) => record!.manifest!);
+/** The manifests of the most recently used records, newest first. With a `prefix`, only of keys that have it. */
+export async function recentManifests(count: number, prefix = ''): Promise<Manifest[]> {
+  const getAll = (records: IDBObjectStore): Promise<unknown[]> =>
+    promisifyRequest(records.getAll(IDBKeyRange.bound(prefix, `${prefix}\uffff`)));
+  return (await guarded(transact('readonly', getAll)))
+    .flatMap((value) => readable(value) ?? [])
+    .sort((a, b) => b.usedAt - a.usedAt)
+    .flatMap(({ manifest }) => manifest ?? [])
+    .slice(0, count);
 }
 
-/** Deletes the least recently used records, but none of a newer release, down to the limits. */
+/** Deletes records down to the limits: old page records first, then the least recently used. A newer release's stay. */
 async function prune(records: IDBObjectStore): Promise<void> {
   const [keys, all] = await Promise.all([
     promisifyRequest(records.getAllKeys()),
     promisifyRequest<(StoredRecord | null)[]>(records.getAll()),
   ]);
+  const rankOf = (key: IDBValidKey): number =>
+    isPermanent(key) ? 0 : `${key}`.startsWith(PAGE_KEYS) ? 2 : 1;
   let total = 0;
   keys
     .map((key, index) => ({ usedAt: 0, bytes: 0, version: 0, ...all[index], key }))
     .filter(({ version }) => !(version > VERSION))
-    .sort((a, b) => b.usedAt - a.usedAt)
+    .sort((a, b) => rankOf(a.key) - rankOf(b.key) || b.usedAt - a.usedAt)
     .forEach(({ key, bytes }, index) => {
       total += +bytes || 0;
       if (index >= STORE_LIMITS.records || total > STORE_LIMITS.bytes) records.delete(key);

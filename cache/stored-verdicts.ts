@@ -1,9 +1,7 @@
 import { REVISION } from '../warmup/glsl/revision.js';
 import type { Verdicts } from '../warmup/verdicts.js';
 import { StoredRecord } from './record.js';
-import type { Contents } from './store.js';
-
-const KEY = 'tfjs-warmup:verdicts';
+import { VERDICTS_KEY, type Contents } from './store.js';
 
 /** Keeps what the checks of our shaders show on this device, so that a later visit need not draw them. */
 export async function rememberVerdicts(
@@ -12,7 +10,7 @@ export async function rememberVerdicts(
   isAllowed: () => boolean,
 ): Promise<StoredRecord | undefined> {
   // Without the store, the checks are only drawn again.
-  const record = !verdicts.onChange && StoredRecord.open(KEY, { isAllowed, warn() {} });
+  const record = !verdicts.onChange && StoredRecord.open(VERDICTS_KEY, { isAllowed, warn() {} });
   if (!record) return;
   const device = [renderer, globalThis.navigator?.userAgent, REVISION].join('|');
   const recall = ({ verdicts: found }: Contents = {}): void => {

@@ -3,10 +3,11 @@ import type { ProgramUse } from '../warmup/program-use.js';
 import type { Environment } from '../warmup/manifest.js';
 import type { Owner } from '../warmup/owner/owner.js';
 import { environmentOf } from '../warmup/run/flags.js';
-import { manifestOf, Recording } from '../warmup/session/recording.js';
+import { loadPrograms } from '../warmup/run/load.js';
+import { Recording } from '../warmup/session/recording.js';
 import { delay } from '../warmup/util/clock.js';
-import { hash } from '../warmup/util/hash.js';
-import { StoredRecord, type Access } from './record.js';
+import type { Access, StoredRecord } from './record.js';
+import { openSiteRecord } from './site-record.js';
 import { rememberVerdicts } from './stored-verdicts.js';
 
 /** The record is written this long after the app has drawn with something new, so that one write takes in many. */
@@ -17,7 +18,7 @@ const MAX_EXPECTED = 64;
 const MAX_NOTED = 4096;
 
 /**
- * What the app draws with on one backend during this visit. It is merged into the record of the page,
+ * What the app draws with on one backend during this visit. It is merged into the site's record,
  * which is the best guess at what the next visit will need.
  */
 export class Visit {
@@ -33,9 +34,7 @@ export class Visit {
   private constructor(owner: Owner, access: Access, tfjs: string) {
     this.#owner = owner;
     this.#tfjs = tfjs;
-    const page = hash(`${globalThis.location?.pathname} ${owner.backend.name}`);
-    const quietly = { isAllowed: access.isAllowed, warn() {} };
-    this.#record = owner.device.language && StoredRecord.open(`tfjs-warmup:page-${page}`, quietly);
+    this.#record = owner.device.language && openSiteRecord(this.environment, access);
     this.isReturn = this.#expect();
     if (this.#record) owner.onDraw = (use) => this.#note(use);
   }
@@ -59,13 +58,11 @@ export class Visit {
   }
 
   async #expect(): Promise<boolean> {
-    const { device } = this.#owner;
-    const manifest = await this.#record?.manifestFor(this.environment);
-    if (!manifest || this.#owner.isOver) return false;
+    const { calls, device } = this.#owner;
+    const programs = (await this.#record?.programsFor(this.environment)) ?? [];
+    if (!programs.length || this.#owner.isOver) return false;
     this.#common.withdraw();
-    const { programs } = manifest;
-    const general = device.wish('expected', programs.slice(-MAX_EXPECTED));
-    void general.done.then(() => device.specialiser?.recall(programs));
+    loadPrograms(device, 'expected', programs.slice(0, MAX_EXPECTED), (...it) => calls.warn(...it));
     return true;
   }
 
@@ -83,6 +80,6 @@ export class Visit {
     await delay(SAVE_MS);
     this.#isSaving = false;
     const { device, isOver } = this.#owner;
-    if (!isOver) this.#record!.add(() => manifestOf(this.environment, device, this.#drawn), device);
+    if (!isOver) this.#record!.merge(this.environment, device, () => [this.#drawn]);
   }
 }

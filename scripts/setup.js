@@ -35,7 +35,7 @@ function stop(message) {
 
 export const changedAt = (path) => statSync(root + path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-function installPackages() {
+export function installPackages() {
   if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return;
   if (!run('npm', ['ci', '--ignore-scripts', '--include=dev'])) stop('npm ci failed.');
 }

@@ -3,7 +3,7 @@ import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { QUICK_DRIVER } from './driver.js';
-import { hasXvfb, NO_WEBKIT, root, setUp, startDisplay } from './setup.js';
+import { hasXvfb, installPackages, NO_WEBKIT, root, setUp, startDisplay } from './setup.js';
 
 /**
  * Tests count and never time, so jobs may compete. A browser often waits for a fence or a timer, so
@@ -100,7 +100,10 @@ const print = ({ name, seconds, output }) =>
   console.log(`\n=== ${name}, ${seconds} s\n${output.trim()}`);
 
 const chosen = chooseJobs(process.argv.slice(2));
-const hasWebkit = (await setUp({ webkit: true })).browsers.includes('webkit');
+// Unit tests run on the source, and need neither a build nor a browser.
+const areUnitTests = chosen.every(({ name }) => name.startsWith('test/unit/'));
+if (areUnitTests) installPackages();
+const hasWebkit = areUnitTests || (await setUp({ webkit: true })).browsers.includes('webkit');
 const waiting = chosen.filter(({ name }) => hasWebkit || !name.includes('webkit'));
 
 const results = [];
@@ -109,7 +112,7 @@ await Promise.all(
     // Some browsers are started by the command line or by an example, and not by our harness.
     const env = { ...process.env, ...QUICK_DRIVER };
     // A browser takes a window that another one covers for hidden, and slows its timers.
-    if (hasXvfb()) {
+    if (hasXvfb() && !areUnitTests) {
       Object.assign(env, { DISPLAY: await startDisplay(), WAYLAND_DISPLAY: undefined });
     }
     while (waiting.length) {

@@ -4,6 +4,7 @@ import { messageOf } from '../warmup/error.js';
 import { inspect } from './cli/inspect.js';
 import { record } from './cli/record.js';
 import { brief, printable, UsageError } from './cli/terminal.js';
+import { VERSION } from './version.js';
 
 const RECORD_HELP = `tfjs-warmup record [model.json or URL] -o <manifest.json> [options]
 
@@ -17,6 +18,9 @@ It uses the TF.js and the puppeteer-core that are installed in this project.
                       file that holds it; may be repeated, once for each input
   --module FILE       an ES module whose default export gets {tf, model} and runs
                       the app's pipeline; the model may then be left out
+  --public-dir DIR    the folder that the site serves at /, for a module that loads
+                      URLs such as /models/model.json
+  --backend NAME      webgl, the default, or webgpu
   --check             write nothing, and fail if FILE of -o is missing or out of date
   --output-node NAME  an output that the app asks for; may be repeated
   --browser NAME      chromium or firefox; CHROME_BIN and FIREFOX_BIN give their paths
@@ -27,6 +31,8 @@ const INSPECT_HELP = `tfjs-warmup inspect <manifest.json or URL>
 Prints a manifest's environment, its ops with their shapes, and its programs.`;
 
 const HELP = `${RECORD_HELP}\n\n${INSPECT_HELP}
+
+tfjs-warmup --version
 
 Exit codes: 0 for success, 1 for a failure, 2 for a wrong command line.`;
 
@@ -49,6 +55,8 @@ async function main([command, ...args]: string[]): Promise<void> {
         'output-node': { type: 'string', multiple: true },
         input: { type: 'string', multiple: true },
         module: { type: 'string' },
+        'public-dir': { type: 'string' },
+        backend: { type: 'string' },
         check: { type: 'boolean' },
         browser: { type: 'string' },
         'stock-shaders': { type: 'boolean' },
@@ -64,6 +72,7 @@ async function main([command, ...args]: string[]): Promise<void> {
       values.help ? INSPECT_HELP : await inspect(theFile(positionals, 'manifest')),
     );
   }
+  if (['--version', '-v'].includes(command)) return console.log(VERSION);
   if (['--help', '-h', 'help'].includes(command)) return console.log(HELP);
   throw new UsageError(
     command ? `There is no command "${command}".` : 'Name a command: record or inspect.',

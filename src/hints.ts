@@ -7,8 +7,9 @@ import { messageOf } from '../warmup/error.js';
 import { isCurrent } from '../warmup/glsl/revision.js';
 import type { Manifest } from '../warmup/manifest.js';
 import type { MissWatcher } from '../warmup/owner/misses.js';
+import { loadPrograms } from '../warmup/run/load.js';
 import { replay } from '../warmup/run/replay.js';
-import { manifestOf, Recording } from '../warmup/session/recording.js';
+import { Recording } from '../warmup/session/recording.js';
 import type { Session } from '../warmup/session/session.js';
 import { tfjsVersion, type Tensor } from '../warmup/tfjs/engine.js';
 import { delay } from '../warmup/util/clock.js';
@@ -46,15 +47,7 @@ export class Hints {
     const { manifest } = this.#options;
     if (isLoading()) this.#session.device.assumeIdle();
     if (manifest) this.#shipped = awaitedLater(this.#replayShipped(manifest, isLoading));
-    const guess = async (stored: Promise<boolean>): Promise<void> => {
-      await delay(LOAD_GRACE_MS);
-      if ((await stored) || (await visit.isReturn)) return;
-      const shipped = await this.#shipped;
-      if (!isLoading() || (shipped && isCurrent(shipped.environment))) return;
-      const wish = visit.guess();
-      this.#session.lifetime.atEnd(() => wish.withdraw());
-    };
-    if (isLoading()) void awaitedLater(guess(awaitedLater(this.#expectStored())));
+    if (isLoading()) void awaitedLater(this.#expectWhileLoading(visit, isLoading));
   }
 
   /** Waits for all that was asked for, saves what the target used, and says how well the hints fitted. */
@@ -65,7 +58,7 @@ export class Hints {
     const { environment } = this.#visit();
     const shipped = await this.#shipped;
     await session.drained();
-    record?.add(() => manifestOf(environment, device, recorder.recording), device);
+    record?.merge(environment, device, () => [recorder.recording]);
     const fits = (stored: Manifest): boolean => sameEnvironment(stored.environment, environment);
     const status = (await lifetime.race(record?.finish(fits))) ?? 'off';
     if (status === 'hit' && !this.#expected) await this.#expectStored();
@@ -89,11 +82,11 @@ export class Hints {
       if (!record) return;
       missed.addOp(op);
       missed.addProgram(device, use, op.kernel);
-      record.add(() => {
-        const used = manifestOf(environment, device, missed, recording);
+      record.merge(environment, device, () => {
+        const used = [missed, recording];
         missed = new Recording();
         return used;
-      }, device);
+      });
     };
   }
 
@@ -101,12 +94,24 @@ export class Hints {
     return Visit.of(this.#session.owner, this.#access, tfjsVersion(this.#options.tf));
   }
 
-  /** Wishes for the record's programs, most recently used first, and gives whether it has any. */
+  /** Wishes for the record's programs. If nothing at all is known, guesses that the model needs the common ones. */
+  async #expectWhileLoading(visit: Visit, isLoading: () => boolean): Promise<void> {
+    const [hasRecord] = await Promise.all([this.#expectStored(), delay(LOAD_GRACE_MS)]);
+    if (hasRecord || (await visit.isReturn)) return;
+    const shipped = await this.#shipped;
+    if (!isLoading() || (shipped && isCurrent(shipped.environment))) return;
+    const wish = visit.guess();
+    this.#session.lifetime.atEnd(() => wish.withdraw());
+  }
+
+  /** Wishes for the record's programs, and gives whether it has any. */
   async #expectStored(): Promise<boolean> {
-    const { device, lifetime } = this.#session;
-    const { programs = [] } =
-      (await lifetime.race(this.record?.manifestFor(this.#visit().environment))) ?? {};
-    if (programs.length) this.#expected ??= device.wish('expected', [...programs].reverse());
+    const { device, lifetime, warnings } = this.#session;
+    const programs =
+      (await lifetime.race(this.record?.programsFor(this.#visit().environment))) ?? [];
+    if (programs.length) {
+      this.#expected ??= loadPrograms(device, 'expected', programs, (...it) => warnings.add(...it));
+    }
     return programs.length > 0;
   }
 
@@ -124,8 +129,6 @@ export class Hints {
       // Once the target runs, its own steps are the better measure.
       if (isLoading()) session.progress('replay', done, total, 0.5);
     });
-    // A service worker may have built these.
-    void session.device.specialiser?.recall(manifest.programs);
     return manifest;
   }
 }

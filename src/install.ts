@@ -5,6 +5,7 @@ import { Warnings } from '../warmup/session/warnings.js';
 import { isGpu, isKnown, UNKNOWN_TFJS } from '../warmup/tfjs/devices.js';
 import {
   findEngine,
+  inheritNamespace,
   isKnownEngine,
   isLoaded,
   onEngine,
@@ -12,17 +13,22 @@ import {
 } from '../warmup/tfjs/engine.js';
 import type { Engine } from '../warmup/tfjs/engine.js';
 import { onBackends } from '../warmup/tfjs/registry.js';
+import { leavingZone, outsideZone } from '../warmup/util/zone.js';
 import { checkOptions, oneOf, rulesFor, tellMiss, type InstallOptions } from './options.js';
 import { accessFor } from './storage.js';
 
 /** Joins each WebGL or WebGPU backend, now or when it starts. A later call changes the options that it names. */
-export function install(given: InstallOptions = {}): void {
+export const install = (options: InstallOptions = {}): void => leavingZone(options, installWith);
+
+function installWith(given: InstallOptions): void {
   checkOptions('install', given, {
     ...rulesFor('tf', 'genericShaders', 'deferMisses', 'cache', 'onWarning', 'onMiss'),
     observe: oneOf(true, false),
   });
+  if (given.tf) inheritNamespace(given.tf);
   const epoch = currentEpoch(given.tf);
   const turn = ++epoch.turns;
+  if (given.cache !== undefined) epoch.cacheTurn = turn;
   const options: InstallOptions = (epoch.defaults = {
     ...epoch.defaults,
     observe: false,
@@ -52,7 +58,7 @@ export function install(given: InstallOptions = {}): void {
   epoch.uninstall?.();
   epoch.uninstall = onEngine((engine) => {
     moveEpoch(epoch, engine);
-    join(engine);
+    outsideZone(() => join(engine));
   });
 }
 

@@ -4,13 +4,15 @@ import { recentManifests, type StoreError, type Tuning } from '../cache/store.js
 import { rememberVerdicts } from '../cache/stored-verdicts.js';
 import { messageOf, WarmupError } from '../warmup/error.js';
 import { isCurrent } from '../warmup/glsl/revision.js';
-import type { Manifest } from '../warmup/manifest.js';
+import type { Manifest, ProgramEntry } from '../warmup/manifest.js';
 import { Owner } from '../warmup/owner/owner.js';
 import { applyFlags, SHAPE_UNIFORMS } from '../warmup/run/flags.js';
 import { replay } from '../warmup/run/replay.js';
 import type { Session } from '../warmup/session/session.js';
 import { findEngine, isLoaded } from '../warmup/tfjs/engine.js';
+import { leavingZone } from '../warmup/util/zone.js';
 import { Offscreen } from '../warmup/webgl/offscreen.js';
+import { openOffscreenGpu } from '../warmup/webgpu/offscreen.js';
 import { checkOptions, PREWARM_RULES, withDefaults } from './options.js';
 import type { PrewarmOptions, WarmupOptions } from './options.js';
 import { reporting, type Report } from './report.js';
@@ -20,7 +22,10 @@ import { accessFor } from './storage.js';
 const RECENT = 4;
 
 /** Compiles a stored or shipped manifest, with no model. Later ops on this page adopt the programs. */
-export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
+export const prewarm = (options: PrewarmOptions = {}): Promise<Report> =>
+  leavingZone(options, replayAll);
+
+async function replayAll(given: PrewarmOptions): Promise<Report> {
   checkOptions('prewarm', given, PREWARM_RULES);
   const options = withDefaults(given);
   const { key, tf, genericShaders } = options;
@@ -42,6 +47,7 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
         if (count) await offscreen.refresh(programs);
         return count;
       };
+      await replayWgsl(session, programs);
       if (!programs.some((it) => it.language === 'glsl')) return outcome;
       await onOwnContext(session, access, replayOn);
       const specialise = async (): Promise<number> =>
@@ -63,13 +69,28 @@ export async function prewarm(given: PrewarmOptions = {}): Promise<Report> {
     if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, access.isAllowed);
     await replay(session, programs, showProgress);
     const { specialiser } = device;
-    void specialiser?.recall(programs);
     return {
       ...outcome,
       flags,
       specialise: () => specialiser?.request(specialiser.opsOf(programs)),
     };
   });
+}
+
+/** On a page without TF.js, creates a WebGPU manifest's pipelines on a device of our own. */
+async function replayWgsl(session: Session, programs: ProgramEntry[]): Promise<void> {
+  const { compiled, lifetime, replayed, warnings } = session;
+  const usable = programs.filter(({ language }) => language === 'wgsl');
+  if (!usable.length) return;
+  const gpu = await openOffscreenGpu();
+  if (!gpu) return warnings.add('NO_WEBGPU', 'There is no WebGPU here.');
+  lifetime.atEnd(gpu.close);
+  const build = async ({ source, kernel }: ProgramEntry): Promise<void> => {
+    replayed.add(source);
+    if (await gpu.build(source)) compiled.add(source);
+    else warnings.add('REPLAY_FAILED', `A ${kernel} shader in the manifest does not compile here.`);
+  };
+  await lifetime.race(Promise.all(usable.map(build)));
 }
 
 /** On a page without TF.js, building on a context of our own still fills the driver's cache for a later page. */

@@ -5,9 +5,7 @@ import { rendererName, stockPrograms } from '../warmup/tfjs/devices.js';
 import { findEngine, isLoaded, tfjsVersion } from '../warmup/tfjs/engine.js';
 import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, rulesFor, type WarmupOptions } from './options.js';
-
-/** A test holds this to package.json. */
-const VERSION = '1.0.0';
+import { VERSION } from './version.js';
 
 /** About the app's active backend. What is not known yet is null. */
 export interface Stats {

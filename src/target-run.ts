@@ -37,7 +37,7 @@ export class TargetRun {
     this.isLoading = target.kind !== 'models';
     session.lifetime.atEnd(() => (this.isLoading = false));
     if (target.kind === 'models') this.#plan(target.models);
-    if (target.kind === 'function') this.name ??= keyOfFunction(target.run);
+    if (target.kind === 'function') this.name ??= keyOfFunction(target.given);
   }
 
   /** Of the models, once they are known. */
@@ -95,7 +95,7 @@ export class TargetRun {
   noteWarm(): void {
     for (const { adapter } of this.#jobs ?? []) checkAlive(adapter);
     const target = this.#target;
-    if (target.kind === 'function') warmedFunctions(this.#session.owner).add(target.run);
+    if (target.kind === 'function') warmedFunctions(this.#session.owner).add(target.given);
   }
 
   #disposalTest(): () => boolean {

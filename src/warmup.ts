@@ -9,6 +9,7 @@ import { checkOptions, WARMUP_RULES, withDefaults, type WarmupOptions } from './
 import { Hints } from './hints.js';
 import { accessFor } from './storage.js';
 import { within } from '../warmup/util/clock.js';
+import { leavingZone } from '../warmup/util/zone.js';
 import { reporting, type Report } from './report.js';
 import { TargetRun } from './target-run.js';
 
@@ -28,7 +29,8 @@ export function warmup<T>(loading: PromiseLike<T>, options?: WarmupOptions): Pro
 /** Compiles what a model's first inference needs, without freezing the page. */
 export function warmup(model: Model | readonly Model[], options?: WarmupOptions): Promise<Report>;
 export function warmup(target: unknown, options: WarmupOptions = {}): Promise<Report<unknown>> {
-  return warmupOn(targetOf(target), options);
+  const known = targetOf(target);
+  return leavingZone(options, (tied) => warmupOn(known, tied));
 }
 
 /** How `measure` and `bridge` depart from a plain warm-up. */

@@ -14,6 +14,8 @@ export interface Call {
   advanced(): void;
   /** The page waited for the compiler because of `cause`, which came within a step of ours or not. */
   blocked(cause: string, isInStep: boolean): void;
+  /** Throws, if programs are compiling and the running code is a function that can be run again after that. */
+  interruptIfCompiling(): void;
   warn(code: WarningCode, message: string): void;
   fail(error: WarmupError): void;
 }
@@ -52,6 +54,18 @@ export class Calls {
   warn(code: WarningCode, message: string): void {
     if (this.isWarming) this.tell((call) => call.warn(code, message));
     else this.lateWarnings?.add(code, message);
+  }
+
+  /** Warns that the page waited for the compiler because of `cause`. */
+  blocked(cause: string, isInStep: boolean): void {
+    if (this.isWarming) return this.tell((call) => call.blocked(cause, isInStep));
+    const advice = 'Warm that code with warmup(), or read with data() or array().';
+    this.warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
+  }
+
+  /** For code that is about to wait for the compiler. It throws if a call can run that code again later instead. */
+  interruptIfCompiling(): void {
+    this.tell((call) => call.interruptIfCompiling());
   }
 
   /** Where the GPU is gone, that is the cause of every failure. */

@@ -34,6 +34,7 @@ export type WarningCode =
   | 'STORAGE_DAMAGED'
   | 'STORAGE_NEWER'
   | 'NO_WEBGL'
+  | 'NO_WEBGPU'
   | 'NO_BRIDGE'
   | 'FILE_FAILED'
   | 'OUT_OF_TIME'

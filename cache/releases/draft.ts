@@ -65,11 +65,12 @@ export class Draft {
       this.#downloads.set(url, key);
       return key;
     };
-    if (!this.#asked.has(url))
+    if (!this.#asked.has(url)) {
       this.#asked.set(
         url,
         find().then((key) => (this.keys[url] = key)),
       );
+    }
     return this.#asked.get(url)!;
   }
 

@@ -97,11 +97,12 @@ export async function serveCached(given: Fetch & { event?: object }): Promise<Re
 
   let fetched: Response | undefined;
   if (!copy) fetched = await fetch(request);
-  else if (isFallback)
+  else if (isFallback) {
     fetched = await fetch(request).then(
       (it) => (it.ok ? it : undefined),
       () => undefined,
     );
+  }
 
   // A file that is not cached yet may turn out to be a model, and its shards be cached before they are asked for.
   const mayBeModel = key ? hasShards : /json$/.test(new URL(url).pathname);

@@ -61,8 +61,9 @@ export class Server {
         !!copy &&
         this.#request(url, conditionFor(url, copy), (response, body) => {
           const validator = validatorOf(copy);
-          if (response.status === 304 || (validator && validator === validatorOf(response)))
+          if (response.status === 304 || (validator && validator === validatorOf(response))) {
             return true;
+          }
           // Two servers may give one file different validators, so only the bytes can show a change.
           return haveSameBytes(copy.body!, body());
         })

@@ -1,5 +1,6 @@
-import { targetOf } from '../../warmup/run/targets.js';
+import { targetOf, type Target } from '../../warmup/run/targets.js';
 import { awaitedLater } from '../../warmup/util/values.js';
+import { leavingZone } from '../../warmup/util/zone.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
 import type { Report } from '../report.js';
 import { warmupOn, type Model } from '../warmup.js';
@@ -27,11 +28,12 @@ export function bridge<T>(run: () => T, options?: BridgeOptions): Promise<Bridge
 export function bridge<T>(loading: PromiseLike<T>, options?: BridgeOptions): Promise<Bridge<T>>;
 /** Has WASM answer the app's ops from now on, until the model is warm on the GPU. */
 export function bridge(model: Model | readonly Model[], options?: BridgeOptions): Promise<Bridge>;
-export async function bridge(
-  given: unknown,
-  givenOptions: BridgeOptions = {},
-): Promise<Bridge<unknown>> {
+export function bridge(given: unknown, options: BridgeOptions = {}): Promise<Bridge<unknown>> {
   const target = targetOf(given);
+  return leavingZone(options, (tied) => bridgeTo(target, tied));
+}
+
+async function bridgeTo(target: Target, givenOptions: BridgeOptions): Promise<Bridge<unknown>> {
   checkOptions('bridge', givenOptions, BRIDGE_RULES);
   const { via = 'wasm', ...options } = givenOptions;
 

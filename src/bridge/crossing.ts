@@ -47,7 +47,7 @@ export class Crossing {
     const target = this.#target;
     if (target.kind === 'promise') void this.#join(session);
     if (target.kind === 'function') {
-      await (warmedFunctions(owner).has(target.run)
+      await (warmedFunctions(owner).has(target.given)
         ? this.#giveUp()
         : this.#waitForFallback(session));
     }

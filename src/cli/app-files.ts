@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { readBytes } from './read.js';
@@ -26,7 +26,13 @@ export class AppFiles {
   /** No other program on this machine can guess it, and so read the project. */
   readonly #prefix = `/${randomUUID()}/`;
 
-  private constructor(module: string) {
+  /** What the site serves at `/`. */
+  readonly #publicDir?: string;
+  /** The URLs of that folder can be guessed, so only a request with this cookie, which our page gets, reads it. */
+  readonly cookie = `recording=${randomUUID()}`;
+
+  private constructor(module: string, publicDir?: string) {
+    this.#publicDir = publicDir;
     const isInProject = module.startsWith(process.cwd() + sep);
     this.#module = module;
     this.#root = isInProject ? process.cwd() : dirname(module);
@@ -36,18 +42,24 @@ export class AppFiles {
     this.sources = [pathToFileURL(module)];
   }
 
-  static async around(module: string): Promise<AppFiles> {
+  static async around(module: string, publicDir?: string): Promise<AppFiles> {
     await readBytes(pathToFileURL(module));
-    return new AppFiles(resolve(module));
+    if (publicDir !== undefined && !(await stat(publicDir).catch(() => undefined))?.isDirectory()) {
+      throw new Error(`--public-dir names ${publicDir}, which is not a folder.`);
+    }
+    return new AppFiles(resolve(module), publicDir && resolve(publicDir));
   }
 
-  /** Gives nothing for a URL that names no file within the root. */
-  async read(url: string): Promise<{ body: Uint8Array; type?: string } | undefined> {
-    if (!url.startsWith(this.#prefix)) return;
-    let file = url.slice(this.#prefix.length).split('?')[0];
+  /** Gives nothing for a URL that names no file within the project or the public folder. */
+  async read(url: string, cookies = ''): Promise<{ body: Uint8Array; type?: string } | undefined> {
+    const isInProject = url.startsWith(this.#prefix);
+    if (!isInProject && (!cookies.includes(this.cookie) || url === '/favicon.ico')) return;
+    const root = isInProject ? this.#root : this.#publicDir;
+    let file = url.slice(isInProject ? this.#prefix.length : 1).split('?')[0];
+    if (!root) return void this.absent.push(`/${file} (with no --public-dir)`);
     try {
-      file = join(this.#root, decodeURIComponent(file));
-      if (relative(this.#root, file).split(sep)[0] === '..') return;
+      file = join(root, decodeURIComponent(file));
+      if (relative(root, file).split(sep)[0] === '..') return;
       const body = await readFile(file);
       this.sources.push(pathToFileURL(file));
       return { body, type: TYPES[file === this.#module ? '.js' : extname(file)] };

@@ -7,7 +7,7 @@ import {
   type BrowserName,
 } from './browser.js';
 
-export async function launch(wanted?: BrowserName): Promise<Browser> {
+export async function launch(wanted?: BrowserName, backend = 'webgl'): Promise<Browser> {
   const names: BrowserName[] = wanted ? [wanted] : ['chromium', 'firefox'];
   const name = names.find(findBrowser);
   if (!name) {
@@ -24,12 +24,14 @@ export async function launch(wanted?: BrowserName): Promise<Browser> {
       cause,
     });
   });
+  // Chromium on Linux offers WebGPU only behind flags, and SwiftShader's adapter is the one that is always there.
+  const isSoftware = !hasDisplay() || (backend === 'webgpu' && process.platform === 'linux');
   return puppeteer.launch({
     browser: isFirefox ? 'firefox' : 'chrome',
     executablePath: findBrowser(name),
     // With a display, the machine's own GL gives limits like those of users' machines.
-    headless: process.platform !== 'linux' || !hasDisplay(),
-    args: isFirefox ? [] : chromiumArgs(!hasDisplay()),
+    headless: process.platform !== 'linux' || isSoftware,
+    args: isFirefox ? [] : chromiumArgs(isSoftware),
     extraPrefsFirefox: FIREFOX_PREFS,
     protocolTimeout: 0,
   });

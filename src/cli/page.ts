@@ -5,6 +5,7 @@ import type { RunShape, Sample } from './inputs.js';
 
 /** What the page is to record. It gets there as JSON, so no text of the user's becomes code. */
 export interface Request {
+  backend: 'webgl' | 'webgpu';
   loader?: 'loadGraphModel' | 'loadLayersModel';
   modulePath?: string;
   shapes?: RunShape[];
@@ -40,7 +41,7 @@ interface PageGlobals {
 /** Runs in the page, so it can use nothing from outside itself. Takes a `Request`, gives an `Answer`. */
 export async function recordInPage(json: string): Promise<string> {
   const { tf, tfWarmup, showProgress } = globalThis as object as PageGlobals;
-  const { loader, modulePath, shapes, samples, outputs, genericShaders } = JSON.parse(
+  const { backend, loader, modulePath, shapes, samples, outputs, genericShaders } = JSON.parse(
     json,
   ) as Request;
   const warnings: library.Warning[] = [];
@@ -103,7 +104,9 @@ export async function recordInPage(json: string): Promise<string> {
 
   let isOfModule = false;
   try {
-    if (!(await tf.setBackend('webgl'))) throw new Error('This browser has no WebGL.');
+    if (!(await tf.setBackend(backend).catch(() => false))) {
+      throw new Error(`This browser has no ${backend === 'webgl' ? 'WebGL' : 'WebGPU'}.`);
+    }
     const model = loader && (await tf[loader]('/model.json'));
     if (model && (!modulePath || shapes || samples.length || outputs)) await warmModel(model);
     isOfModule = !!modulePath;

@@ -17,6 +17,8 @@ interface RecordFlags {
   shape?: string[];
   input?: string[];
   module?: string;
+  'public-dir'?: string;
+  backend?: string;
   check?: boolean;
   'output-node'?: string[];
   browser?: string;
@@ -34,7 +36,7 @@ const inFlags = (message: string): string =>
     .replace('`outputs`', '--output-node');
 
 async function runInBrowser(site: Site, request: Request, name?: BrowserName): Promise<Answer> {
-  const browser = await launch(name);
+  const browser = await launch(name, request.backend);
   try {
     const page = await browser.newPage();
     await page.goto(site.url);
@@ -82,10 +84,17 @@ function check(out: string, saved: Manifest, fresh: Manifest): void {
 }
 
 export async function record(modelPlace: string | undefined, flags: RecordFlags): Promise<void> {
-  const { out, browser, module, 'output-node': outputs } = flags;
+  const { out, browser, module, backend = 'webgl' } = flags;
+  const { 'output-node': outputs, 'public-dir': publicDir } = flags;
   if (!out) throw new UsageError('Name the manifest with -o.');
   if (browser !== undefined && browser !== 'chromium' && browser !== 'firefox') {
     throw new UsageError(`--browser is chromium or firefox, not "${browser}".`);
+  }
+  if (backend !== 'webgl' && backend !== 'webgpu') {
+    throw new UsageError(`--backend is webgl or webgpu, not "${backend}".`);
+  }
+  if (publicDir !== undefined && module === undefined) {
+    throw new UsageError('--public-dir needs --module.');
   }
   if (modelPlace === undefined && (flags.shape || flags.input || outputs)) {
     throw new UsageError('--shape, --input and --output-node need a model.');
@@ -100,9 +109,10 @@ export async function record(modelPlace: string | undefined, flags: RecordFlags)
   }
   const saved = flags.check ? await readManifest(out) : undefined;
   const model = modelUrl && (await readModel(modelUrl));
-  const app = module === undefined ? undefined : await AppFiles.around(module);
+  const app = module === undefined ? undefined : await AppFiles.around(module, publicDir);
   const request: Request = {
     loader: model && (model.isGraph ? 'loadGraphModel' : 'loadLayersModel'),
+    backend,
     modulePath: app?.modulePath,
     shapes,
     samples,
@@ -110,7 +120,7 @@ export async function record(modelPlace: string | undefined, flags: RecordFlags)
     genericShaders: !flags['stock-shaders'],
   };
 
-  const site = await serveSite(model, app);
+  const site = await serveSite(backend, model, app);
   const protectInputs = (): Promise<void> =>
     checkOutput(out, [
       ...site.sources,

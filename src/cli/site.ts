@@ -16,7 +16,7 @@ export interface Site {
 }
 
 /** The script builds of the project's TF.js: the whole package, or else its parts. */
-function tfjsScripts(model?: ModelFiles, app?: AppFiles): URL[] {
+function tfjsScripts(backend: string, model?: ModelFiles, app?: AppFiles): URL[] {
   const requires = [join(process.cwd(), 'x.js'), import.meta.url].map((from) =>
     createRequire(from),
   );
@@ -25,13 +25,14 @@ function tfjsScripts(model?: ModelFiles, app?: AppFiles): URL[] {
     : [['converter'], ['layers'], []];
   // A module may load models of either kind, so it gets both loaders where both are installed.
   if (app) loaders.unshift(['converter', 'layers']);
+  const fileOf = (part: string): string => `@tensorflow/tfjs-${part}/dist/tf-${part}.min.js`;
+  // The whole package has the WebGL backend, and not WebGPU's.
   const choices = [
-    ['@tensorflow/tfjs/dist/tf.min.js'],
-    ...loaders.map((parts) =>
-      ['core', 'backend-webgl', ...parts].map(
-        (part) => `@tensorflow/tfjs-${part}/dist/tf-${part}.min.js`,
-      ),
-    ),
+    [
+      '@tensorflow/tfjs/dist/tf.min.js',
+      ...(backend === 'webgl' ? [] : [fileOf(`backend-${backend}`)]),
+    ],
+    ...loaders.map((parts) => ['core', `backend-${backend}`, ...parts].map(fileOf)),
   ];
   for (const { resolve } of requires) {
     for (const files of choices) {
@@ -42,11 +43,21 @@ function tfjsScripts(model?: ModelFiles, app?: AppFiles): URL[] {
       }
     }
   }
-  throw new Error('TF.js is not installed in this project. Run: npm install @tensorflow/tfjs');
+  const [what, more] =
+    backend === 'webgl'
+      ? ['TF.js', '']
+      : ["TF.js's WebGPU backend", ' @tensorflow/tfjs-backend-webgpu'];
+  throw new Error(
+    `${what} is not installed in this project. Run: npm install @tensorflow/tfjs${more}`,
+  );
 }
 
 /** Serves, on the loopback address, a page with TF.js and this library, the model, and the app's files. */
-export async function serveSite(model?: ModelFiles, app?: AppFiles): Promise<Site> {
+export async function serveSite(
+  backend: string,
+  model?: ModelFiles,
+  app?: AppFiles,
+): Promise<Site> {
   const files = new Map<string, string | Uint8Array>();
   const add = (bytes: Uint8Array): string => {
     const name = `file-${files.size}`;
@@ -62,16 +73,23 @@ export async function serveSite(model?: ModelFiles, app?: AppFiles): Promise<Sit
   }
   let page = '<!doctype html><meta charset="utf-8">';
   const library = new URL('../../../tfjs-warmup.min.js', import.meta.url);
-  const scripts = [...tfjsScripts(model, app), library];
+  const scripts = [...tfjsScripts(backend, model, app), library];
   for (const script of scripts) {
     page += `<script src="/${add(await readBytes(script))}"></script>`;
   }
   // The page lies beside the module, so that the module's relative URLs lead to its neighbours.
   const home = app?.folderPath ?? '/';
 
-  const server = createServer(async ({ url = '' }, response) => {
-    if (url === home) return response.writeHead(200, { 'content-type': 'text/html' }).end(page);
-    const { body, type } = (await app?.read(url)) ?? { body: files.get(url) };
+  const server = createServer(async ({ url = '', headers }, response) => {
+    if (url === home) {
+      const cookie = app && { 'set-cookie': `${app.cookie}; Path=/; HttpOnly; SameSite=Strict` };
+      return response.writeHead(200, { 'content-type': 'text/html', ...cookie }).end(page);
+    }
+    const own = files.get(url);
+    const { body, type } =
+      own === undefined
+        ? ((await app?.read(url, headers.cookie)) ?? {})
+        : { body: own, type: undefined };
     response.writeHead(body === undefined ? 404 : 200, type ? { 'content-type': type } : {});
     response.end(body);
   });

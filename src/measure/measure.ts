@@ -1,5 +1,6 @@
 import type { TfTimes } from '../../warmup/tfjs/times.js';
 import { sleep, watchFreezes } from '../../warmup/util/scheduler.js';
+import { leavingZone } from '../../warmup/util/zone.js';
 import { checkOptions, WARMUP_RULES, type WarmupOptions } from '../options.js';
 import { Bench } from './bench.js';
 import { checkLoad, type Load } from './loader.js';
@@ -31,7 +32,10 @@ export interface Measurement {
 }
 
 /** Times a model's first inference without and with `warmup`, each on a cold copy of the backend. */
-export async function measure(load: Load, options: MeasureOptions = {}): Promise<Measurement> {
+export const measure = (load: Load, options: MeasureOptions = {}): Promise<Measurement> =>
+  leavingZone(options, (tied) => measureBoth(load, tied));
+
+async function measureBoth(load: Load, options: MeasureOptions): Promise<Measurement> {
   checkLoad('measure', load);
   checkOptions('measure', options, WARMUP_RULES);
   const timeLeft = (): number | undefined => options.timeoutMs;

@@ -7,6 +7,7 @@ import { peekFlag } from '../../warmup/tfjs/engine.js';
 import type { PinnedBackend } from '../../warmup/tfjs/pinned-backend.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
 import { now } from '../../warmup/util/scheduler.js';
+import { leavingZone } from '../../warmup/util/zone.js';
 import { checkOptions, oneOf, rulesFor } from '../options.js';
 import { accessFor } from '../storage.js';
 import { Bench, type BenchOptions } from './bench.js';
@@ -42,7 +43,10 @@ export interface TuneResult {
 type Answers = Map<Candidate, Inference['answers']>;
 
 /** Measures the registered backends and the flags that matter on this device, and stores the winner. */
-export async function tune(load: Load, options: TuneOptions = {}): Promise<TuneResult> {
+export const tune = (load: Load, options: TuneOptions = {}): Promise<TuneResult> =>
+  leavingZone(options, (tied) => findBest(load, tied));
+
+async function findBest(load: Load, options: TuneOptions): Promise<TuneResult> {
   checkLoad('tune', load);
   checkOptions('tune', options, TUNE_RULES);
   const { key, goal, timeoutMs = DEFAULT_BUDGET_MS, onProgress = () => {}, ...run } = options;

@@ -142,11 +142,7 @@ class Job {
     const entries = [
       manifest && (await this.#load(manifest).catch(this.warn('INVALID_MANIFEST'))),
       key && (await readRecord(key).catch(this.warn('STORAGE_UNAVAILABLE')))?.manifest,
-    ].flatMap((found) =>
-      found && isCurrent(found.environment)
-        ? found.programs.filter(({ language }) => language === 'glsl')
-        : [],
-    );
+    ].flatMap((found) => (found && isCurrent(found.environment) ? found.programs : []));
     const warn = (code: WarningCode, message: string): void => this.warn(code)(message);
     if (entries.length) await replay(entries, this.#report, this.#budget, warn);
   }

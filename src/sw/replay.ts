@@ -1,8 +1,11 @@
 import { readProgress } from '../../cache/progress.js';
 import { rememberVerdicts } from '../../cache/stored-verdicts.js';
+import { spareCores } from '../../warmup/build/batch.js';
 import { messageOf, type WarningCode } from '../../warmup/error.js';
 import type { ProgramEntry } from '../../warmup/manifest.js';
+import { loadPrograms } from '../../warmup/run/load.js';
 import { Offscreen } from '../../warmup/webgl/offscreen.js';
+import { openOffscreenGpu } from '../../warmup/webgpu/offscreen.js';
 
 export interface Replayed {
   /** `reused` were replayed by an earlier call. */
@@ -11,20 +14,66 @@ export interface Replayed {
   specialised: number;
 }
 
-/** Builds each program and then each recipe, unless a recent call has, and counts them in `done`. */
+type Warn = (code: WarningCode, message: string) => void;
+
+/** What the replay on each graphics API works with. */
+interface Replay {
+  done: Replayed;
+  signal: AbortSignal;
+  warn: Warn;
+  /** Whether a recent call has built something. */
+  has(program: unknown): boolean;
+  note(program: unknown): Promise<void>;
+}
+
+const nameOf = ({ source, draws }: ProgramEntry): unknown => [source, draws];
+
+/** Builds each program, and then each specialised one, unless a recent call has. It counts them in `done`. */
 export async function replay(
   entries: ProgramEntry[],
   done: Replayed,
   signal: AbortSignal,
-  warn: (code: WarningCode, message: string) => void,
+  warn: Warn,
+): Promise<void> {
+  const { has, add } = await readProgress();
+  const note = (program: unknown): Promise<void> =>
+    add(program).catch((error) => warn('STORAGE_UNAVAILABLE', messageOf(error)));
+  const shared = { done, signal, warn, has, note };
+  done.programs.total = entries.length;
+  done.programs.reused = entries.filter((entry) => has(nameOf(entry))).length;
+  await replayGlsl(
+    entries.filter(({ language }) => language === 'glsl'),
+    shared,
+  );
+  await replayWgsl(
+    entries.filter(({ language }) => language === 'wgsl'),
+    shared,
+  );
+}
+
+async function replayWgsl(
+  entries: ProgramEntry[],
+  { done, signal, warn, has, note }: Replay,
+): Promise<void> {
+  const left = entries.filter((entry) => !has(nameOf(entry)));
+  if (!left.length) return;
+  const gpu = await openOffscreenGpu();
+  if (!gpu) return warn('NO_WEBGPU', 'There is no WebGPU here.');
+  const buildInTurn = async (): Promise<void> => {
+    for (let entry; !signal.aborted && (entry = left.shift());) {
+      done.programs[(await gpu.build(entry.source)) ? 'compiled' : 'failed']++;
+      await note(nameOf(entry));
+    }
+  };
+  await Promise.all(Array.from({ length: spareCores() }, buildInTurn)).finally(gpu.close);
+}
+
+async function replayGlsl(
+  entries: ProgramEntry[],
+  { done, signal, warn, has, note }: Replay,
 ): Promise<void> {
   const { programs } = done;
-  const progress = await readProgress();
-  const note = (program: unknown): Promise<void> =>
-    progress.add(program).catch((error) => warn('STORAGE_UNAVAILABLE', messageOf(error)));
-  const left = entries.filter(({ source, draws }) => !progress.has([source, draws]));
-  programs.total = entries.length;
-  programs.reused = entries.length - left.length;
+  const left = entries.filter((entry) => !has(nameOf(entry)));
   const context =
     (left.length || entries.some(({ recipes }) => recipes)) && Offscreen.open({ warn });
   if (!context) return;
@@ -34,14 +83,14 @@ export async function replay(
     // The page then need not check these programs, and knows that the driver has had them.
     const saved = await rememberVerdicts(context.verdicts, context.resources.renderer, () => true);
     for (const entry of left) {
-      await context.wish('needed', [entry]).done;
+      await loadPrograms(context, 'needed', [entry], warn).done;
       if (isOver()) return;
       programs[context.wasRefused(entry.source) ? 'failed' : 'compiled']++;
-      await note([entry.source, entry.draws]);
+      await note(nameOf(entry));
     }
     let hasSpecialised = false;
     for (const op of context.opsOf(entries)) {
-      if (progress.has(op.key)) done.specialised++;
+      if (has(op.key)) done.specialised++;
       else if (!isOver() && (await context.specialise([op]))) {
         done.specialised++;
         hasSpecialised = true;

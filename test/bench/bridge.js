@@ -8,10 +8,10 @@ export const ABOUT =
 const LOOPS = ['a tight loop', 'a video'];
 
 export const reuses = ({ method }) =>
-  ['recipe', 'warmup'].includes(method) ? 'first-visit' : undefined;
+  ['compile-only', 'warmup'].includes(method) ? 'first-visit' : undefined;
 
 export const cells = (choice) =>
-  everyCell(choice, ['recipe', 'wasm', 'warmup', 'bridge', ...LOOPS]);
+  everyCell(choice, ['compile-only', 'wasm', 'warmup', 'bridge', ...LOOPS]);
 
 export const isSlow = ({ method }) => METHODS[method].slow;
 
@@ -36,7 +36,7 @@ export const report = (rows) => [
       ]),
       ["WASM's share of the arithmetic, %", (of) => 100 * of(LOOPS[0])?.wasmShare],
     ],
-    [['recipe', 'bridge']],
+    [['compile-only', 'bridge']],
   ),
 ];
 

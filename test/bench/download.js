@@ -12,7 +12,7 @@ const LARGE = ['movenet', 'faceres'];
 
 export const cells = (choice) =>
   everyCell({ ...choice, models: choice.models ?? [...Object.keys(CORPUS), 'faceres'] }, [
-    'recipe',
+    'compile-only',
     'wasm',
     'warmup',
   ]);
@@ -33,7 +33,7 @@ export const report = (rows) => [
       ['first result: warmup / wasm', overWasm],
       ['the same, from 4 MB', (of) => (LARGE.includes(of('warmup')?.model) ? overWasm(of) : NaN)],
     ],
-    [['recipe', 'warmup']],
+    [['compile-only', 'warmup']],
   ),
 ];
 

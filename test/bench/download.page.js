@@ -11,9 +11,9 @@ const STARTS = {
     await useBackend('wasm');
     return load(spec);
   },
-  async recipe(spec) {
+  async 'compile-only'(spec) {
     const model = await load(spec);
-    await METHODS.recipe.prepare(model, spec);
+    await METHODS['compile-only'].prepare(model, spec);
     return model;
   },
   async warmup(spec) {

@@ -8,7 +8,7 @@ export const PROFILE = { env: { GALLIUM_NOOP: '1' } };
 
 /** SwiftShader is not Mesa, and would ignore the setting. */
 export const cells = (choice) =>
-  everyCell(choice, ['recipe', 'warmup']).filter(({ browser }) => browser !== 'swiftshader');
+  everyCell(choice, ['compile-only', 'warmup']).filter(({ browser }) => browser !== 'swiftshader');
 
 export const isSlow = () => false;
 

@@ -4,7 +4,7 @@ import { METHODS } from './methods.js';
 export const ABOUT =
   'A first visit, on a new profile with an empty driver cache, timed from model loaded.';
 
-export const cells = (choice) => everyCell(choice, ['plain', 'recipe', 'warmup']);
+export const cells = (choice) => everyCell(choice, ['plain', 'compile-only', 'warmup']);
 
 export const isSlow = ({ method }) => METHODS[method].slow;
 

@@ -2,7 +2,7 @@
 // run, and the page reads it to carry one out.
 
 /** TF.js's documented way to compile ahead of the first inference. */
-async function recipe(model, spec) {
+async function compileOnly(model, spec) {
   const isWebgl = tf.getBackend() === 'webgl';
   const flag = isWebgl ? 'ENGINE_COMPILE_ONLY' : 'WEBGPU_ENGINE_COMPILE_ONLY';
   tf.env().set(flag, true);
@@ -26,11 +26,11 @@ const warmupWith = (options) => (model, spec) =>
  */
 export const METHODS = {
   plain: { baseline: true, slow: true },
-  recipe: { baseline: true, slow: true, prepare: recipe },
-  'recipe+uniforms': {
+  'compile-only': { baseline: true, slow: true, prepare: compileOnly },
+  'compile-only+uniforms': {
     baseline: true,
     slow: true,
-    prepare: recipe,
+    prepare: compileOnly,
     flags: { WEBGL_USE_SHAPES_UNIFORMS: true },
   },
   warmup: { prepare: warmupWith({}) },

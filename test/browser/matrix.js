@@ -18,7 +18,7 @@ export const MATRIX = [
   ['tiers', ['chromium', 'firefox']],
   ['planning', ['chromium', 'webkit']],
   // These depend on an engine's storage, or its decoding of images.
-  ['store bridge-corners', ['chromium', 'firefox']],
+  ['store records bridge-corners', ['chromium', 'firefox']],
   // These depend on whether textures are enlarged, or on the kind of canvas.
   ['own-shaders memory backends', ['chromium', 'webkit']],
   // Once over WebGL, and once over WebGPU.
@@ -31,5 +31,10 @@ export const MATRIX = [
   ['blend webgpu webgpu-bridge', ['swiftshader']],
 ].flatMap(([names, browsers]) => names.split(' ').map((name) => ({ name, browsers })));
 
-export const specsFor = (browser) =>
-  MATRIX.filter(({ browsers }) => browsers.includes(browser)).map(({ name }) => name);
+/** Where there is no WebKit, as on macOS and Windows, Chromium takes the specs that would otherwise not run. */
+export function specsFor(browser, hasWebkit = true) {
+  const isOrphan = (browsers) => !hasWebkit && browser === 'chromium' && `${browsers}` === 'webkit';
+  return MATRIX.filter(({ browsers }) => browsers.includes(browser) || isOrphan(browsers)).map(
+    ({ name }) => name,
+  );
+}

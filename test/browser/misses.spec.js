@@ -113,7 +113,7 @@ describe('a warm-up', () => {
   }
 
   for (const genericShaders of [true, false]) {
-    it(`draws what TF.js's compile-only recipe links, with genericShaders ${genericShaders}`, async () => {
+    it(`draws what TF.js's compile-only mode links, with genericShaders ${genericShaders}`, async () => {
       const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
       const model = convNet();
       const [linked, drawn] = [new Set(), new Set()];

@@ -243,7 +243,7 @@ describe('warmup of a model', () => {
     expectSame(again.value, expected);
   });
 
-  it("still lets the app use TF.js's own recipe, tf.time and tf.profile", async () => {
+  it("still lets the app use TF.js's compile-only mode, tf.time and tf.profile", async () => {
     const expected = await onStock(() => infer(convNet(), sample(CONV_INPUT)));
     await warmup(denseNet());
     const model = convNet();

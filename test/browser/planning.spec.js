@@ -42,17 +42,17 @@ async function idleUntil(promise) {
   return promise;
 }
 
-async function pageRecord() {
+async function siteRecord() {
   const keys = await raw((store) => store.getAllKeys());
-  const page = keys.find((name) => name.startsWith('tfjs-warmup:page-'));
+  const page = keys.find((name) => name.startsWith('tfjs-warmup:site-'));
   return page && raw((store) => store.get(page));
 }
 const recipesIn = ({ programs }) => programs.flatMap(({ recipes = [] }) => recipes);
 
-/** Lets the page's record be written, and starts the next visit. The clock stands still, so every build seems a cache hit. */
+/** Lets the site's record be written, and starts the next visit. The clock stands still, so every build seems a cache hit. */
 async function leave() {
   await idle(5);
-  await pageRecord();
+  await siteRecord();
   await freshBackend();
 }
 
@@ -172,7 +172,7 @@ describe('a return visit', () => {
 
   async function allRecalled() {
     const seen = watchSpecialised();
-    const { manifest } = await pageRecord();
+    const { manifest } = await siteRecord();
     await until(() => seen.built === recipesIn(manifest).length);
     await turns(20);
     return seen;
@@ -204,7 +204,7 @@ describe('a return visit', () => {
   it("is a first visit again, where the driver's cache has lost the programs", async () => {
     const { answers } = await firstVisit();
     const [links, seen] = [onGl('linkProgram', () => passTime(200)), watchSpecialised()];
-    const { programs } = (await pageRecord()).manifest;
+    const { programs } = (await siteRecord()).manifest;
     const download = until(() => links.calls.count() === programs.length).then(async () => {
       await turns(50);
       passTime(1000);
@@ -266,7 +266,7 @@ describe('a return visit', () => {
       await product(20 + visit)();
       passTime(1000);
       await turns(3);
-      const { manifest } = await pageRecord();
+      const { manifest } = await siteRecord();
       sizes.push([manifest.programs.length, recipesIn(manifest).length, seen.links]);
       // A new context for each would take long, and the library starts anew all the same.
       await restore();

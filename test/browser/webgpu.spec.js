@@ -138,9 +138,10 @@ describe('WebGPU', () => {
     const { value } = await warmup(run, { cache: false, onMiss });
     expect([run.calls.count(), calls().blocking]).toEqual([1, 0]);
     const missed = miss();
-    expect(calls()).toEqual(jasmine.objectContaining({ started: 2, blocking: 0, dispatches: 0 }));
+    expect(calls()).toEqual(jasmine.objectContaining({ started: 0, blocking: 0, dispatches: 0 }));
     expect([value, await missed]).toEqual(expected);
-    expect([calls().blocking, onMiss.calls.count()]).toEqual([0, 2]);
+    expect(calls()).toEqual(jasmine.objectContaining({ started: 2, blocking: 0 }));
+    expect(onMiss.calls.count()).toBe(2);
 
     await hookBackend({ deferMisses: false });
     square().tan();
@@ -193,7 +194,7 @@ describe('WebGPU', () => {
     }
   });
 
-  it("keeps TF.js's compile-only recipe working, even beside a miss", async () => {
+  it("keeps TF.js's compile-only mode working, even beside a miss", async () => {
     const model = convNet();
     await hookBackend();
     const missed = square().cos().data();

@@ -314,8 +314,9 @@ for (const browser of WORKER_BROWSERS) {
         while (!held) {
           const cut = await call('ask', { ...job, timeoutMs: 500 });
           assert.deepEqual([cut.finished, codes(cut)], [false, ['OUT_OF_TIME']]);
-          if (held)
+          if (held) {
             assert.match(cut.warnings[0].message, /slow.* timeoutMs\. Call prewarm\(\) again/);
+          }
         }
         assert.deepEqual(await cached(folder, ['1.bin']), {});
         held.end(' 6.');

@@ -179,10 +179,11 @@ for (const browser of WORKER_BROWSERS) {
         }
         // A browser takes a moment to forget a page, so the release before the last may linger.
         let stored = counts.at(-1);
-        while (stored > 6)
+        while (stored > 6) {
           stored = await call('ask', { files: ['/models/many/a.json'] }).then(() =>
             call('stored', '/models/many/'),
           );
+        }
         assert.deepEqual([stored, Math.max(...counts) <= 12], [6, true]);
       },
     );

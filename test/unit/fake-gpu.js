@@ -19,6 +19,7 @@ export function setUp(options) {
     used() {},
     compiled() {},
     refused() {},
+    interruptIfCompiling() {},
     advanced() {},
     blocked: () => warnings.push('SYNC_READ'),
     warn: (code) => warnings.push(code),

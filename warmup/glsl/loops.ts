@@ -6,8 +6,19 @@ const EXIT = /if\(\w+\+1==\w+\)break;$/;
 const MAX_PER_TURN = 4;
 /** SwiftShader's compiler takes minutes over 48 copies of a loop's body. */
 const MAX_COPIES = 9;
+/** None of our shaders has a quarter as many. */
+const MAX_LOOPS = 64;
 
 type Rewrite = (counter: string, bound: string, body: string) => string;
+
+const depthChange = (character: string): number => +(character === '{') - +(character === '}');
+
+/** Whether a text that came from a file or the store is whole, and as simple as ours, so that it can be rewritten. */
+export function isWellFormed(code: string): boolean {
+  let depth = 0;
+  for (const [brace] of code.matchAll(/[{}]/g)) if ((depth += depthChange(brace)) < 0) return false;
+  return !depth && loopBoundsIn(code).length <= MAX_LOOPS;
+}
 
 /** Inner loops come first. */
 function rewriteLoops(code: string, rewrite: Rewrite): string {
@@ -16,7 +27,10 @@ function rewriteLoops(code: string, rewrite: Rewrite): string {
   const [head, counter, bound] = loop;
   const start = loop.index + head.length;
   let end = start;
-  for (let depth = 1; depth; end++) depth += { '{': 1, '}': -1 }[code[end]] ?? 0;
+  for (let depth = 1; depth; end++) {
+    if (end === code.length) throw new Error('A loop of the shader has no end.');
+    depth += depthChange(code[end]);
+  }
   const body = rewriteLoops(code.slice(start, end - 1).replace(EXIT, ''), rewrite);
   const before = code.slice(0, loop.index) + rewrite(counter, bound, body);
   return before + rewriteLoops(code.slice(end), rewrite);

@@ -27,6 +27,8 @@ export class Epoch {
   restoring?: Promise<void>;
   /** How many calls have begun. Each takes the next number, so that the last can decide. */
   turns = 0;
+  /** The number of the last `install` that was given `cache`. */
+  cacheTurn = 0;
   /** Two trials of `measure` or `tune` at once would spoil each other's figures. */
   lastTrial: Promise<unknown> = Promise.resolve();
 

@@ -71,6 +71,9 @@ function earlierRecording(session: Session, job: Job): Recording | undefined {
   return isWarm ? memo.recording : undefined;
 }
 
+/** Vue's `ref` and `reactive` give a proxy, which answers to this name. */
+const isVueProxy = (model?: object): boolean => !!(model as { __v_raw?: object })?.__v_raw;
+
 /** Makes the job's runs until they take the same path as the app's will. */
 export async function runJob(
   session: Session,
@@ -100,7 +103,9 @@ export async function runJob(
     session.lifetime.check();
     checkAlive(job.adapter);
     if (error instanceof WarmupError) throw error;
-    const fix = 'Check `shapes` and `outputs`, or pass real samples as `inputs`.';
+    const fix = isVueProxy(job.adapter.model)
+      ? "It is wrapped in Vue's reactivity, where TF.js cannot find its weights. Hold it in shallowRef(), or pass it through markRaw()."
+      : 'Check `shapes` and `outputs`, or pass real samples as `inputs`.';
     throw new WarmupError('RUN_FAILED', `The model failed: ${messageOf(error)}\n${fix}`, error);
   }
 }

@@ -4,16 +4,21 @@ import type { ModelAdapter } from '../tfjs/models/adapter.js';
 import { graphAdapter, isGraphModel } from '../tfjs/models/graph.js';
 import { isLayersModel, layersAdapter } from '../tfjs/models/layers.js';
 import { awaitedLater, describe, hasMethods } from '../util/values.js';
+import { inCallersZone } from '../util/zone.js';
 import type { RunOptions } from './inputs.js';
 
 /** What the app asked us to warm. */
 export type Target =
   | { kind: 'models'; models: unknown }
   | { kind: 'promise'; loading: Promise<unknown> }
-  | { kind: 'function'; run: () => unknown };
+  /** `given` is the app's function, which names the target. `run` calls it in the app's zone. */
+  | { kind: 'function'; given: () => unknown; run: () => unknown };
 
 export function targetOf(given: unknown): Target {
-  if (typeof given === 'function') return { kind: 'function', run: given as () => unknown };
+  if (typeof given === 'function') {
+    const run = given as () => unknown;
+    return { kind: 'function', given: run, run: inCallersZone(run) };
+  }
   if (!hasMethods(given, 'then')) return { kind: 'models', models: given };
   return { kind: 'promise', loading: awaitedLater(Promise.resolve(given)) };
 }

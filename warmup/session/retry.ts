@@ -10,6 +10,9 @@ const MAX_INTERRUPTIONS = 200;
 
 /** Thrown through work that would block. */
 export class Interruption extends Error {
+  /** The manual names this, for error trackers to filter by. */
+  override readonly name = 'WarmupInterruption';
+
   constructor() {
     super('tfjs-warmup interrupted this call, and will run it again.');
   }
@@ -99,6 +102,10 @@ export class Interrupter {
     return () => {
       if (this.#running === running) this.#running = undefined;
     };
+  }
+
+  interruptIfCompiling(device: Device): void {
+    if (this.canInterrupt && device.backlog) this.attempt!.interrupt(device.drained());
   }
 
   /** At its entry `readSync` has made nothing yet, so an interruption there leaks nothing. */

@@ -73,7 +73,8 @@ export class Session {
 
   /** That of the backend that was attached last. Only for a session that `isAttached`. */
   get owner(): Owner {
-    return this.#owner!;
+    if (!this.#owner) throw new Error('The session has not been attached to a backend.');
+    return this.#owner;
   }
 
   get backend(): PinnedBackend {
@@ -128,6 +129,7 @@ export class Session {
       compiled: (source) => this.compiled.add(source),
       refused: () => this.refusals++,
       advanced: () => this.pacer.advanced(),
+      interruptIfCompiling: () => this.interrupter.interruptIfCompiling(device),
       fail: (error) => this.lifetime.fail(error),
       warn: (code, message) => warnings.add(code, message),
       blocked: (cause, isInStep) => {

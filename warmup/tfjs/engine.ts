@@ -87,8 +87,15 @@ export interface Engine {
 
 const globals = globalThis as { tf?: TfNamespace; _tfengine?: Engine };
 
+let inherited: TfNamespace | undefined;
+
+/** Makes `tf` the TF.js of each later call that names none. With nothing, they go by the page's globals again. */
+export function inheritNamespace(tf?: TfNamespace): void {
+  inherited = tf;
+}
+
 const namespace = (tf?: TfNamespace): TfNamespace | undefined =>
-  tf ?? (hasMethods(globals.tf, 'engine') ? globals.tf : undefined);
+  tf ?? inherited ?? (hasMethods(globals.tf, 'engine') ? globals.tf : undefined);
 
 export const isLoaded = (tf?: TfNamespace): boolean => !!(namespace(tf) ?? globals._tfengine);
 

@@ -1,3 +1,5 @@
+import { rootZone } from './zone.js';
+
 type Method = (...args: unknown[]) => unknown;
 type Wrapper<M> = M extends (...args: infer A) => infer R
   ? (original: (...args: A) => R, ...args: A) => R
@@ -11,9 +13,13 @@ const CHAIN = Symbol();
 /** All our wrappers around one method of one object. The outermost has the highest rank, or else is the latest. */
 class Chain {
   readonly #wrappers = new Map<Wrapper<Method>, number>();
-  readonly #entry: Method = Object.assign((...args: unknown[]) => this.#outermost(...args), {
-    [CHAIN]: this,
-  });
+  /** The app calls TF.js from its own zone, where the timers that our wrappers start do not belong. */
+  readonly #zone = rootZone();
+  readonly #entry: Method = Object.assign(
+    (...args: unknown[]) =>
+      this.#zone ? this.#zone.run(() => this.#outermost(...args)) : this.#outermost(...args),
+    { [CHAIN]: this },
+  );
   readonly #target: Record<PropertyKey, Method>;
   readonly #name: PropertyKey;
   /** The object's own method, if it had one. An inherited one is looked up at each call. */

@@ -1,3 +1,5 @@
+import { outsideZone } from './zone.js';
+
 type Then<T> = Promise<T>['then'];
 
 /** A promise whose work starts when it is first used. `await`, `catch` and `finally` all call `then`. */
@@ -7,7 +9,7 @@ export function lazyPromise<T>(work: () => T | PromiseLike<T>): Promise<T> {
   class Lazy extends Promise<T> {
     static override readonly [Symbol.species] = Promise;
     override then: Then<T> = (...handlers) =>
-      (started ??= Promise.resolve(work())).then(...handlers);
+      (started ??= Promise.resolve(outsideZone(work))).then(...handlers);
   }
   return new Lazy(() => {});
 }

@@ -124,6 +124,9 @@ function untilIdle(): Promise<boolean> {
   }).finally(() => (isOver = true));
 }
 
+/** The shortest interval that browsers allow a repeating timer. */
+const BEAT_MS = 4;
+
 /**
  * Starts timing the main thread. The result stops it and gives the longest freeze in ms, which `onBeat`
  * also gets now and then.
@@ -140,9 +143,17 @@ export function watchFreezes(onBeat?: (longest: number) => void): () => number {
   const timer = setInterval(() => {
     beat();
     onBeat?.(longest);
-  }, 4);
+  }, BEAT_MS);
+  // A page in the browser's back/forward cache runs no timer at all, and is visible again by the next one.
+  const skipAbsence = (): void => {
+    last = now();
+    onBeat?.(longest);
+  };
+  const events = ['visibilitychange', 'pageshow'];
+  for (const name of events) globalThis.addEventListener?.(name, skipAbsence, true);
   return () => {
     clearInterval(timer);
+    for (const name of events) globalThis.removeEventListener?.(name, skipAbsence, true);
     return beat();
   };
 }

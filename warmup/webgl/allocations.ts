@@ -1,6 +1,18 @@
 import type { TextureFormat } from '../manifest.js';
+import { isPowerOfTwo } from '../util/texels.js';
 import type { GlResources } from './resources.js';
 import { createTexture } from './stand-ins.js';
+
+/** The width and height with which a texture of these sides is allocated on a driver. */
+export function allocatedSides(
+  { enlarges, maxSide }: Pick<GlResources, 'enlarges' | 'maxSide'>,
+  format: TextureFormat,
+  sides: number[],
+): number[] {
+  const larger = sides.map((side) => (isPowerOfTwo(side) ? Math.max(3, side + 1) : side));
+  // Only textures that are drawn to are enlarged, and an image's is not one.
+  return enlarges && format !== 'RGBA8' && Math.max(...larger) <= maxSide ? larger : sides;
+}
 
 export interface Allocation {
   format: TextureFormat;

@@ -87,7 +87,8 @@ export class Checker {
       if (outcome && outcome !== 'right') program.refuse(REASONS[outcome]);
       else program.noteBuilt(variant.state!);
       if (outcome === 'right') note({});
-      if (outcome === 'wrong') note({ failed, isSpecialised: !!op });
+      // A made-up recipe can make two sound programs differ, and that says nothing about the device.
+      if (outcome === 'wrong' && op?.isReal !== false) note({ failed, isSpecialised: !!op });
     });
   }
 

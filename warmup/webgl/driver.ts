@@ -1,5 +1,3 @@
-import { isPowerOfTwo } from '../util/texels.js';
-
 export function rendererOf(gl: WebGLRenderingContext): string {
   const name = `${gl.getParameter(gl.RENDERER)}`;
   // Firefox names the driver outright, and logs a complaint about the extension.
@@ -25,6 +23,3 @@ export const maxSpecialisedOn = (renderer: string): number =>
  * on one of the driver's threads is cached in memory alone, and is lost at the browser's restart.
  */
 export const savesOnlyAwaitedLinks = (renderer: string): boolean => renderer.startsWith('ANGLE');
-
-export const largerSide = (side: number): number =>
-  isPowerOfTwo(side) ? Math.max(3, side + 1) : side;

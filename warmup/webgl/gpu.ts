@@ -70,7 +70,7 @@ export class Gpu {
         return builder();
       },
       isEager: () => calls.isEager,
-      blocked: (cause) => calls.tell((call) => call.blocked(cause, this.work.isInBackground)),
+      blocked: (cause) => calls.blocked(cause, this.work.isInBackground),
       threw,
     });
     const tiering = new Tiering(owner.policy.verdicts, (op: Specialisation) =>
@@ -80,7 +80,8 @@ export class Gpu {
       advanced: () => calls.tell((call) => call.advanced()),
       failed: (cause) => {
         threw(cause);
-        this.queue.runUnbuilt();
+        // Otherwise a read would wait for ever for its program.
+        this.queue.flush();
       },
     });
     this.specialiser = new Specialiser(this.builder, programs, resources, tiering);

@@ -122,22 +122,17 @@ export class Queue implements Host {
     return Promise.all(this.#reads);
   }
 
-  /** Runs everything now, blocking. `cause` names the call that could not wait. */
-  flush(cause: string): void {
+  /** Runs everything now, blocking. `cause` names the call that could not wait, if the app should hear of it. */
+  flush(cause?: string): void {
     if (!this.#commands.size) return;
     const { builder, programs } = this.#owner;
     const needed = builder.needed.variants.slice(0, FLUSH_LINKS);
-    if (needed.length) this.#owner.blocked(cause);
+    if (needed.length && cause) this.#owner.blocked(cause);
     this.borrow(() => {
       // Starting every link first lets a driver that can do so run them side by side.
       this.#run({ run: () => needed.forEach(({ source }) => programs.startLink(source)) });
       this.#runAll();
     });
-  }
-
-  /** For when the builder has failed: runs everything now, so that no read waits for ever. */
-  runUnbuilt(): void {
-    if (this.#commands.size) this.borrow(() => this.#runAll());
   }
 
   /** Ends the queue for good. What is left runs without drawing, so that every read settles. */

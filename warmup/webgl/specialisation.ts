@@ -1,10 +1,11 @@
 import type { Variant } from '../build/wish.js';
 import type { SpecialisableOp } from '../program-use.js';
+import { isWellFormed } from '../glsl/loops.js';
 import { familyOf } from '../glsl/probes.js';
 import { ShaderSource } from '../glsl/source.js';
 import { specialise } from '../glsl/specialise.js';
 import type { ProgramEntry, Recipe } from '../manifest.js';
-import { largerSide } from './driver.js';
+import { allocatedSides } from './allocations.js';
 import type { DrawCall } from './program.js';
 import type { GlResources } from './resources.js';
 import { drawStateOf, formatOn } from './stand-ins.js';
@@ -26,6 +27,8 @@ export class Specialisation implements Variant, SpecialisableOp {
   readonly key: string;
   readonly cost: number;
   isInUse = false;
+  /** False while only a stored or shipped recipe vouches for its integers, which may then be nonsense. */
+  isReal = false;
   /** The last of the app's frames that drew it. */
   lastFrame = -Infinity;
   /** The textures of its last draw, which its check may borrow. */
@@ -67,7 +70,7 @@ export class Specialisation implements Variant, SpecialisableOp {
 /** What the recipes of a manifest's programs come to on this driver: the heaviest, as many as it may have. */
 export function specialisationsOf(entries: ProgramEntry[], driver: GlResources): Specialisation[] {
   const found = entries.flatMap(({ source, recipes = [] }) => {
-    if (!recipes.length || !familyOf(source)) return [];
+    if (!recipes.length || !familyOf(source) || !isWellFormed(source)) return [];
     const general = new ShaderSource(source);
     const fits = ({ integers, formats, sides }: Recipe): boolean =>
       integers.length === general.integerCount &&
@@ -80,9 +83,7 @@ export function specialisationsOf(entries: ProgramEntry[], driver: GlResources):
     .map(({ general, recipe }) => {
       const formats = recipe.formats.map((format) => formatOn(driver, format));
       const allocated = recipe.sides.map((sides, index) =>
-        driver.enlarges && formats[index] !== 'RGBA8' && !sides.includes(driver.maxSide)
-          ? sides.map(largerSide)
-          : sides,
+        allocatedSides(driver, formats[index], sides),
       );
       return new Specialisation(general, { ...recipe, formats }, allocated.slice(1));
     });

@@ -1,4 +1,4 @@
-import type { Gpu } from './gpu.js';
+import type { Submitter } from './submitter.js';
 import { pack } from '../util/texels.js';
 
 /** A megabyte of packed texels, which takes a millisecond or two to lay out and send. */
@@ -27,16 +27,15 @@ export interface Destination {
 
 /** Lays values out for a float32 texture and sends them, a few rows at a time, each in its turn. */
 export function upload(
-  gpu: Gpu,
+  work: Submitter,
   gl: WebGL2RenderingContext,
   values: Values,
   { texture, shape, packed, width, height }: Destination,
 ): void {
   const rowsPerPiece = Math.ceil(TEXELS_PER_PIECE / width);
-  const deferred = gpu.work.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
+  const deferred = work.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
   // The app may write to its array as soon as its op returns.
-  const source =
-    (deferred || gpu.work.isDeferring) && !gpu.work.isInBackground ? values.slice() : values;
+  const source = (deferred || work.isDeferring) && !work.isInBackground ? values.slice() : values;
   const ownShape = [...shape];
 
   const send = (firstRow: number): void => {
@@ -52,7 +51,7 @@ export function upload(
   };
   for (let row = 0; row < height; row += rowsPerPiece) {
     const isLast = row + rowsPerPiece >= height;
-    gpu.work.write(
+    work.write(
       texture,
       () => send(row),
       isLast && source !== values ? source.byteLength : 0,

@@ -1,5 +1,6 @@
 import { within } from '../util/clock.js';
 import { Lru } from '../util/lru.js';
+import { nextTask } from '../util/scheduler.js';
 import { Pipeline, type GpuDevice } from './pipeline.js';
 
 const MAX_PIPELINES = 2048;
@@ -14,6 +15,7 @@ export class PipelineCache {
   readonly #onSettled: (pipeline: Pipeline) => void;
   /** Set while pipelines are pending: tells the watch that one has arrived. */
   #onArrival?: (hasArrived: true) => void;
+  #taskEnd?: Promise<undefined>;
 
   constructor(device: GpuDevice, onSettled: (pipeline: Pipeline) => void) {
     this.#device = device;
@@ -35,10 +37,15 @@ export class PipelineCache {
     return this.#pipelines.set(source, new Pipeline(this.#device, source, createModule()));
   }
 
+  /**
+   * WebGPU cannot block on an asynchronous creation, so a blocking read has to create each pending pipeline
+   * again. A creation therefore starts only once the present task has ended, and that task cannot waste it.
+   */
   start(pipeline: Pipeline, asynchronously: boolean): void {
     if (pipeline.isStarted) return;
-    if (asynchronously) pipeline.createAsync();
-    else pipeline.createNow();
+    if (asynchronously) {
+      pipeline.createAsync((this.#taskEnd ??= nextTask().then(() => (this.#taskEnd = undefined))));
+    } else pipeline.createNow();
     this.#pending.add(pipeline);
     pipeline.whenSettled(() => {
       this.#pending.delete(pipeline);

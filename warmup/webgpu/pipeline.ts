@@ -47,12 +47,14 @@ export class Pipeline {
     return !!(this.#waiters ?? this.#handle ?? this.#failure);
   }
 
-  createAsync(): void {
+  /** Starts the creation, or with `after`, counts as pending now and starts it then, unless `createNow` has come first. */
+  createAsync(after?: Promise<void>): void {
     this.#waiters = [];
-    this.#device.createComputePipelineAsync(this.#descriptor()).then(
-      (handle) => this.#succeed(handle),
-      (cause) => this.fail(cause),
-    );
+    const create = async (): Promise<void> => {
+      if (this.isPending)
+        this.#succeed(await this.#device.createComputePipelineAsync(this.#descriptor()));
+    };
+    (after ? after.then(create) : create()).catch((cause) => this.fail(cause));
   }
 
   /** Stops waiting for an asynchronous creation, which offers no way to block on it. */

@@ -15,7 +15,9 @@ export interface InputSpec {
 export type Step = <T>(work: () => T) => Promise<T>;
 
 /** The part of an adapter that stepping needs. */
-export type Steppable = Pick<ModelAdapter, 'inputs' | 'pure' | 'isDisposed' | 'run'>;
+export type Steppable = Pick<ModelAdapter, 'inputs' | 'pure' | 'isDisposed' | 'run'> & {
+  readonly model?: object;
+};
 
 /** What a warm-up needs from a GraphModel or a LayersModel. */
 export interface ModelAdapter {

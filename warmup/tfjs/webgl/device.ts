@@ -35,7 +35,7 @@ async function drained({ queue }: Gpu): Promise<void> {
   await Promise.all([queue.drained(), queue.readsDone()]);
 }
 
-/** TF.js's own recipe waits with this method, which knows only of TF.js's programs. */
+/** TF.js's compile-only mode waits with this method, which knows only of TF.js's programs. */
 function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
   if (!backend.checkCompileCompletionAsync) return [];
   return [hook(backend, 'checkCompileCompletionAsync', (original) => drained(gpu).then(original))];
@@ -72,9 +72,9 @@ class WebglDevice implements Device {
     gpu.atClose(
       ...captureDraws(backend, env, this),
       this.#ownShaders.hook(),
-      ...enlargeTextures(backend, env, gpu, () => policy.usesOwnShaders),
+      ...enlargeTextures(backend, gpu, () => policy.usesOwnShaders),
       ...captureUploads(backend, env, gpu),
-      ...captureReads(backend, gpu),
+      ...captureReads(backend, gpu, owner.calls),
       ...awaitCompileOnly(backend, gpu),
     );
   }
@@ -156,7 +156,7 @@ class WebglDevice implements Device {
   release(): void {
     const gpu = this.#gpu;
     if (!this.#owner.calls.error) {
-      gpu.queue.flush('restore()');
+      gpu.queue.flush();
       gpu.allocations.shrinkAll();
     }
     gpu.close();

@@ -1,7 +1,7 @@
 import type { TextureFormat } from '../../manifest.js';
 import type { Recognised } from '../../glsl/recognise.js';
 import { sizeOf } from '../../util/shapes.js';
-import type { Gpu } from '../../webgl/gpu.js';
+import type { Allocations } from '../../webgl/allocations.js';
 import { isReshapeFree } from '../../util/texels.js';
 import type { AllocatedOperand } from '../../webgl/plan.js';
 import { isRegistered, peekFlag, type Env } from '../engine.js';
@@ -37,12 +37,12 @@ export function formatOf(env: Env, packed: boolean): TextureFormat {
 export class OwnRun {
   readonly #backend: WebglBackend;
   readonly #env: Env;
-  readonly #gpu: Gpu;
+  readonly #allocations: Allocations;
 
-  constructor(backend: WebglBackend, env: Env, gpu: Gpu) {
+  constructor(backend: WebglBackend, env: Env, allocations: Allocations) {
     this.#backend = backend;
     this.#env = env;
-    this.#gpu = gpu;
+    this.#allocations = allocations;
   }
 
   /** Whether TF.js would pass an input as a uniform, and leave it on the CPU. */
@@ -136,7 +136,7 @@ export class OwnRun {
     const texShape = data.texShape!;
     const height = packed ? (texShape[0] + 1) >> 1 : texShape[0];
     const width = packed ? (texShape[1] + 1) >> 1 : texShape[1];
-    const allocated = this.#gpu.allocations.of(texture)?.allocated ?? [width, height];
+    const allocated = this.#allocations.of(texture)?.allocated ?? [width, height];
     return {
       shape,
       packed,

@@ -23,6 +23,8 @@ import type { DrawSink } from './programs.js';
 const MAX_OPS = 4096;
 const MAX_SOURCES = 2048;
 
+type Parts = Pick<Gpu, 'allocations' | 'resources' | 'specialiser' | 'work'>;
+
 /** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
 interface Choice {
   id: number;
@@ -35,7 +37,7 @@ interface Choice {
 export class OwnShaders {
   readonly #backend: WebglBackend;
   readonly #env: Env;
-  readonly #gpu: Gpu;
+  readonly #gpu: Parts;
   readonly #policy: Policy;
   readonly #sink: DrawSink;
   readonly #run: OwnRun;
@@ -49,13 +51,13 @@ export class OwnShaders {
   #choiceCount = 0;
   #isFallingBack = false;
 
-  constructor(backend: WebglBackend, env: Env, gpu: Gpu, policy: Policy, sink: DrawSink) {
+  constructor(backend: WebglBackend, env: Env, gpu: Parts, policy: Policy, sink: DrawSink) {
     this.#policy = policy;
     this.#backend = backend;
     this.#env = env;
     this.#gpu = gpu;
     this.#sink = sink;
-    this.#run = new OwnRun(backend, env, gpu);
+    this.#run = new OwnRun(backend, env, gpu.allocations);
     this.#adopted = new Set(
       Object.values(backend.binaryCache).map(({ program, inShapeInfos }) =>
         shapedCode(
@@ -141,7 +143,7 @@ export class OwnShaders {
       }
       const planned = this.#ops.obtain(`${key}|${custom.map((it) => it.map(exactly))}`, () => {
         const { uniforms, op } = plan.forOp(shader());
-        return { uniforms, op: this.#gpu.specialiser.intern(op) };
+        return { uniforms, op: Object.assign(this.#gpu.specialiser.intern(op), { isReal: true }) };
       });
       last = choice.last = { setting, plan, planned };
     }
@@ -170,7 +172,7 @@ export class OwnShaders {
     choice.recognised = undefined;
     this.#isFallingBack = true;
     try {
-      drawWithStock(this.#backend, this.#gpu, call, inputs, output);
+      drawWithStock(this.#backend, this.#gpu.work, call, inputs, output);
     } finally {
       this.#isFallingBack = false;
     }

@@ -1,3 +1,4 @@
+import type { Calls } from '../../calls.js';
 import type { WarmupError } from '../../error.js';
 import { clockNow } from '../../util/clock.js';
 import { hook, type Undo } from '../../util/hook.js';
@@ -7,7 +8,11 @@ import { textureOf, type WebglBackend } from './backend.js';
 import { shrinkTexture } from './textures.js';
 
 /** Makes asynchronous reads wait their turn in the queue, and synchronous ones force it. */
-export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
+export function captureReads(
+  backend: WebglBackend,
+  gpu: Pick<Gpu, 'allocations' | 'queue' | 'resources' | 'specialiser' | 'work'>,
+  calls: Calls,
+): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
   /** The buffers of a dry run's reads. Only their program was wanted, so nothing is downloaded. */
@@ -89,6 +94,7 @@ export function captureReads(backend: WebglBackend, gpu: Gpu): Undo[] {
     hooks.push(
       hook(backend, 'readToGPU', (original, ...args) => {
         const result = original(...args);
+        calls.interruptIfCompiling();
         gpu.queue.flush('dataToGPU()');
         const texture = shrinkTexture(backend, gpu, result.tensorRef.dataId);
         void timeFrame();

@@ -1,4 +1,4 @@
-import type { Gpu } from '../../webgl/gpu.js';
+import type { Submitter } from '../../webgl/submitter.js';
 import {
   textureOf,
   USAGE_PIXELS,
@@ -15,7 +15,7 @@ import type { TexturedOperand } from './own-run.js';
  */
 export function drawWithStock(
   backend: WebglBackend,
-  gpu: Gpu,
+  work: Submitter,
   { program, dtype, custom, customTexShape }: Call,
   inputs: TexturedOperand[],
   output: TexturedOperand,
@@ -34,7 +34,7 @@ export function drawWithStock(
       made.push((result = backend.packTensor(result)));
     }
     const drawn = textureOf(texData.get(result.dataId))!;
-    gpu.work.submit(() => gpu.work.copy(drawn, output.texture, output.width, output.height));
+    work.submit(() => work.copy(drawn, output.texture, output.width, output.height));
   } finally {
     for (const { dataId } of made) texData.delete(dataId);
     scratch.dispose();

@@ -1,10 +1,11 @@
 import type { TextureFormat } from '../../manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
-import { largerSide } from '../../webgl/driver.js';
+import { allocatedSides } from '../../webgl/allocations.js';
 import type { Gpu } from '../../webgl/gpu.js';
 import { keepingBindings } from '../../webgl/state.js';
-import type { Env } from '../engine.js';
 import { textureOf, type WebglBackend } from './backend.js';
+
+type Parts = Pick<Gpu, 'allocations' | 'queue' | 'resources' | 'work'>;
 
 /** TF.js's texture manager makes each render target through one of these. */
 const CREATORS = [
@@ -15,12 +16,7 @@ const CREATORS = [
 ] as const;
 
 /** Gives new textures the sides that the driver favours, while `isOn`. TF.js's layouts stay. */
-export function enlargeTextures(
-  backend: WebglBackend,
-  env: Env,
-  gpu: Gpu,
-  isOn: () => boolean,
-): Undo[] {
+export function enlargeTextures(backend: WebglBackend, gpu: Parts, isOn: () => boolean): Undo[] {
   const { gpgpu } = backend;
   if (!gpu.resources.enlarges) return [];
 
@@ -32,11 +28,9 @@ export function enlargeTextures(
   ): ReturnType<Creator> => {
     const valuesPerSide = format.startsWith('RGBA') ? 2 : 1;
     const used = [columns, rows].map((n) => Math.ceil(n / valuesPerSide)) as [number, number];
-    const [width, height] = used.map(largerSide);
+    const [width, height] = allocatedSides(gpu.resources, format, used);
     const isSame = width === used[0] && height === used[1];
-    if (isSame || !isOn() || Math.max(width, height) > +env.get('WEBGL_MAX_TEXTURE_SIZE')) {
-      return original(rows, columns);
-    }
+    if (isSame || !isOn()) return original(rows, columns);
     const stored = original(valuesPerSide * height, valuesPerSide * width);
     gpu.allocations.add(textureOf({ texture: stored })!, {
       format,
@@ -67,7 +61,7 @@ export function enlargeTextures(
 type Creator = WebglBackend['gpgpu']['createPackedMatrixTexture'];
 
 /** Makes a tensor's texture the size that TF.js believes, for an app that is about to get it. */
-export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): WebGLTexture {
+export function shrinkTexture(backend: WebglBackend, gpu: Parts, dataId: object): WebGLTexture {
   const data = backend.texData.get(dataId);
   const allocation = gpu.allocations.of(textureOf(data)!);
   // The draws that are waiting hold the larger texture.
@@ -76,7 +70,7 @@ export function shrinkTexture(backend: WebglBackend, gpu: Gpu, dataId: object): 
   return textureOf(data)!;
 }
 
-function shrink(gl: WebGL2RenderingContext, gpu: Gpu, stored: ReturnType<Creator>): void {
+function shrink(gl: WebGL2RenderingContext, gpu: Parts, stored: ReturnType<Creator>): void {
   const texture = textureOf({ texture: stored })!;
   const { format, used } = gpu.allocations.of(texture)!;
   const replace = (): void => {
@@ -93,6 +87,8 @@ function shrink(gl: WebGL2RenderingContext, gpu: Gpu, stored: ReturnType<Creator
     gl.copyTexImage2D(gl.TEXTURE_2D, 0, gl[format], 0, 0, ...used, 0);
     gl.deleteTexture(exact);
   };
+  // The texture may be about to be deleted, and binding it again afterwards would be an error.
+  if (gl.getParameter(gl.TEXTURE_BINDING_2D) === texture) gl.bindTexture(gl.TEXTURE_2D, null);
   // The app may have bound its own target already.
   gpu.work.aside(() => {
     const drawTarget = gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING);

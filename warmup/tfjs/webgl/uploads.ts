@@ -1,13 +1,18 @@
 import { hook, undoingAfter, type Undo } from '../../util/hook.js';
 import { as3D } from '../../util/shapes.js';
 import type { Gpu } from '../../webgl/gpu.js';
+import type { Submitter } from '../../webgl/submitter.js';
 import { texelShape } from '../../util/texels.js';
 import { upload, type Values } from '../../webgl/upload.js';
 import type { Env } from '../engine.js';
 import { textureOf, type TextureData, type WebglBackend } from './backend.js';
 
 /** Puts TF.js's writes to textures in order with the queued draws, which may share the textures. */
-export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[] {
+export function captureUploads(
+  backend: WebglBackend,
+  env: Env,
+  { work, resources }: Pick<Gpu, 'work' | 'resources'>,
+): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
 
@@ -22,7 +27,7 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
     const { texture, texShape, usage } = target;
     Object.assign(data, { texture, texShape, usage, isPacked: packed, values: null });
     const [height, width] = texelShape(texShape!, packed);
-    upload(gpu, gl, values, {
+    upload(work, gl, values, {
       texture: textureOf(target)!,
       shape: data.shape,
       packed,
@@ -33,9 +38,9 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
 
   return [
     hook(backend, 'acquireTexture', (original, ...args) =>
-      gpu.work.isActive || gpu.work.isInBackground
-        ? undoingAfter(gpu.work.isDeferring ? deferStorage(gpu, gl) : [], () =>
-            gpu.work.aside(() => original(...args)),
+      work.isActive || work.isInBackground
+        ? undoingAfter(work.isDeferring ? deferStorage(work, gl) : [], () =>
+            work.aside(() => original(...args)),
           )
         : original(...args),
     ),
@@ -46,35 +51,31 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
       if (data.values?.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         return uploadDirectly(data, data.values);
       }
-      if (!gpu.work.isDryRun) return original(dataId);
-      gpu.work.inMode({ dryRun: false }, () => original(dataId));
+      if (!work.isDryRun) return original(dataId);
+      work.inMode({ dryRun: false }, () => original(dataId));
     }),
     hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
-      const snapshot = gpu.work.isDeferring ? data.slice() : data;
-      gpu.work.write(
-        texture,
-        () => original(texture, width, height, snapshot),
-        snapshot.byteLength,
-      );
+      const snapshot = work.isDeferring ? data.slice() : data;
+      work.write(texture, () => original(texture, width, height, snapshot), snapshot.byteLength);
     }),
     hook(gpgpu, 'uploadPixelDataToTexture', (original, texture, pixels) => {
-      if (!gpu.work.isDeferring) return gpu.work.write(texture, () => original(texture, pixels));
+      if (!work.isDeferring) return work.write(texture, () => original(texture, pixels));
       // The source may be redrawn or closed before its turn. A texture is an exact snapshot.
       const { width, height } = pixels;
-      const snapshot = gpu.work.aside(() => snapshotTexture(gl, width, height));
+      const snapshot = work.aside(() => snapshotTexture(gl, width, height));
       try {
-        gpu.work.aside(() => original(snapshot, pixels));
+        work.aside(() => original(snapshot, pixels));
       } finally {
         const copy = (): void => {
-          gpu.work.copy(snapshot, texture, width, height);
+          work.copy(snapshot, texture, width, height);
           gl.deleteTexture(snapshot);
         };
-        gpu.work.write(texture, copy, 4 * width * height);
+        work.write(texture, copy, 4 * width * height);
       }
     }),
     hook(gpgpu, 'deleteMatrixTexture', (original, texture) => {
-      gpu.resources.retired.add(texture);
-      gpu.work.submit(() => original(texture));
+      resources.retired.add(texture);
+      work.submit(() => original(texture));
     }),
   ];
 }
@@ -83,12 +84,12 @@ export function captureUploads(backend: WebglBackend, env: Env, gpu: Gpu): Undo[
  * Has a new texture get its memory only in its turn, after the deletions that are queued before it.
  * So queued work never holds more than TF.js would have. TF.js allocates with one of these two calls.
  */
-function deferStorage(gpu: Gpu, gl: WebGL2RenderingContext): Undo[] {
+function deferStorage(work: Submitter, gl: WebGL2RenderingContext): Undo[] {
   const methods = gl as object as Record<string, (...args: unknown[]) => void>;
   return ['texStorage2D', 'texImage2D'].map((name) =>
     hook(methods, name, (allocate, ...args) => {
       const texture = gl.getParameter(gl.TEXTURE_BINDING_2D);
-      gpu.work.submit(() => {
+      work.submit(() => {
         gl.bindTexture(gl.TEXTURE_2D, texture);
         allocate(...args);
       });

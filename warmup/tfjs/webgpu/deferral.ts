@@ -33,6 +33,8 @@ function snapshot([program, output, inputs, uniforms]: Dispatch): Dispatch {
  * need no turn: TF.js writes only to free buffers, and those of queued work are not free.
  */
 export class Deferral {
+  /** Whether the app has ever made a call that could not wait for a pending pipeline. */
+  hasBlocked = false;
   readonly #backend: WebgpuBackend;
   readonly #engine: Engine;
   readonly #calls: Calls;
@@ -64,6 +66,7 @@ export class Deferral {
         },
       }),
       hook(backend, 'readToGPU', (original, dataId) => {
+        if (this.isBusy) this.#calls.interruptIfCompiling();
         this.#complete(dataId, 'dataToGPU()');
         return original(dataId);
       }),
@@ -82,7 +85,7 @@ export class Deferral {
   }
 
   /** Whether the op uses something that will not be the same later. */
-  cannotWait([, output, inputs]: Dispatch): boolean {
+  #cannotWait([, output, inputs]: Dispatch): boolean {
     const { activeTimers, tensorMap } = this.#backend;
     const isTheApps = ({ dataId }: TensorInfo): unknown => tensorMap.get(dataId).external;
     return !!activeTimers || [output, ...inputs].some(isTheApps) || this.#readsVideo(inputs);
@@ -91,7 +94,8 @@ export class Deferral {
   dispatch(dispatch: Dispatch, record: (...each: Dispatch) => void, pipeline?: Pipeline): void {
     if (!this.isBusy && !pipeline?.isPending) return this.#run(dispatch, record, pipeline);
     const [, output, inputs] = dispatch;
-    if (this.cannotWait(dispatch)) {
+    if (this.#cannotWait(dispatch)) {
+      if (this.#backend.tensorMap.get(output.dataId).external) this.#interruptDrawing(output);
       // A video's frame depends on no other op, so it may overtake them.
       const cause = 'An op on a video, a canvas or a buffer of the app';
       if (!this.#readsVideo(inputs)) this.flush(cause);
@@ -123,8 +127,18 @@ export class Deferral {
   }
 
   /** Runs the queue at once. If the GPU is gone, that drops the ops and rejects the reads. */
-  flush(cause: string): void {
-    if (this.#queue.flush()) this.#blocked(cause);
+  flush(cause?: string): void {
+    if (this.#queue.flush() && cause) this.#blocked(cause);
+  }
+
+  /** `browser.draw` frees its output, which is the canvas, only if its op returns. */
+  #interruptDrawing({ dataId }: TensorInfo): void {
+    try {
+      this.#calls.interruptIfCompiling();
+    } catch (interruption) {
+      this.#backend.disposeData(dataId);
+      throw interruption;
+    }
   }
 
   /** The texture of a video's frame expires. */
@@ -171,7 +185,8 @@ export class Deferral {
   }
 
   #blocked(cause: string): void {
-    this.#calls.tell((call) => call.blocked(cause, false));
+    this.hasBlocked = true;
+    this.#calls.blocked(cause, false);
   }
 
   #submit(): void {

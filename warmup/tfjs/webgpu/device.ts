@@ -10,7 +10,7 @@ import type { Pipeline } from '../../webgpu/pipeline.js';
 import { PipelineCache } from '../../webgpu/pipeline-cache.js';
 import type { Engine } from '../engine.js';
 import { interceptReads } from '../intercept.js';
-import { dataOf, mustDownload, type Dispatch, type WebgpuBackend } from './backend.js';
+import { dataOf, mustDownload, type WebgpuBackend } from './backend.js';
 import { Deferral } from './deferral.js';
 import { capturePipelines } from './pipelines.js';
 
@@ -37,7 +37,7 @@ export class WebgpuDevice implements Device {
     this.#hooks = [
       ...capturePipelines(backend, this.#cache, (dispatch, record, pipeline) => {
         this.#builder.noteDraw();
-        if (pipeline) this.#use(pipeline, dispatch);
+        if (pipeline) this.#use(pipeline);
         const [, output] = dispatch;
         if (this.#isDryRun) this.#skipped.add(output.dataId);
         else this.#deferral.dispatch(dispatch, record, pipeline);
@@ -134,13 +134,13 @@ export class WebgpuDevice implements Device {
   release(): void {
     const { error } = this.#owner.calls;
     this.#builder.close();
-    if (!error) this.#deferral.flush('restore()');
+    if (!error) this.#deferral.flush();
     this.#cache.close(error ?? backendRemoved());
-    this.#deferral.flush('restore()');
+    this.#deferral.flush();
     undoAll(this.#hooks);
   }
 
-  #use(pipeline: Pipeline, dispatch: Dispatch): void {
+  #use(pipeline: Pipeline): void {
     const { source } = pipeline;
     const { calls, policy } = this.#owner;
     calls.tell((call) => call.used({ source }));
@@ -148,8 +148,11 @@ export class WebgpuDevice implements Device {
     if (pipeline.isNeeded) return;
     pipeline.isNeeded = true;
     if (!calls.isWarming) this.#owner.missed({ source, linked: !pipeline.isStarted });
-    const mayDefer = calls.isWarming || policy.defersMisses || this.#deferral.isBusy;
-    this.#cache.start(pipeline, mayDefer && !this.#deferral.cannotWait(dispatch));
+    // An app that makes blocking reads would have each pipeline created twice, so it gets TF.js's own way.
+    const defersMisses = policy.defersMisses && !this.#deferral.hasBlocked;
+    const mayDefer = calls.isWarming || defersMisses || this.#deferral.isBusy;
+    // If the op turns out to be one that cannot wait, its pipeline is created then, and only once.
+    this.#cache.start(pipeline, mayDefer);
   }
 
   #settled({ source, failure, isNeeded }: Pipeline): void {
