@@ -1,3 +1,4 @@
+// The public `bridge` call: a warm-up during which a backend on the CPU answers the app's ops.
 import { targetOf, type Target } from '../../warmup/run/targets.js';
 import { awaitedLater } from '../../warmup/util/values.js';
 import { leavingZone } from '../../warmup/util/zone.js';
@@ -12,9 +13,11 @@ export interface BridgeOptions extends WarmupOptions {
 }
 
 export interface Bridge<T = undefined> {
-  /** What the promise or the function gave. */
+  /** The result of the promise or the function that was passed to `bridge`. */
   value: T;
-  /** The backend that answers meanwhile, or `null` where the call was a plain `warmup`. */
+  /**
+   * The backend that answers until the GPU is warm, or `null` if the call became a plain `warmup`.
+   */
   via: string | null;
   /** Resolves once the GPU has taken over. A failure need not be caught: the app still has answers. */
   warmed: Promise<Report<T>>;
@@ -42,6 +45,7 @@ async function bridgeTo(target: Target, givenOptions: BridgeOptions): Promise<Br
     run: (call, session) => crossing.run(call, session),
   });
   const warmed = awaitedLater(crossing.handingOverAfter(warming));
+  // If no fallback ever answers, the call resolves when the warm-up does.
   const asWarmup = warmed.then(({ value }) => ({ value, via: null }));
   return { ...(await Promise.race([crossing.answering, asWarmup])), warmed };
 }

@@ -1,11 +1,12 @@
-// The conditions in the table of `proven.ts`. Each says what goes wrong where it does not hold.
+// The conditions that the table in `proven.ts` puts on a kernel call. Each one rules out calls on
+// which a fallback backend and WebGL would disagree, and its comment says how they would.
 import type { Tensor } from '../../warmup/tfjs/engine.js';
 import { sizeOf } from '../../warmup/util/shapes.js';
 import { MAX_INTEGER, type Contents } from './contents.js';
 
 type Pair = number | number[];
 
-/** Those of TF.js's kernel attributes that the conditions read. */
+/** The kernel attributes of TF.js's that the conditions read. */
 interface Attrs {
   activation?: string;
   axis: Pair;
@@ -32,6 +33,7 @@ interface Attrs {
   value?: unknown;
 }
 
+/** Returns a truthy value if a fallback may answer the call. */
 export type Condition = (
   inputs: Record<string, Tensor>,
   attrs: Attrs,
@@ -45,9 +47,13 @@ export const all =
 
 const tensorsOf = (inputs: Record<string, Tensor>): Tensor[] =>
   Object.values(inputs).filter(Boolean);
+/** Reads one axis of an attribute that is either a list, or one number for every axis. */
 const along = (pair: Pair, axis: number): number => [pair].flat()[axis] ?? [pair].flat()[0];
 
-/** WebGL refuses some ops past a rank, and an app must hear so now and not after the hand-over. */
+/**
+ * WebGL throws for some ops above a certain rank. Such a call goes to the GPU, so that the app gets
+ * the error now and not only after the hand-over.
+ */
 export const upToRank =
   (rank: number): Condition =>
   (inputs) =>
@@ -56,23 +62,28 @@ export const upToRank =
 export const oneDtype: Condition = (inputs) =>
   new Set(tensorsOf(inputs).map(({ dtype }) => dtype)).size === 1;
 
-/** Integers wrap where WebGL's floats do not. */
+/** An int32 product wraps around on the CPU, whereas WebGL computes it in floats and rounds it. */
 export const productFits: Condition = ({ x, a = x, b = x }, _, contents) =>
   contents.largest(a) * contents.largest(b) <= MAX_INTEGER;
 
+/** An int32 sum must stay within the range in which WebGL's floats are exact. */
 export const sumFits: Condition = ({ x }, _, contents) =>
   contents.largest(x) * sizeOf(x.shape) <= MAX_INTEGER;
 
-/** For a function of which a shader keeps few digits further out. */
+/** Limits the inputs' magnitude, for functions that a shader computes poorly on large arguments. */
 export const within =
   (limit: number): Condition =>
   (inputs, _, contents) =>
     tensorsOf(inputs).every((x) => contents.largest(x) <= limit);
 
+/** Allows a cast to float32, and a cast to int32 of values that WebGL's floats hold exactly. */
 export const castFits: Condition = ({ x }, { dtype }, contents) =>
   dtype === 'float32' || (dtype === 'int32' && contents.largest(x) <= MAX_INTEGER);
 
-/** WebGL keeps a fraction that an int32 or a bool cannot hold. */
+/**
+ * The constant of a fill or a pad must suit the dtype. WebGL would keep a fraction that an int32 or
+ * a bool on the CPU cannot hold.
+ */
 export const constantFits: Condition = ({ x }, attrs) => {
   const { value, constantValue = value, dtype = x?.dtype ?? 'float32' } = attrs;
   if (typeof constantValue !== 'number' || !Number.isFinite(constantValue)) return false;
@@ -80,7 +91,7 @@ export const constantFits: Condition = ({ x }, attrs) => {
   return { float32: true, int32: isInteger, bool: constantValue === +!!constantValue }[dtype];
 };
 
-/** WebGL throws for a slice past the end, where the others read on. */
+/** WebGL throws for a slice past the tensor's end, whereas the fallbacks read beyond it. */
 export const sliceFits: Condition = ({ x }, { begin, size }) =>
   [begin].flat().length <= x.shape.length &&
   x.shape.every((side, axis) => {
@@ -88,10 +99,10 @@ export const sliceFits: Condition = ({ x }, { begin, size }) =>
     return start >= 0 && start < side && count >= -1 && start + count <= side;
   });
 
-/** Before TF.js 3.11, a step back could damage WASM's heap. */
+/** Before TF.js 3.11, a negative stride could damage WASM's heap. */
 export const forwards: Condition = (_, { strides }) => [strides].flat().every((step) => step > 0);
 
-/** Out of range, WebGL gives zero and the others stray memory. */
+/** For an index out of range, WebGL gathers a zero, whereas the fallbacks read unrelated memory. */
 export const indicesFit: Condition = ({ x, params = x, indices }, { axis }, contents) => {
   const sides = x ? [x.shape.at(along(axis, 0))!] : params.shape.slice(0, indices.shape.at(-1));
   return (
@@ -100,10 +111,14 @@ export const indicesFit: Condition = ({ x, params = x, indices }, { axis }, cont
   );
 };
 
-/** WASM repeats a parameter along the flat tensor, whatever its shape. */
+/**
+ * True if a parameter is absent, or has one value per channel. WASM repeats a parameter along the
+ * flattened tensor whatever its shape, so it broadcasts other shapes wrongly.
+ */
 const isPerChannel = (parameter: Tensor | undefined, channels: number): boolean =>
   !parameter || (parameter.shape.at(-1) === channels && sizeOf(parameter.shape) === channels);
 
+/** Every input but `x` must be a single value, or have one value per channel. */
 export const perChannel: Condition = ({ x, ...parameters }) =>
   tensorsOf(parameters).every(
     (each) =>
@@ -111,16 +126,21 @@ export const perChannel: Condition = ({ x, ...parameters }) =>
       (sizeOf(each.shape) === 1 || isPerChannel(each, x.shape.at(-1)!)),
   );
 
-/** WASM's bias and PReLU of a fused kernel. `channels` is the last side of its output. */
+/**
+ * True if a fused kernel's bias and PReLU weights have one value per channel, as WASM needs.
+ * `channels` is the last dimension of the kernel's output.
+ */
 const endsPerChannel = (inputs: Record<string, Tensor>, channels: number): boolean =>
   [inputs.bias, inputs.preluActivationWeights].every((each) => isPerChannel(each, channels));
 
 export const channelsLast: Condition = (_, { dataFormat = 'NHWC' }) => dataFormat === 'NHWC';
 
+/** A convolution's or a pool's window along one axis of the image. */
 interface Window {
+  /** The image's size along this axis. */
   side: number;
   stride: number;
-  /** With its dilation. */
+  /** The window's size, dilation included. */
   span: number;
 }
 
@@ -133,13 +153,17 @@ function windowsOf({ x, filter }: Record<string, Tensor>, attrs: Attrs): Window[
   }));
 }
 
-/** TF.js does not refuse a window that is larger than the image, and each backend reads another place. */
+/**
+ * TF.js accepts a window that is larger than the image, and the backends then read different
+ * values.
+ */
 export const windowFits: Condition = (inputs, attrs) =>
   attrs.pad === 'same' || windowsOf(inputs, attrs).every(({ side, span }) => span <= side);
 
 /**
- * WASM works out the padding and the output's size for itself. It underflows where `'same'` leaves
- * values over, it pads an oblong window or stride wrongly, and it only rounds down.
+ * WASM works out the padding and the output's size for itself, and gets three cases wrong. Its
+ * padding underflows where `'same'` leaves part of the image uncovered. It misapplies a numeric
+ * padding if the window or the stride is not square. And it always rounds the output's size down.
  */
 export const plainWindow: Condition = (inputs, attrs) => {
   const { pad, dimRoundingMode = 'floor' } = attrs;
@@ -156,7 +180,7 @@ export const plainWindow: Condition = (inputs, attrs) => {
   );
 };
 
-/** WASM leaves its output unwritten for a window of one. */
+/** WASM's pools leave their output unwritten for a 1x1 window. */
 export const wideWindow: Condition = (_, { filterSize }) =>
   [filterSize].flat().some((side) => side! > 1);
 
@@ -166,7 +190,10 @@ export const convEndsPerChannel: Condition = (inputs) =>
 export const depthwiseEndsPerChannel: Condition = (inputs) =>
   endsPerChannel(inputs, sizeOf(inputs.filter.shape.slice(2)));
 
-/** WASM keeps a product's right side, packed, under the id of its data, which a reshape shares. */
+/**
+ * The inner and batch dimensions of a matrix product must match. Also, WASM caches the packed right
+ * operand under the id of its data, which a reshape shares, so that operand must keep one shape.
+ */
 export const plainProduct: Condition = ({ a, b }, { transposeA, transposeB }, contents) =>
   a.shape.at(transposeA ? -2 : -1) === b.shape.at(transposeB ? -1 : -2) &&
   `${a.shape.slice(0, -2)}` === `${b.shape.slice(0, -2)}` &&
@@ -176,7 +203,10 @@ export const plainProduct: Condition = ({ a, b }, { transposeA, transposeB }, co
 export const hasSlope: Condition = (_, { activation, leakyreluAlpha }) =>
   activation !== 'leakyrelu' || Number.isFinite(leakyreluAlpha);
 
-/** In any other, WASM gets the bias and the activation wrong. */
+/**
+ * Allows a fused matrix product only in the form that a dense layer uses. In any other form, WASM
+ * gets the bias and the activation wrong.
+ */
 export const denseLayer: Condition = (inputs, { transposeA, transposeB }) =>
   !transposeA &&
   !transposeB &&
@@ -184,8 +214,9 @@ export const denseLayer: Condition = (inputs, { transposeA, transposeB }) =>
   endsPerChannel(inputs, inputs.b.shape[2]);
 
 /**
- * A sample that falls on the image's edge is inside or outside by its last bit, and WebGL works that
- * out in another order. `round` is how the fallback rounds each step.
+ * Rounding decides whether a sample on the image's edge counts as inside, and WebGL computes the
+ * sample's position in another order than the fallbacks do. This computes every position both ways,
+ * and requires the same side of the edge. `round` is how the fallback rounds each operation.
  */
 export const cropEdgesAgree =
   (round: (x: number) => number): Condition =>
@@ -209,7 +240,8 @@ export const cropEdgesAgree =
     return (
       method === 'bilinear' &&
       [...contents.values(boxInd)].every(
-        // WebGL checks a box's image index, and then takes the image at the box's own.
+        // WebGL range-checks a box's image index, but then reads the image at the box's own
+        // position in the list. So the two must be the same.
         (index, box) =>
           index === (image.shape[0] > 1 ? box : 0) &&
           index < image.shape[0] &&
@@ -219,7 +251,10 @@ export const cropEdgesAgree =
     );
   };
 
-/** Where a box is as wide as its crop, WASM copies rows from the wrong place. */
+/**
+ * Where a box is as wide as its crop, WASM copies rows from the wrong place. The widths must differ
+ * by a hundredth of a pixel, which leaves room for WASM's float32 rounding.
+ */
 export const cropScales: Condition = ({ image, boxes }, { cropSize }, contents) =>
   contents
     .values(boxes)

@@ -1,12 +1,19 @@
 import { valuesOn, type Values } from '../../warmup/tfjs/cpu-backends.js';
 import type { Backend, Tensor } from '../../warmup/tfjs/engine.js';
 
-/** WebGL holds an int32 in a float, which is exact up to here. */
+/** WebGL holds an int32 in a float32, which represents every integer up to this one exactly. */
 export const MAX_INTEGER = 2 ** 24;
-/** No sum of products of such floats overflows, and WebGL's reductions start from 1e20. */
+/**
+ * The largest magnitude of each dtype on which the backends agree. A product of two floats of 2^50
+ * is far below float32's limit of 2^128, which leaves room to sum such products. 2^50 is also below
+ * 1e20, the value from which WebGL's reductions start.
+ */
 const LIMITS: Record<string, number> = { float32: 2 ** 50, int32: MAX_INTEGER, bool: 1 };
 
-/** What the tensors on one backend hold. Backends part ways at NaN, infinities and huge values. */
+/**
+ * Inspects the values of tensors on one fallback backend. The bridge needs to, because backends
+ * disagree on NaN, infinities and huge values.
+ */
 export class Contents {
   readonly #backend: Backend;
   readonly #largest = new WeakMap<object, number>();
@@ -27,11 +34,12 @@ export class Contents {
     return largest;
   }
 
+  /** True if the tensor has no NaN, no infinity and no value past its dtype's limit. */
   isOrdinary(tensor: Tensor): boolean {
     return this.largest(tensor) <= LIMITS[tensor.dtype];
   }
 
-  /** Whether the data has the shape that it had when this was first asked. */
+  /** True if the last two dimensions are the same as at the first call for this `dataId`. */
   keepsShape({ dataId, shape }: Tensor): boolean {
     const sides = `${shape.slice(-2)}`;
     if (!this.#shapes.has(dataId)) this.#shapes.set(dataId, sides);
@@ -49,7 +57,11 @@ function largestOf(values: Values): number {
   return new Float32Array(Int32Array.of(bits).buffer)[0];
 }
 
-/** Without its sign, a float orders as its bits do, with NaN on top. This runs over every activation. */
+/**
+ * Finds the bits of the largest magnitude. Without their signs, floats sort as their bits do, with
+ * NaN highest. So one integer comparison per value is enough, which matters because this scans the
+ * activations of every inference.
+ */
 function largestBits(bits: Int32Array): number {
   let largest = 0;
   for (let i = 0; i < bits.length; i++) {

@@ -15,14 +15,23 @@ import { awaitedLater } from '../../warmup/util/values.js';
 import { withDefaults, type WarmupOptions } from '../options.js';
 import type { TargetRun } from '../target-run.js';
 
-/** How long a target that is ready waits for the fallback to load. After that the GPU is the quicker. */
+/**
+ * How long a target that is ready waits for the fallback to load. The bound leaves room for an
+ * ordinary download of the WASM binary, and keeps a stalled download from holding up the warm-up.
+ */
 const FALLBACK_PATIENCE_MS = 3000;
-/** After these the GPU cannot answer, so the fallback goes on doing so. */
+/** After these errors the GPU cannot compute, so the fallback goes on answering the app. */
 const GPU_FAILURES: ErrorCode[] = ['CONTEXT_LOST', 'SHADER_FAILED'];
 
-/** What `bridge` does in the place of a warm-up's run, and how it ends. */
+/**
+ * The course of one `bridge` call. It replaces the step in which a warm-up runs its target: it has
+ * a fallback answer the app, warms the GPU meanwhile, and then hands over to the GPU.
+ */
 export class Crossing {
-  /** Resolves as soon as a fallback answers for the app. With no fallback, it never does. */
+  /**
+   * Resolves as soon as a fallback answers the app's ops. It stays pending if no fallback ever
+   * does.
+   */
   readonly answering: Promise<{ value: unknown; via: string }>;
   readonly #target: Target;
   readonly #defersMisses: boolean;
@@ -42,6 +51,9 @@ export class Crossing {
     }
   }
 
+  /**
+   * Runs or loads the target, warms the GPU behind the fallback, and returns the target's value.
+   */
   async run(call: TargetRun, session: Session): Promise<unknown> {
     const { device, owner, pacer } = session;
     const target = this.#target;
@@ -56,7 +68,8 @@ export class Crossing {
     let answering: Promise<void> | undefined;
     const answer = (): Promise<void> => (answering ??= this.#answer(session, value, weights));
 
-    // A model whose largest weight is on the GPU may have run there. Only running it shows whether it is warm.
+    // A model whose largest weight is on the GPU may have run there already, and only running it
+    // shows whether it is warm. So the fallback steps in only if that run has to wait for programs.
     const mayBeWarm = !Detour.hasOthers(owner, this.#detour) && isUploaded(weights, device);
     if (mayBeWarm) pacer.gate = () => (device.backlog ? answer() : answering);
     else await answer();
@@ -64,18 +77,19 @@ export class Crossing {
     pacer.gate = undefined;
     await (answering ?? this.#giveUp());
 
-    // A function that has ended on another backend has left the bridge behind.
+    // If the function has switched to another backend, the detour's trace is not for that backend.
     if (this.#detour && session.owner === owner) {
       await rehearse(session, this.#detour);
     }
     return value;
   }
 
-  /** Gives what the warm-up gives, once the detour has ended. */
+  /** Waits for the warm-up, leaves the detour, and settles as the warm-up did. */
   async handingOverAfter<T>(warming: Promise<T>): Promise<T> {
     try {
       const report = await warming;
-      // In a task of its own, so that no synchronous stretch of the app's sees both backends.
+      // The hand-over gets a task of its own, so that no synchronous code of the app's sees both
+      // backends.
       await nextTask();
       await this.#leave(false);
       return report;
@@ -85,17 +99,20 @@ export class Crossing {
     }
   }
 
-  /** Tells the app that a fallback answers, once one can. */
+  /**
+   * Resolves `answering` once a fallback is ready, and then mirrors the weights on that fallback.
+   */
   async #answer(session: Session, value: unknown, weights: Tensor[]): Promise<void> {
     const { lifetime, device, owner } = session;
     const live = (): Tensor[] => weights.filter((weight) => !weight.isDisposed);
     await this.#waitForFallback(session);
     const detour = this.#detour;
     if (!detour) return;
-    // TF.js keeps what it has read, so the fallback will find these without blocking.
+    // TF.js keeps the values that it has read, so the fallback can later mirror these weights
+    // without blocking.
     const onGpu = live().filter(({ dataId }) => device.mustDownload(dataId));
     await lifetime.race(Promise.all(onGpu.map((weight) => weight.data())));
-    // Should the call be aborted, what is still cold must not freeze the page either.
+    // If the call is aborted, the programs that are still unbuilt must not freeze the page.
     owner.policy.decide(session.turn, 'defersMisses', this.#defersMisses);
     this.#onAnswering({ value, via: detour.via });
     // The app's first inference goes before our work.
@@ -104,7 +121,7 @@ export class Crossing {
     for (const weight of live()) detour.keepCopy(weight);
   }
 
-  /** Gives the reason if no fallback can answer. */
+  /** Joins the backend's detour, once. Resolves with the reason if no fallback can answer. */
   #join({ backend, device, owner }: Session): Promise<string | void> {
     const join = async (): Promise<void> => {
       if (!device.language) {
@@ -142,6 +159,7 @@ export class Crossing {
   }
 }
 
+/** True if the largest of the weights is on the GPU. */
 function isUploaded(weights: Tensor[], device: Device): boolean {
   const [largest] = [...weights].sort((a, b) => sizeOf(b.shape) - sizeOf(a.shape));
   return !!largest && device.onGpu(largest.dataId);

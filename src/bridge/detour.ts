@@ -19,16 +19,20 @@ import { fromPixels } from './pixels.js';
 import { Share } from './share.js';
 import { Trace } from './trace.js';
 
-/** What the bridges over one backend share. */
+/** The state that all `bridge` calls on one GPU backend share. */
 interface Shared {
   detour?: Detour;
-  /** The data that would be on the GPU but for a bridge. */
+  /** The ids of the data that would be on the GPU if no fallback had answered. */
   lateUploads: WeakSet<object>;
 }
 
-/** Past this many multiplications, the CPU backend would hold the thread longer than the compiler. */
+/**
+ * About 33 million multiplications, a rough bound on what the plain JavaScript backend should take
+ * on. A larger product could block the thread for longer than compiling its shader would.
+ */
 const LONG_PRODUCT = 2 ** 25;
 
+/** True for a convolution or a matrix product so large that only the first fallback may try it. */
 function isLongProduct({ inputs: { a, b, x = a, filter = b }, kernelName }: KernelCall): boolean {
   if (!x || !filter || !/Conv|MatMul/.test(kernelName)) return false;
   return (sizeOf(x.shape!) * sizeOf(filter.shape!)) / filter.shape!.at(-2)! > LONG_PRODUCT;
@@ -36,15 +40,16 @@ function isLongProduct({ inputs: { a, b, x = a, filter = b }, kernelName }: Kern
 
 /**
  * Sends the app's kernels to backends on the CPU while its GPU backend stays the active one. All
- * the bridges over one GPU backend share it, and the last one to leave hands over.
+ * `bridge` calls on one GPU backend share a detour, and the last call to leave hands over to the
+ * GPU.
  */
 export class Detour {
   readonly trace = new Trace();
   readonly #gpu: PinnedBackend;
   readonly #device: Device;
-  /** In the order in which they are tried. */
+  /** The fallbacks, in the order in which they are tried. */
   readonly #fallbacks: Fallback[];
-  /** The live data that a fallback made. */
+  /** The ids of the live data that the fallbacks have made. */
   readonly #made = new Set<object>();
   readonly #shared: Shared;
   readonly #share = new Share();
@@ -52,7 +57,10 @@ export class Detour {
   readonly #whenAllLeft: (() => void)[] = [];
   #bridges = 0;
   #isGpuBroken = false;
-  /** Set within a kernel of the app's: the clones that TF.js makes there for a gradient. */
+  /**
+   * The clones that TF.js saves for a gradient. It is set only while a kernel of the app's is
+   * running.
+   */
   #clones?: [original: Tensor, clone: Tensor][];
 
   private constructor({ backend: gpu, device }: Owner, shared: Shared, trusted: Trusted[]) {
@@ -86,8 +94,9 @@ export class Detour {
         original(backend, dataId);
         if (backend === instance) this.#made.delete(dataId);
       }),
-      // An app that looks for leaks counts the data of its active backend. Within a kernel it is
-      // TF.js's own check that counts, which would take WASM's copies for leaks.
+      // An app that looks for leaks counts the data of its active backend, so the fallbacks' data
+      // is added to that count. Inside a kernel the caller is TF.js's own leak check, which would
+      // take WASM's copies for leaks, so nothing is added there.
       hook(
         instance,
         'numDataIds',
@@ -109,7 +118,7 @@ export class Detour {
     ];
   }
 
-  /** Joins the detour that is there, or starts one through these fallbacks. */
+  /** Joins the owner's detour, or starts a detour through these fallbacks if there is none. */
   static join(owner: Owner, fallbacks: Trusted[]): Detour {
     const shared = Detour.#sharedOn(owner);
     const detour = (shared.detour ??= new Detour(owner, shared, fallbacks));
@@ -117,7 +126,10 @@ export class Detour {
     return detour;
   }
 
-  /** Whether a bridge answers for this backend, apart from one that has `joined`. */
+  /**
+   * True if another `bridge` call is using this backend's detour. A caller that has joined passes
+   * `joined`.
+   */
   static hasOthers(owner: Owner, joined?: Detour): boolean {
     const { detour } = Detour.#sharedOn(owner);
     return !!detour && detour.#bridges > (joined ? 1 : 0);
@@ -144,7 +156,10 @@ export class Detour {
     return this.#share.waiting;
   }
 
-  /** To call before the GPU uploads a tensor of the app's, whose values the fallback may need later. */
+  /**
+   * Prepares a tensor of the app's for use on the GPU. It mirrors the values on the first fallback,
+   * which may need them later, unless that would take a download.
+   */
   keepCopy(tensor: Tensor): void {
     if (!this.#isOn || !/32|bool/.test(tensor.dtype)) return;
     this.#bringHome(tensor.dataId);
@@ -153,7 +168,10 @@ export class Detour {
     }
   }
 
-  /** Resolves once no bridge is left. The GPU answers from then on, unless it has been broken. */
+  /**
+   * Ends one call's use of the detour, and resolves once every call has left. The GPU answers from
+   * then on, unless it is broken.
+   */
   leave(isGpuBroken: boolean): Promise<void> {
     const allLeft = new Promise<void>((resolve) => this.#whenAllLeft.push(resolve));
     this.#isGpuBroken ||= isGpuBroken;
@@ -168,7 +186,10 @@ export class Detour {
     return this.#shared.detour === this;
   }
 
-  /** Not the work of a warm-up or a fallback, nor anything complex, which TF.js cannot move. */
+  /**
+   * True if the detour should handle this call. It leaves alone the kernels that a warm-up or a
+   * fallback runs, and complex tensors, which TF.js cannot move between backends.
+   */
   #takes(call: KernelCall): boolean {
     const { engine } = this.#gpu;
     if (!this.#gpu.isTheApps) return false;
@@ -183,6 +204,9 @@ export class Detour {
     return inputsOf(call).every((x) => x.dtype !== 'complex64' && hasOwnDtype(engine, x));
   }
 
+  /**
+   * Runs a kernel of the app's on a fallback, or failing that on the GPU, and adds it to the trace.
+   */
   #answer(call: KernelCall, run: () => KernelResult): KernelResult {
     const start = now();
     const clones: [Tensor, Tensor][] = (this.#clones = []);
@@ -190,7 +214,7 @@ export class Detour {
       [() => (this.#clones = undefined)],
       () => this.#onCpu(call, run) ?? this.#onGpu(call, run),
     );
-    // Drawing on the app's canvas is not to be done twice.
+    // `Draw` stays out of the trace, or the rehearsal would draw on the app's canvas again.
     if (this.#bridges && call.kernelName !== 'Draw') {
       const isNew = this.trace.ran(call, [result].flat());
       for (const pair of clones) this.trace.cloned(...pair);
@@ -212,11 +236,14 @@ export class Detour {
 
   #onGpu(call: KernelCall, run: () => KernelResult): KernelResult {
     for (const input of inputsOf(call)) this.keepCopy(input);
-    // The kernels that this one runs in its turn belong on the GPU too.
+    // Any kernels that this kernel calls must run on the GPU too.
     return this.#gpu.run(run);
   }
 
-  /** WASM's `Identity` copies. The GPU's shares its input's data, and gradients rely on that. */
+  /**
+   * Runs `Identity` with the GPU backend's kernel, wherever the data is. That kernel shares its
+   * input's data, which gradients rely on, whereas WASM's kernel makes a copy.
+   */
   #clone(call: KernelCall, run: () => KernelResult): KernelResult {
     const { engine, instance } = this.#gpu;
     const owner = ownerOf(engine, inputsOf(call)[0].dataId)!;
@@ -242,6 +269,10 @@ export class Detour {
     this.#gpu.run(() => engine.moveData(instance, dataId));
   }
 
+  /**
+   * Ends the detour: removes its hooks, frees the mirrors, and moves the fallbacks' results to the
+   * GPU backend.
+   */
   #handOver(): void {
     if (!this.#isOn) return;
     this.#shared.detour = undefined;

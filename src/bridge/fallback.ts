@@ -10,10 +10,10 @@ import { sizeOf } from '../../warmup/util/shapes.js';
 import { Contents } from './contents.js';
 import type { Rule } from './proven.js';
 
-/** WebGL has no shaders for more. */
+/** TF.js's WebGL backend has no shaders for tensors of a higher rank. */
 const MAX_RANK = 6;
 
-/** A backend on the CPU, and the calls that it is proven right on. */
+/** A backend on the CPU, and by kernel name, the rules for the calls on which it matches WebGL. */
 export interface Trusted {
   backend: PinnedBackend;
   rules: Map<string, Rule[]>;
@@ -33,12 +33,17 @@ export class Fallback {
     this.#contents = new Contents(backend.instance);
   }
 
-  /** Copies a tensor's values here, before an upload makes them hard to get. */
+  /**
+   * Mirrors a tensor on this backend now, since after an upload its values would need a download.
+   */
   copy(tensor: Tensor): void {
     this.#mirrors.ensure(tensor);
   }
 
-  /** Gives nothing unless this backend is proven right on such a call. */
+  /**
+   * Runs the kernel on this backend. Returns undefined if no rule allows the call, if the kernel
+   * throws, or if an output is not fit to use.
+   */
   tryKernel(call: KernelCall, run: () => KernelResult): KernelResult | undefined {
     const { engine, instance } = this.backend;
     try {
@@ -67,9 +72,13 @@ export class Fallback {
     );
   }
 
-  #isFit(tensor: Tensor, mayBeWild: boolean): boolean {
+  /**
+   * True if the tensor is not empty, WebGL supports its rank, and its values are in the range in
+   * which backends agree. With `allowsExtremes`, a float tensor may hold any values.
+   */
+  #isFit(tensor: Tensor, allowsExtremes: boolean): boolean {
     const { shape, dtype } = tensor;
     if (!sizeOf(shape) || shape.length > MAX_RANK) return false;
-    return (mayBeWild && dtype === 'float32') || this.#contents.isOrdinary(tensor);
+    return (allowsExtremes && dtype === 'float32') || this.#contents.isOrdinary(tensor);
   }
 }

@@ -10,7 +10,7 @@ interface Pixels {
   getContext?(kind: '2d'): unknown;
 }
 
-/** A canvas of a size, in a page or in a worker. */
+/** Makes a canvas, in a page or in a worker, and returns its 2D context. */
 export function newCanvas(width: number, height: number): OffscreenCanvasRenderingContext2D {
   const canvas = globalThis.OffscreenCanvas
     ? new OffscreenCanvas(width, height)
@@ -19,8 +19,9 @@ export function newCanvas(width: number, height: number): OffscreenCanvasRenderi
 }
 
 /**
- * A 2D canvas multiplies colours by their alpha, and so rounds them. TF.js takes an image or a video
- * through one too, but not a bitmap or a WebGL canvas.
+ * True if `data`, read through a 2D canvas, has the colours that TF.js would read on WebGL. A 2D
+ * canvas multiplies colours by their alpha, which rounds them unless the image is opaque. TF.js
+ * also reads an image or a video through a 2D canvas, but not a bitmap or a WebGL canvas.
  */
 function keepsColours(pixels: Pixels, data: ArrayLike<number>): boolean {
   let [least, most] = [255, 0];
@@ -28,11 +29,15 @@ function keepsColours(pixels: Pixels, data: ArrayLike<number>): boolean {
     least = Math.min(least, data[alpha]);
     most = Math.max(most, data[alpha]);
   }
-  // Asking a blank canvas for a context might give it its first.
+  // A blank canvas may have no context yet, and `getContext` would then make it a 2D canvas for
+  // good.
   return least === 255 || 'src' in pixels || (most > 0 && !!pixels.getContext?.('2d'));
 }
 
-/** Gives nothing where only the GPU can read the image as TF.js would. */
+/**
+ * Does the work of `FromPixels`. Returns undefined if only the GPU can read the image as TF.js
+ * would.
+ */
 export function fromPixels(engine: Engine, { inputs, attrs }: KernelCall): Tensor | undefined {
   const pixels = inputs.pixels as Pixels;
   const { numChannels } = attrs as { numChannels: number };

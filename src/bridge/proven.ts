@@ -1,3 +1,5 @@
+// Lists the kernel calls that a fallback backend may answer, because it gives WebGL's result on
+// them.
 import {
   all,
   castFits,
@@ -27,14 +29,18 @@ import {
 
 export type FallbackKind = 'wasm' | 'cpu';
 
-/** Calls on which a backend on the CPU gives WebGL's answer, but for rounding. */
+/** Describes calls on which a backend on the CPU gives WebGL's answer, apart from rounding. */
 export interface Rule {
-  /** Default: both. */
+  /** The kind of fallback that the rule holds for. Default: both. */
   on?: FallbackKind;
-  /** Those that every input must be among. Default: float32. */
+  /** The dtypes that the inputs may have. Default: float32. */
   dtypes?: string[];
-  /** Which floats may be NaN, infinite or huge. Default: none. */
+  /**
+   * Which float tensors may hold NaN, infinite or huge values: the inputs, or the outputs too.
+   * Default: none.
+   */
   wild?: 'inputs' | 'all';
+  /** A further condition that the call must meet. */
   when?: Condition;
 }
 
@@ -44,8 +50,9 @@ const INTEGERS = ['int32'];
 const CONVOLUTION = all(channelsLast, plainWindow, hasSlope);
 
 /**
- * No other call is answered on the CPU. `test/browser/bridge-proof.spec.js` fails for a kernel, backend
- * or dtype here that it has not compared with WebGL. What WebGL itself does on the CPU needs no row.
+ * A fallback answers a kernel call only if a row here allows it.
+ * `test/browser/bridge-proof.spec.js` fails for any kernel, backend or dtype here that it has not
+ * compared with WebGL. A kernel that the WebGL backend itself computes on the CPU needs no row.
  */
 const TABLE: [kernels: string, rule: Rule][] = [
   // Moving values
@@ -87,9 +94,10 @@ const TABLE: [kernels: string, rule: Rule][] = [
     },
   ],
 
-  // One value at a time
+  // Element-wise ops
   ['Add Sub Multiply Neg Abs Square', { wild: 'all' }],
   ['AddN RealDiv SquaredDifference', {}],
+  // A shader's `pow` loses digits as its arguments grow. 64 is a cautious bound.
   ['Pow', { when: within(64) }],
   ['Add Sub', { dtypes: INTEGERS }],
   ['Multiply', { dtypes: INTEGERS, when: productFits }],
@@ -107,6 +115,7 @@ const TABLE: [kernels: string, rule: Rule][] = [
   ['EluGrad', { on: 'wasm' }],
   ['Round', { on: 'cpu' }],
   ['IsNan IsInf IsFinite', { on: 'cpu', wild: 'all' }],
+  // A shader's sine and cosine lose digits far from zero. 100 is a cautious bound.
   ['Sin Cos', { when: within(100) }],
   ['Prelu FusedBatchNorm', { when: perChannel }],
   ['Prelu', { on: 'cpu' }],
@@ -157,7 +166,10 @@ const TABLE: [kernels: string, rule: Rule][] = [
   ['CropAndResize', { on: 'cpu', dtypes: NUMBERS, when: cropEdgesAgree((x) => x) }],
 ];
 
-/** For each kernel that a kind of backend may answer, the rules of which a call must meet one. */
+/**
+ * Returns the rules for one kind of fallback, by kernel name. A call must meet one of its kernel's
+ * rules.
+ */
 export function rulesFor(kind: FallbackKind): Map<string, Rule[]> {
   const rules = new Map<string, Rule[]>();
   for (const [kernels, rule] of TABLE.filter(([, { on = kind }]) => on === kind)) {

@@ -1,17 +1,21 @@
 import { now, pause, sleep } from '../../warmup/util/scheduler.js';
 
-/** However slow an inference is, its result waits no longer than this for the warm-up. */
+/**
+ * The longest that a result is held back for the warm-up, however slow the inference was. It is a
+ * bound chosen so that the app never seems to hang.
+ */
 const MAX_WAIT_MS = 1000;
 
 /**
- * Shares the thread between the app and the warm-up. A fallback's read is ready at once, so a loop of
- * inferences would never let another task run. Here it waits, as on the GPU, and for a loop that
- * leaves no gaps it waits as long again as the fallback worked.
+ * Shares the thread between the app and the warm-up. A fallback's result is ready at once, so a
+ * loop of inferences would never let another task run. This class makes each asynchronous read
+ * yield, as a read from the GPU does. If the app leaves no gaps, the read waits as long as the
+ * fallback worked, which gives the warm-up half of the time.
  */
 export class Share {
   /** When the last wait ended. */
   #since = now();
-  /** The time spent on kernels that the app had run before, less that spent on new ones. */
+  /** The time spent on kernels that the app had run before, minus the time spent on new kernels. */
   #repeatedMs = 0;
   #waiting?: Promise<void>;
 
@@ -19,12 +23,15 @@ export class Share {
     return this.#waiting;
   }
 
-  /** New work earns credit, so that a first result is never held back. */
+  /**
+   * Counts a kernel's time. A new kernel shortens the next wait, so that a first result is not held
+   * back.
+   */
   worked(ms: number, isNew: boolean): void {
     this.#repeatedMs += isNew ? -ms : ms;
   }
 
-  /** What an asynchronous read waits for. */
+  /** Returns the wait that an asynchronous read must sit out. Reads that overlap share one wait. */
   turn(): Promise<void> {
     return (this.#waiting ??= this.#wait());
   }

@@ -7,10 +7,16 @@ import type { Trusted } from './fallback.js';
 import { KNOWN_WASM } from './known-wasm.js';
 import { rulesFor } from './proven.js';
 
-/** It has nearly every kernel, and needs no download. */
+/**
+ * TF.js's plain CPU backend is the second fallback, since it has nearly every kernel and needs no
+ * download.
+ */
 const LAST_RESORT = 'cpu';
 
-/** Starts the backend that is to answer, and the one for the calls that it may not, if there is one. */
+/**
+ * Starts the backend that `via` names. Also starts the plain CPU backend, if that is registered,
+ * for the calls that the first may not answer.
+ */
 export async function startFallbacks(engine: Engine, via: string): Promise<Trusted[]> {
   if (isBefore38(engine.ENV)) throw new Error('The bridge is proven only from TF.js 3.8 on.');
   if (via === engine.backendName) throw new Error('`via` names the active backend.');
@@ -19,6 +25,10 @@ export async function startFallbacks(engine: Engine, via: string): Promise<Trust
   return backends.map((backend) => ({ backend, rules: provenRules(backend) }));
 }
 
+/**
+ * Returns a backend's rules, without the kernels that its build gets wrong. Throws for an untested
+ * backend.
+ */
 function provenRules({ name, instance }: PinnedBackend): Trusted['rules'] {
   if (isPlainCpu(instance)) return rulesFor('cpu');
   const build = isWasm(instance) && buildOf(instance);

@@ -6,8 +6,8 @@ import { newCanvas } from './pixels.js';
 import { valuesIn, type TraceStep, type Value } from './trace.js';
 
 /**
- * A trace as a model that can be stepped through on the GPU, as a dry run. `prepare` is given each
- * live tensor of the app's before the GPU uses it.
+ * Wraps a trace as a model, so that a warm-up can dry-run it on the GPU a step at a time. `prepare`
+ * is called with each live tensor of the app's before the GPU uses that tensor.
  */
 export function traceAsModel(
   steps: TraceStep[],
@@ -17,7 +17,10 @@ export function traceAsModel(
 ): Steppable {
   const lastReaders = new Map(steps.flatMap((step) => valuesIn(step).map((x) => [x, step])));
 
-  /** `standIns` has, for each value of the app's, the tensor that the GPU made in its place. */
+  /**
+   * Runs one step on the GPU. `standIns` maps each value of the app's to the tensor that the GPU
+   * made in its place.
+   */
   function perform(step: TraceStep, standIns: Map<Value, Tensor>): Promise<unknown> | undefined {
     const inputFor = (value: Value): Tensor => {
       const { tensor: x } = value;
@@ -44,7 +47,8 @@ export function traceAsModel(
 
   return {
     inputs: [],
-    // Each step is a dry run of its own, and goes on past a read.
+    // `run` makes each step a dry run itself. A dry run of the whole model would stop at the first
+    // read.
     pure: false,
     isDisposed: () => false,
     async run(inStep) {
@@ -55,8 +59,8 @@ export function traceAsModel(
           try {
             return [device.dryRun(() => perform(step, standIns))];
           } catch {
-            // It may not take zeros, and then compiles at its first real use. If the step was
-            // interrupted, the pass knows so without the exception.
+            // The kernel may reject made-up inputs, and then compiles at its first real use. If the
+            // exception was an interruption, the pass knows that without seeing it.
             return [];
           }
         });

@@ -1,43 +1,60 @@
 import { isTensor, type KernelCall, type Tensor } from '../../warmup/tfjs/engine.js';
 import { sizeOf } from '../../warmup/util/shapes.js';
 
-/** Bounds the memory of a trace, for an app that never stops. */
+/**
+ * Bounds a trace's memory in an app that never stops. It leaves room for models of thousands of
+ * ops.
+ */
 const MAX_STEPS = 8192;
+/**
+ * Bounds the set of signatures, at several full traces' worth. Clearing the set only makes some
+ * steps count as new again.
+ */
 const MAX_SEEN = 65_536;
-/** TF.js keeps ops on smaller tensors on the CPU. A larger one that we did not make may be a weight. */
+/**
+ * By default, TF.js keeps ops on tensors of fewer values than this on the CPU. A larger tensor that
+ * no traced kernel made may be a weight, which has to be uploaded.
+ */
 const SMALLEST_WEIGHT = 128;
 
-/** Some data in one shape. A variable passes through many, and several tensors may stand for one. */
+/**
+ * One piece of data in one shape and dtype. A variable has many values over time, and several
+ * tensors may share a value.
+ */
 export interface Value {
-  /** It may have been disposed since. */
+  /** A tensor that held the value. The app may have disposed it since. */
   tensor: Tensor;
-  /** The kernel that made it, which decides how the GPU would have laid it out. */
+  /** The kernel that made the value, which decides how the GPU would have laid it out. */
   maker?: string;
 }
 
-/** A kernel that the app ran, or with no kernel, its read of a tensor. */
+/** A kernel call of the app's or, if `kernel` is absent, the app's read of a tensor. */
 export interface TraceStep {
   kernel?: Omit<KernelCall, 'inputs'>;
-  /** By name, or by index for a list. */
+  /** The inputs by name, or by index if the kernel takes a list. */
   inputs: Record<string, Value>;
   isList: boolean;
   outputs: Value[];
-  /** Whether the GPU has yet to see a step like it. */
+  /** True if no earlier step had the same signature. */
   isNew: boolean;
 }
 
 export const valuesIn = ({ inputs }: TraceStep): Value[] => Object.values(inputs);
 
-/** What the app has run on the CPU, for the GPU to learn from. */
+/**
+ * Records the kernels and reads of the app's during a bridge, so that the GPU can build their
+ * programs.
+ */
 export class Trace {
   readonly #seen = new Set<string>();
-  /** For each piece of data, its values, the latest first. */
+  /** The values of each `dataId`, the latest first. */
   readonly #values = new WeakMap<object, Value[]>();
   #steps: TraceStep[] = [];
 
-  /** Gives whether the step is new. */
+  /** Records a kernel call. Returns true if no step like it has been recorded before. */
   ran({ kernelName, inputs, attrs }: KernelCall, outputs: Tensor[]): boolean {
-    // An image is of no use later, and the output tells its size.
+    // The image that `FromPixels` reads is not kept. Only its size matters, and the output has
+    // that.
     const values = Object.entries(inputs).flatMap(([name, x]) =>
       isTensor(x) ? [[name, this.#valueOf(x)] as const] : [],
     );
@@ -49,7 +66,10 @@ export class Trace {
     });
   }
 
-  /** TF.js keeps a clone of what a gradient needs. On the GPU it would share its original's data. */
+  /**
+   * Records a clone that TF.js saved for a gradient. On the GPU, the clone would share its
+   * original's data.
+   */
   cloned(original: Tensor, clone: Tensor): void {
     this.#values.set(clone.dataId, [this.#valueOf(original)]);
   }
@@ -59,7 +79,9 @@ export class Trace {
     if (x?.maker) this.#add({ inputs: { x }, isList: false, outputs: [] });
   }
 
-  /** Gives the new steps so far, with those that made their inputs, and forgets all. */
+  /**
+   * Returns the new steps, with the steps that made their inputs, and empties the list of steps.
+   */
   take(): TraceStep[] {
     return withoutRepeats(this.#steps.splice(0));
   }
@@ -87,13 +109,16 @@ export class Trace {
     return isNew;
   }
 
+  /** Returns a text that is the same for two steps that need the same programs and uploads. */
   #signatureOf({ kernel, inputs, outputs }: Omit<TraceStep, 'isNew'>): string {
-    // Each weight has to be uploaded, so one of the same shape as another is still new.
+    // Each weight has to be uploaded, so its id is included: two weights of one shape make two
+    // steps.
     const described = Object.values(inputs).map(
       ({ tensor: { shape, dtype, id }, maker }) =>
         `${shape}:${dtype}:${maker ?? (sizeOf(shape) < SMALLEST_WEIGHT ? '' : id)}`,
     );
-    // A list of values, as in `Fill`, is no part of a shader.
+    // A typed array among the attributes, as in `Fill`, does not affect the shader, so it is left
+    // out.
     const attrs = JSON.stringify(kernel?.attrs, (_, value) =>
       ArrayBuffer.isView(value) ? 0 : value,
     );
@@ -104,6 +129,7 @@ export class Trace {
 const isAlike = (a: Tensor, b: Tensor): boolean =>
   `${a.shape}${a.dtype}` === `${b.shape}${b.dtype}`;
 
+/** Keeps the new steps, and the steps that they depend on for their inputs. */
 function withoutRepeats(steps: TraceStep[]): TraceStep[] {
   const needed = new Set<Value>();
   const kept: TraceStep[] = [];

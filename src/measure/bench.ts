@@ -39,7 +39,10 @@ export class Bench {
     this.#race = race;
   }
 
-  /** `timeLeft` gives how long the next wait may take. */
+  /**
+   * Sets up a bench, runs `work` with it, and cleans up. `timeLeft` returns how long the next wait
+   * may take.
+   */
   static async with<T>(
     load: Load,
     given: BenchOptions,
@@ -68,6 +71,10 @@ export class Bench {
     }
   }
 
+  /**
+   * Runs `work` on a model in a new sandbox of the backend called `name`. An epoch's trials run one
+   * at a time, so that they do not disturb each other's timings.
+   */
   async trial<T>(name: string, flags: Flags, work: (trial: Trial) => Promise<T>): Promise<T> {
     const { engine, instance: home } = this.backend;
     const original =

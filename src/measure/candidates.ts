@@ -1,3 +1,4 @@
+// Lists the set-ups that `tune` tries: each is a backend, some flags, and our shaders or TF.js's.
 import type { Tuning } from '../../cache/store.js';
 import { SHAPE_UNIFORMS } from '../../warmup/run/flags.js';
 import { isKnown } from '../../warmup/tfjs/devices.js';
@@ -6,16 +7,22 @@ import { backendNames } from '../../warmup/tfjs/registry.js';
 import { isWebgl } from '../../warmup/tfjs/webgl/backend.js';
 
 export interface Candidate extends Tuning {
-  /** `'wrong'`: its answers differ from stock TF.js's on the active backend. */
+  /**
+   * `'wrong'` means that the candidate's answers differ from stock TF.js's on the active backend.
+   */
   status: 'ok' | 'wrong' | 'failed' | 'skipped';
-  /** From model loaded to first result, warm-up included. */
+  /** The time from the loaded model to its first result, warm-up included. */
   firstResultMs?: number;
+  /** The median time of later inferences. */
   steadyMs?: number;
   /** Why the status is not `'ok'`. */
   reason?: string;
 }
 
-/** What is tried on WebGL, after the default. The first is stock TF.js, whose answers are the reference. */
+/**
+ * The set-ups that are tried on WebGL after the default. The first is stock TF.js, whose answers
+ * are the reference.
+ */
 const WEBGL_VARIANTS: Omit<Tuning, 'backend'>[] = [
   { genericShaders: false, flags: { [SHAPE_UNIFORMS]: false } },
   { genericShaders: true, flags: { WEBGL_PACK_DEPTHWISECONV: false } },
@@ -41,6 +48,7 @@ function listTunings(app: PinnedBackend): Tuning[] {
   return [...names.map(plain), ...variants, ...cpu.map(plain)];
 }
 
+/** Lists the candidates. Each counts as skipped until its trial gives it another status. */
 export function listCandidates(app: PinnedBackend): Candidate[] {
   return listTunings(app).map((tuning) => ({
     ...structuredClone(tuning),

@@ -4,7 +4,10 @@ import { idWatermark, type Engine } from '../../warmup/tfjs/engine.js';
 import { describe } from '../../warmup/util/values.js';
 import type { Model } from '../warmup.js';
 
-/** Gives a model. One that it loads anew at each call is disposed afterwards. */
+/**
+ * The app's function that gives a model. If it loads a new model at each call, we dispose those
+ * models.
+ */
 export type Load = () => Model | PromiseLike<Model>;
 
 /** Waits for a promise, unless the call is aborted or runs out of time first. */
@@ -18,8 +21,8 @@ export function checkLoad(caller: string, load: unknown): void {
 }
 
 /**
- * Calls the app's `load`, and knows which of its models are ours to dispose: one whose weights were
- * all made during that call, and that no other call gave too.
+ * Calls the app's `load`, and tracks which models are ours to dispose. A model is ours if all its
+ * weights were made during the call that gave it, and no other call gave the same model.
  */
 export class Loader {
   readonly #engine: Engine;
@@ -38,7 +41,8 @@ export class Loader {
   }
 
   async next(): Promise<Model> {
-    // Two calls show whether `load` keeps its model, so they come before any is disposed.
+    // It takes two calls to see whether `load` returns the same model each time, so both are made
+    // before any model is disposed.
     const wanted = this.#isStarted ? 1 : 2;
     this.#isStarted = true;
     while (this.#ready.length < wanted) this.#ready.push(await this.#race(this.#loadOne()));

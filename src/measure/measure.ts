@@ -6,13 +6,13 @@ import { Bench } from './bench.js';
 import { checkLoad, type Load } from './loader.js';
 import type { Trial } from './trial.js';
 
-/** The warm run's options. Its `cache` is `false` unless they say otherwise. */
+/** The options for the warm-up that is measured. Here `cache` defaults to `false`. */
 export type MeasureOptions = WarmupOptions;
 
 export interface FirstInference {
   /** The first inference, from upload to read-back. */
   firstMs: number;
-  /** From model loaded to first result. For `warm`, that takes in the warm-up. */
+  /** The time from the loaded model to its first result. For `warm`, this includes the warm-up. */
   firstResultMs: number;
   /** The longest block of the main thread in that time. */
   longestFreezeMs: number;
@@ -56,7 +56,8 @@ async function measureBoth(load: Load, options: MeasureOptions): Promise<Measure
 }
 
 async function timeFirst(trial: Trial, prepare?: () => Promise<void>): Promise<FirstInference> {
-  // The page gets to paint, and the loading does not count as a freeze.
+  // Waiting a little over one 60 Hz frame lets the page paint, so that loading does not count as a
+  // freeze.
   await sleep(20);
   const start = performance.now();
   const stopWatching = watchFreezes();

@@ -11,8 +11,15 @@ import type { WarmupOptions } from '../options.js';
 import { warmupOn, type Model } from '../warmup.js';
 import type { Race } from './loader.js';
 
+/**
+ * How many inferences a steady time is the median of: an odd number, and enough to outvote a few
+ * outliers.
+ */
 const STEADY_RUNS = 7;
-/** A slow backend stops repeating after this. */
+/**
+ * No further steady inference starts after this long, so that a slow backend cannot use up a `tune`
+ * call's time.
+ */
 const STEADY_BUDGET_MS = 2000;
 
 export interface Inference {
@@ -20,7 +27,10 @@ export interface Inference {
   answers: ArrayLike<unknown>[];
 }
 
-/** A loaded model in a sandbox, and timed inferences on the first of its runs. */
+/**
+ * Warms and times one loaded model in a sandbox. Every inference uses the first of the planned
+ * input sets.
+ */
 export class Trial {
   readonly #sandbox: Sandbox;
   readonly #job: Job;
@@ -68,7 +78,7 @@ export class Trial {
     this.#specialised = report.specialised;
   }
 
-  /** From upload to read-back. */
+  /** Runs one inference, and times it from upload to read-back. */
   infer(): Promise<Inference> {
     const { adapter, outputs } = this.#job;
     return this.#withInputs(async (inputs) => {
@@ -77,7 +87,8 @@ export class Trial {
       const results =
         this.#inside(() => adapter.predict(inputs, outputs)) ??
         (await this.#race(adapter.run(async (work) => this.#inside(work), inputs, outputs)));
-      // A graph may give one of its weights as an output.
+      // A graph may give one of its weights as an output. Weights are older than the inputs, and
+      // are not ours to dispose.
       this.#tensors.push(...results.filter((result) => result.id > inputs[0]?.id));
       const reads = this.#inside(() => results.map((result) => result.data()));
       const answers = (await this.#race(Promise.all(reads))) as Inference['answers'];
@@ -85,7 +96,9 @@ export class Trial {
     });
   }
 
-  /** The median of several inferences, on the programs that the app would settle at. */
+  /**
+   * Returns the median time of several inferences, once the specialised programs have been built.
+   */
   async steadyMs(): Promise<number> {
     const device = Owner.find(this.#sandbox.backend)?.device;
     await this.#race(device?.drained());
@@ -99,7 +112,10 @@ export class Trial {
     return times.sort((a, b) => a - b)[(times.length - 1) >> 1];
   }
 
-  /** `tf.time` sees only what runs synchronously, so a dynamic graph has no such times. */
+  /**
+   * Times an inference with `tf.time`. That sees only synchronous work, so a dynamic graph has no
+   * such times.
+   */
   tfTimes(): Promise<TfTimes> {
     const { engine, instance } = this.#sandbox.backend;
     const infer = (inputs: Tensor[]): boolean => {
@@ -112,15 +128,22 @@ export class Trial {
     );
   }
 
+  /** Runs `work` on the sandbox's backend, and collects the tensors that it leaves for disposal. */
   #inside<T>(work: () => T): T {
     const { backend } = this.#sandbox;
     return backend.run(() => outsideScopes(backend.engine, work, (x) => this.#tensors.push(x)));
   }
 
-  /** The caller's samples, or the same varied values every time. Integers are 0 or 1, a safe index. */
+  /**
+   * Calls `work` with new input tensors, and disposes the inference's tensors afterwards. The
+   * inputs hold the caller's samples, or else made-up values. Made-up integers are 0 or 1, which
+   * are safe as indices.
+   */
   async #withInputs<T>(work: (inputs: Tensor[]) => Promise<T>): Promise<T> {
     const { engine } = this.#sandbox.backend;
     const { adapter, runs } = this.#job;
+    // These values in [0, 1) are the same in every trial, so that answers can be compared. The
+    // constants only serve to make them irregular.
     const varied = (at: number): number => ((at + 1) * Math.SQRT2 + (at % 7) ** 2 / 11) % 1;
     const make = (given: Tensor | number[], index: number): Tensor => {
       if (isTensor(given)) return engine.makeTensor(this.#samples[index], given.shape, given.dtype);

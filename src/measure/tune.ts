@@ -16,15 +16,22 @@ import { difference } from './difference.js';
 import { checkLoad, type Load } from './loader.js';
 import type { Inference } from './trial.js';
 
+/**
+ * A generous bound, since every candidate compiles the model from cold and then runs it several
+ * times.
+ */
 const DEFAULT_BUDGET_MS = 120_000;
-/** A candidate must be this much faster than an earlier one to beat it. Less is noise. */
+/**
+ * A candidate must be 5% faster than an earlier candidate to beat it. A smaller gain is treated as
+ * noise.
+ */
 const MARGIN = 1.05;
 
 export interface TuneOptions extends BenchOptions {
   /** Where to store the winner, for `warmup` with the same key. */
   key?: string;
   goal?: 'first-result' | 'steady';
-  /** The time budget. Candidates that it leaves no time for are skipped. */
+  /** The time budget for the whole call. Candidates that are not finished by then are skipped. */
   timeoutMs?: number;
   onProgress?: (progress: Progress) => void;
 }
@@ -77,6 +84,7 @@ async function findBest(load: Load, options: TuneOptions): Promise<TuneResult> {
 
     judge(answers, bench.backend);
     const right = candidates.filter(({ status }) => status === 'ok');
+    // Each backend gets a winner of its own, since the app may later warm up on any of them.
     const winners = [...new Set(right.map(({ backend }) => backend))].map((name) =>
       fastest(
         right.filter(({ backend }) => backend === name),
@@ -94,6 +102,7 @@ async function findBest(load: Load, options: TuneOptions): Promise<TuneResult> {
   });
 }
 
+/** Runs a candidate's trial, writes the times into the candidate, and returns its answers. */
 function tryOut(
   bench: Bench,
   run: BenchOptions,
@@ -119,6 +128,8 @@ function judge(answers: Answers, { engine, name, instance }: PinnedBackend): voi
   const reference = answers.get(stock ?? tried[0])!;
   const halfFloats = isWebgl(instance) && !peekFlag(engine.ENV, 'WEBGL_RENDER_FLOAT32_ENABLED');
   for (const [candidate, given] of answers) {
+    // Half floats keep about three decimal digits, and full floats about seven. Both tolerances
+    // leave room for rounding errors to add up over a model's layers.
     const reason = difference(given, reference, halfFloats ? 2e-2 : 1e-3);
     Object.assign(candidate, { status: reason ? 'wrong' : 'ok', reason });
   }

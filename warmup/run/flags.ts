@@ -1,3 +1,4 @@
+// Sets the TF.js flags that a warm-up calls for, and reports the settings that shaders depend on.
 import type { Environment, Flags } from '../manifest.js';
 import { REVISION } from '../glsl/revision.js';
 import type { Owner } from '../owner/owner.js';
@@ -7,7 +8,9 @@ import { isWebgl } from '../tfjs/webgl/backend.js';
 
 export const SHAPE_UNIFORMS = 'WEBGL_USE_SHAPES_UNIFORMS';
 
-/** The flags that change the most shader text. */
+/**
+ * The flags with the most effect on the text of TF.js's shaders. A manifest records their values.
+ */
 const TEXT_FLAGS = [
   SHAPE_UNIFORMS,
   'WEBGL_PACK',
@@ -20,12 +23,19 @@ export type FlagChanges = Record<string, { value: Flags[string]; reason: string 
 
 export interface FlagRequest {
   shapeUniforms: 'auto' | boolean;
-  /** Whether TF.js's shape uniforms would save programs: several shapes, and none of our shaders. */
+  /**
+   * True if TF.js's shape uniforms would save programs: there are several shapes, and our shaders
+   * are off.
+   */
   wouldShare: boolean;
+  /** The flags that `tune` found fastest. */
   tuned?: Flags;
 }
 
-/** Sets what the request calls for. Only `shapeUniforms: true` overrides a flag that has a value. */
+/**
+ * Sets the flags that the request calls for. Only `shapeUniforms: true` overrides a flag that
+ * already has a value.
+ */
 export function applyFlags(owner: Owner, request: FlagRequest): FlagChanges {
   const { backend } = owner;
   if (!isKnown(backend)) return {};
@@ -54,6 +64,7 @@ export function applyFlags(owner: Owner, request: FlagRequest): FlagChanges {
   return changes;
 }
 
+/** Describes the TF.js version, backend and settings that a manifest's programs were made for. */
 export function environmentOf({ backend, device, policy }: Owner, tfjs: string): Environment {
   const peek = (flag: string): Flags[string] =>
     backend.run(() => peekFlag(backend.engine.ENV, flag)) ?? false;

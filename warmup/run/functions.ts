@@ -1,3 +1,4 @@
+// Warms a target that is a function. Unlike a model, a function cannot be run a step at a time.
 import type { Owner } from '../owner/owner.js';
 import type { Session } from '../session/session.js';
 import { isKnownEngine, isTensor } from '../tfjs/engine.js';
@@ -5,11 +6,17 @@ import { interceptKernels } from '../tfjs/intercept.js';
 import type { PinnedBackend } from '../tfjs/pinned-backend.js';
 import { runRepeatedly } from './repeatable.js';
 
-/** Two functions of one text may run different models, so this goes by the function itself. */
+/**
+ * The functions that have been warmed on this backend. They are kept by identity, since two
+ * functions with the same source may run different models.
+ */
 export const warmedFunctions = (owner: Owner): WeakSet<object> =>
   owner.slot(warmedFunctions, () => new WeakSet());
 
-/** Runs a function through the queue, whole, and gives its value. */
+/**
+ * Runs a function in full, records its ops, and returns its value. A `repeatable` function may be
+ * interrupted and run again.
+ */
 export async function runFunction<T>(
   session: Session,
   run: () => T | PromiseLike<T>,
@@ -19,7 +26,8 @@ export async function runFunction<T>(
   const showProgress = (): void => {
     const { backlog } = session.device;
     const done = Math.max(0, recorder.recording.sources.length - backlog);
-    // How much more a function will ask for is unknown.
+    // The number of programs to come is unknown, so the fraction approaches 1 without reaching it.
+    // The 8 only shapes that curve, which is at one half after eight programs.
     session.progress('compile', done, done + backlog, done / (done + 8));
   };
   lifetime.atEnd(session.pacer.onAdvance(showProgress));
@@ -37,14 +45,20 @@ export async function runFunction<T>(
   return value;
 }
 
-/** The caller will read what the function gave, and reading needs a program too. */
+/**
+ * Reads the tensors that the function returned. The app will read them, and a read needs a program
+ * too.
+ */
 function readTensorsIn(value: unknown): Promise<unknown> {
   const isPlain = Array.isArray(value) || (value as object | undefined)?.constructor === Object;
   const tensors = (isPlain ? Object.values(value!) : [value]).filter(isTensor);
   return Promise.all(tensors.filter((x) => !x.isDisposed).map((x) => x.data()));
 }
 
-/** The app's code may set another backend at any time. `onSwitch` must attach the session to it. */
+/**
+ * Runs `work`, and calls `onSwitch` if the app's code sets another backend meanwhile. `onSwitch`
+ * must attach the session to the new backend.
+ */
 export async function followingBackend<T>(
   session: Session,
   onSwitch: (backend: PinnedBackend) => void,

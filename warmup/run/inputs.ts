@@ -1,11 +1,19 @@
+// Turns the `shapes`, `inputs` and `outputs` options into checked runs for each model, and makes
+// input tensors.
 import { WarmupError, type ErrorCode } from '../error.js';
 import { isTensor, type Engine, type Tensor } from '../tfjs/engine.js';
 import type { InputSpec, ModelAdapter, Steppable } from '../tfjs/models/adapter.js';
 import { sizeOf } from '../util/shapes.js';
 
-/** A gigabyte of floats. */
+/**
+ * A gigabyte of floats. A larger input is taken for a mistake, and refused before it exhausts
+ * memory.
+ */
 const MAX_INPUT_VALUES = 2 ** 28;
-/** What stands for a free size in the call that an error suggests. */
+/**
+ * The placeholder for a free dimension in the call that an error message suggests. Any plausible
+ * size would do.
+ */
 const EXAMPLE_SIZE = 64;
 
 export type Shape = readonly number[];
@@ -22,6 +30,7 @@ export interface RunOptions {
 /** What to feed each input, in the model's order: the caller's sample, or zeros of a shape. */
 export type Run = (Tensor | number[])[];
 
+/** One model, with the runs to make on it and the outputs to ask for. */
 export interface Job<Adapter = ModelAdapter> {
   adapter: Adapter;
   runs: Run[];
@@ -37,7 +46,10 @@ const namesOf = (specs: InputSpec[]): string => specs.map(({ name }) => `"${name
 const answersTo = (spec: InputSpec, name: string): boolean =>
   spec.name === name || spec.aliases.includes(name);
 
-/** Works out and checks every run before anything is made. Among several models, a name need fit only one. */
+/**
+ * Works out and checks every run before any tensor is made. With several models, an input or output
+ * name need exist in only one of them.
+ */
 export function planJobs(adapters: ModelAdapter[], options: RunOptions): Job[] {
   const { shapes = [], inputs } = options;
   const entries: unknown[] = inputs ? [inputs, ...shapes] : shapes.length ? [...shapes] : [{}];
@@ -70,6 +82,7 @@ export function checkAlive(adapter: Steppable): void {
 const isMap = (entry: unknown): entry is Record<string, unknown> =>
   !Array.isArray(entry) && !isTensor(entry);
 
+/** Puts the shapes or samples of one entry into the order of the model's inputs. */
 function byInput(specs: InputSpec[], entry: unknown): unknown[] {
   if (isMap(entry)) {
     return specs.map((spec) => Object.entries(entry).find(([name]) => answersTo(spec, name))?.[1]);
@@ -80,11 +93,14 @@ function byInput(specs: InputSpec[], entry: unknown): unknown[] {
   return refuse('SHAPE_MISMATCH', `Wrong number of inputs: ${counts}. Pass a map by input name.`);
 }
 
-/** The model's own sizes, in which the batch is 1. Any other free size stays negative. */
+/**
+ * Returns the shape that the model declares for an input, with a free batch size set to 1. Other
+ * free dimensions stay negative.
+ */
 const defaultOf = ({ shape, defaultShape = shape }: InputSpec): number[] | undefined =>
   defaultShape?.map((size, axis) => (size < 0 && !axis ? 1 : size));
 
-/** Refuses a run that leaves sizes open, and names all such inputs at once. */
+/** Throws if a run leaves any input's shape undecided, and names all such inputs in one error. */
 function requireShapes(specs: InputSpec[], entry: Record<string, unknown>): void {
   const given = byInput(specs, entry);
   const open = specs.filter((spec, i) => !given[i] && !defaultOf(spec)?.every((size) => size >= 0));
@@ -108,12 +124,19 @@ function requireShapes(specs: InputSpec[], entry: Record<string, unknown>): void
   );
 }
 
-/** The names of the string inputs that get only empty strings, on which a graph may do nothing. */
+/**
+ * Names the string inputs that have no sample. They get empty strings, on which a graph may skip
+ * its work.
+ */
 export const unsampledText = ({ adapter, runs }: Job): string[] =>
   adapter.inputs
     .filter(({ dtype }, index) => dtype === 'string' && !runs.some((run) => isTensor(run[index])))
     .map(({ name }) => name);
 
+/**
+ * Checks the sample or shape that was given for one input, and falls back on the input's default
+ * shape.
+ */
 function resolve(spec: InputSpec, given: unknown): Run[number] {
   const { name, shape: wanted } = spec;
   const input = `Input "${name}"`;
@@ -135,7 +158,7 @@ function resolve(spec: InputSpec, given: unknown): Run[number] {
   return sample ?? [...shape];
 }
 
-/** Zeros, or empty strings, unless `valueAt` gives the numbers. */
+/** Makes a tensor of zeros or empty strings, or of the numbers that `valueAt` returns. */
 export function makeInput(
   engine: Engine,
   shape: number[],

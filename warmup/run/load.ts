@@ -4,13 +4,13 @@ import type { WarningCode } from '../error.js';
 import { isWellFormed } from '../glsl/loops.js';
 import type { ProgramEntry } from '../manifest.js';
 
-/** What programs can be loaded onto: the app's backend, or a context of our own. */
+/** Where programs can be built: on the app's backend, or on a context of our own. */
 export type Loadable = Pick<Device, 'language' | 'wish' | 'specialiser'>;
 
 /**
- * Hands a list of programs to the builder, in the order given. This is the one way in for the site's record, a
- * key's record and a shipped manifest. Once the list is built, those of its specialised programs follow that
- * the browser's cache still has.
+ * Hands a list of programs to the builder, in the order given. The site's record, a key's record
+ * and a shipped manifest all go through this function. Once the list is built, its specialised
+ * programs are built too, as far as the browser's cache still has them.
  */
 export function loadPrograms(
   device: Loadable,

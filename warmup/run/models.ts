@@ -1,3 +1,5 @@
+// Warms a target that consists of models, and skips any model that is still warm from an earlier
+// call.
 import type { Flags } from '../manifest.js';
 import { messageOf, WarmupError } from '../error.js';
 import { Recording } from '../session/recording.js';
@@ -8,13 +10,17 @@ import { checkAlive, type Job } from './inputs.js';
 import { Pass } from './pass.js';
 import { Placement } from './placement.js';
 
-/** Weights only ever move to the GPU, so their places settle in a pass or two. */
+/**
+ * A job is repeated while its weights move to the GPU. They never move back, so a pass or two is
+ * usually enough, and this bound has room to spare.
+ */
 const MAX_PASSES = 4;
 
 /** A model's last finished warm-up. */
 interface Memo {
-  /** The shapes and outputs as JSON, and the data of the samples. */
+  /** The shapes and outputs, as JSON. */
   request: string;
+  /** The `dataId` of each sample. */
   samples: WeakSet<object>;
   flags: Flags;
   recording: Recording;
@@ -59,7 +65,10 @@ function remember(session: Session, job: Job, recording: Recording): void {
   });
 }
 
-/** What an earlier call recorded for the same job, if all of that is still warm. */
+/**
+ * Returns an earlier call's recording of the same job, if the flags are unchanged and the device
+ * still has its programs.
+ */
 function earlierRecording(session: Session, job: Job): Recording | undefined {
   const memo = memosOf(session).get(job.adapter.model);
   const flags = flagsOf(session);
@@ -71,10 +80,13 @@ function earlierRecording(session: Session, job: Job): Recording | undefined {
   return isWarm ? memo.recording : undefined;
 }
 
-/** Vue's `ref` and `reactive` give a proxy, which answers to this name. */
+/** Vue's `ref` and `reactive` wrap a model in a proxy, which has a `__v_raw` property. */
 const isVueProxy = (model?: object): boolean => !!(model as { __v_raw?: object })?.__v_raw;
 
-/** Makes the job's runs until they take the same path as the app's will. */
+/**
+ * Makes the job's runs, and repeats them until they use the same programs as the app's inference
+ * will.
+ */
 export async function runJob(
   session: Session,
   job: Job<Steppable>,

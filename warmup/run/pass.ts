@@ -11,13 +11,16 @@ import { undoingAfter, type Undo } from '../util/hook.js';
 import { makeInput, type Job, type Run } from './inputs.js';
 import { DryRun } from './dry-run.js';
 
-/** A failed call stops a model's run at its next step, and leaves it this long to clean up. */
+/**
+ * When a call fails, the model's run stops at its next step. The pass waits this long for the run
+ * to clean up: ample for one step, yet a run that hangs cannot hold back the error.
+ */
 const CLEAN_UP_MS = 500;
 
 export interface PassOptions {
-  /** Where the ops and programs go. */
+  /** The recording that receives the pass's ops and programs. */
   recording: Recording;
-  /** More hooks, to have on during each step. */
+  /** Installs further hooks for the length of one step. */
   hooks(): Undo[];
   onStep(): void;
 }
@@ -40,20 +43,25 @@ export class Pass {
     this.#recording = new Recording(options.recording);
   }
 
-  /** Gives `'needs values'` if it was a dry run and the model reads what it computes. */
+  /**
+   * Runs the model once. Returns `'needs values'` if this was a dry run and the model read a result
+   * of its own, in which case the caller must run it in full.
+   */
   async run(job: Job<Steppable>, run: Run, isDry: boolean): Promise<'done' | 'needs values'> {
     const { lifetime } = this.#session;
     try {
       const inputs = this.#owning(() => this.#inputsFor(job, run));
       if (isDry) this.#dryRun = new DryRun(this.#backend, this.#device, inputs);
-      // Only our own shaders serve a sequence of any length.
+      // A long sequence can be cut short only with our shaders, whose text does not depend on its
+      // length.
       const abridged = this.#session.owner.policy.usesOwnShaders;
       const running = job.adapter.run((work) => this.#step(work), inputs, job.outputs, abridged);
       const results = await lifetime.race(running).catch(async (error) => {
         await within(CLEAN_UP_MS, running);
         throw error;
       });
-      // A graph may give one of its weights as an output.
+      // A graph may give one of its weights as an output. Weights are older than the inputs, and
+      // are not ours to dispose.
       this.#tensors.push(...results.filter((result) => result.id > inputs[0]?.id));
       await this.#readBack(results);
       this.#recording.commit();
@@ -82,12 +90,14 @@ export class Pass {
     const wasDry = !!this.#dryRun;
     this.#dryRun = undefined;
     const isReal = (result: Tensor): boolean => !this.#tensors.includes(result) || result.kept;
-    // TF.js keeps what it has read, so a weight that is an output must be read whole.
+    // TF.js keeps the values that it has read, so an output that is a weight needs a real read, not
+    // a dry run.
     const isDry = wasDry && !results.some(isReal);
     const reads = await this.#step(() => (isDry ? this.#device.dryRun(read) : read()));
     await this.#session.lifetime.race(Promise.all(reads));
   }
 
+  /** Runs one step of the model when the pacer allows, and runs it again if it is interrupted. */
   #step<T>(work: () => T): Promise<T> {
     const { lifetime, pacer, recorder, interrupter } = this.#session;
     const { hooks, onStep } = this.#options;
@@ -112,7 +122,10 @@ export class Pass {
     });
   }
 
-  /** Runs `work` apart from all that the app is doing: its backend, its scopes and its GL state. */
+  /**
+   * Runs `work` apart from the app's active backend, scopes and GL state, and takes over the
+   * tensors that it leaves.
+   */
   #owning<T>(work: () => T, onTensor?: (tensor: Tensor) => void): T {
     const own = (tensor: Tensor): void => {
       this.#tensors.push(tensor);

@@ -5,8 +5,8 @@ import type { Undo } from '../util/hook.js';
 import { as3D } from '../util/shapes.js';
 
 /**
- * Which shader an op needs depends on where its inputs are. A small weight that one op used on the
- * CPU, and a later op uploaded, takes another path the next time. This notices such a move.
+ * Notices when an input that an op used on the CPU has since moved to the GPU. Where its inputs are
+ * decides which shader an op needs, so that op will take another path the next time.
  */
 export class Placement {
   readonly #engine: Engine;

@@ -6,9 +6,15 @@ import { interceptReads } from '../tfjs/intercept.js';
 import { undoAll } from '../util/hook.js';
 import { nextTask } from '../util/scheduler.js';
 
-/** How many promise steps after one of its reads the running code still counts as the function. */
+/**
+ * For how many microtasks after the call, or after one of its reads, the running code counts as the
+ * function's. The bound has room for long chains of `await`, and is still cheap to count through.
+ */
 const OWN_MICROTASKS = 2000;
-/** A browser reports a dropped rejection a few tasks after it happens. */
+/**
+ * A browser reports an unhandled rejection a few tasks late, so our listener stays this much
+ * longer, with room to spare.
+ */
 const REJECTION_DELAY_MS = 100;
 
 /** Runs a function, interrupts it wherever it would wait for the compiler, and runs it again. */
@@ -20,14 +26,16 @@ export async function runRepeatedly<T>(
   session.interrupter.isRepeating = true;
   const tryOnce = async (attempt: Attempt): Promise<T> => {
     if (attempt.index) await session.drained();
-    // In a task of its own, the promise steps that follow the call are the function's alone.
+    // The call gets a task of its own, so that the microtasks after it belong to the function
+    // alone.
     await lifetime.race(nextTask());
     const recording = new Recording(recorder.recording);
     const value = await recorder.until(recording, () => interruptibly(session, attempt, run));
     if (!attempt.resumesAfter) recording.commit();
     return value;
   };
-  // Some libraries drop the rejection, and their own promise then never settles.
+  // Some libraries leave the rejection from an interruption unhandled. It is no error of the app's,
+  // so it is kept from the console and from the app's listeners.
   const silence = (event: PromiseRejectionEvent): void => {
     if (!(event.reason instanceof Interruption)) return;
     event.preventDefault();
@@ -43,9 +51,10 @@ export async function runRepeatedly<T>(
 }
 
 /**
- * Settles when the function does or is interrupted. Only the function's own code may be interrupted,
- * and JavaScript cannot say whose code is running. But no other task can run while promise steps
- * are pending, so the steps just after the call, or after one of its reads, are the function's.
+ * Calls the function, and settles when the function does or is interrupted. Only the function's own
+ * code may be interrupted, and JavaScript cannot say whose code is running. But no other task can
+ * run while microtasks are pending, so the microtasks just after the call, or after one of its
+ * reads, are taken for the function's.
  */
 async function interruptibly<T>(
   { backend, interrupter, lifetime }: Session,
@@ -56,6 +65,10 @@ async function interruptibly<T>(
   const isRunning = (): boolean => interrupter.attempt === attempt;
   let stepsLeft = 0;
 
+  /**
+   * Allows interruptions for the next `OWN_MICROTASKS` microtasks, or extends the period if it has
+   * begun.
+   */
   async function claimSteps(): Promise<void> {
     const isClaimed = stepsLeft > 0;
     stepsLeft = OWN_MICROTASKS;

@@ -4,8 +4,9 @@ import type { Undo } from '../util/hook.js';
 import type { RunOptions } from './inputs.js';
 
 /**
- * Gives the options with tensors of our own in place of the caller's samples, which the caller may
- * dispose as soon as the call returns. A sample that is disposed already is left for the checks.
+ * Returns the options with clones in place of the caller's samples, which the caller may dispose as
+ * soon as the call returns. A sample that is already disposed is passed on, for `planJobs` to
+ * report.
  */
 export function holdSamples<O extends RunOptions>(engine: Engine, options: O): [O, release: Undo] {
   const held: Tensor[] = [];

@@ -1,3 +1,4 @@
+// Works out what kind of target the app has passed, checks it, and makes an adapter for each model.
 import { WarmupError } from '../error.js';
 import type { Engine } from '../tfjs/engine.js';
 import type { ModelAdapter } from '../tfjs/models/adapter.js';
@@ -11,7 +12,10 @@ import type { RunOptions } from './inputs.js';
 export type Target =
   | { kind: 'models'; models: unknown }
   | { kind: 'promise'; loading: Promise<unknown> }
-  /** `given` is the app's function, which names the target. `run` calls it in the app's zone. */
+  /**
+   * `given` is the app's function, which identifies the target. `run` calls it in the app's Angular
+   * zone.
+   */
   | { kind: 'function'; given: () => unknown; run: () => unknown };
 
 export function targetOf(given: unknown): Target {
@@ -31,7 +35,10 @@ export function checkTarget(target: Target, options: RunOptions): void {
   }
 }
 
-/** Whether `value` is a model or a list of them. By shape, since `instanceof` knows one copy of TF.js. */
+/**
+ * True if `value` is a model or a list of models. It goes by their members, since `instanceof`
+ * would recognise only one copy of TF.js.
+ */
 export function holdsModels(value: unknown): boolean {
   const items: unknown[] = [value].flat();
   return items.length > 0 && items.every((item) => isGraphModel(item) || isLayersModel(item));

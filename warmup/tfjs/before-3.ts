@@ -4,11 +4,17 @@ interface OldEngine {
   state: { activeScope: { name: string } | null };
 }
 
-/** `runKernelFunc` took a list of arguments, and the engine counted the references to data. */
+/**
+ * Before TF.js 3, `runKernelFunc` took separate arguments and not one object. In those releases the
+ * engine, not the backend, counted the references to data.
+ */
 export const isBefore3 = (engine: object): boolean =>
   Object.getPrototypeOf(engine).runKernelFunc?.length > 4;
 
-/** Many kernels had no name, and the scope of their op stood in for it. */
+/**
+ * Makes a `KernelCall` of the old arguments. Many kernels had no name, so the name of the op's
+ * scope stands in.
+ */
 export const oldKernelCall = <Inputs>(
   { state }: OldEngine,
   [, inputs, , name, attrs]: unknown[],
@@ -18,7 +24,7 @@ export const oldKernelCall = <Inputs>(
   attrs: attrs as object,
 });
 
-/** These two could not be run by their kernel's name, and every tensor had them as methods. */
+/** Slice and concat could not be run by kernel name, but every tensor had them as methods. */
 interface OldTensor<T> {
   slice(begin: number[], size: number[]): T;
   concat(others: T[]): T;

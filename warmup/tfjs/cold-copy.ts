@@ -8,7 +8,10 @@ export interface ColdCopy {
 }
 
 export interface ColdCopyOptions {
-  /** A number to write into each shader, in a test that no compiler can decide. */
+  /**
+   * A number that makes each shader's text unique. It goes into a condition that no compiler can
+   * optimise away.
+   */
   salt: number;
   onCompile(): void;
 }

@@ -1,4 +1,5 @@
-// The two backends that compute on the CPU. Both are known by capability, since apps rename them.
+// Recognises TF.js's WASM and plain CPU backends, and reads their data. Both are recognised by
+// their methods, since an app may register them under other names.
 import { hash } from '../util/hash.js';
 import { hasMethods } from '../util/values.js';
 import type { Backend, Tensor } from './engine.js';
@@ -17,11 +18,17 @@ export const isWasm = (backend: Backend): backend is WasmBackend =>
 export const isPlainCpu = (backend: Backend): boolean =>
   hasMethods(backend, 'makeOutput', 'bufferSync') && !('gpgpu' in backend || 'device' in backend);
 
-/** The backend tells no version. But an export's name is its index, which each build lays out anew. */
+/**
+ * Fingerprints the WASM binary, since the backend reports no version. The `name` of an exported
+ * WASM function is its index in the binary, and those indices differ from build to build.
+ */
 export const buildOf = ({ wasm }: WasmBackend): string =>
   hash(`${Object.entries(wasm.asm ?? {}).map(([key, { name }]) => key + name)}`).split('-')[0];
 
-/** A tensor's values where they lie, with no copy. The next kernel may move them. */
+/**
+ * Returns a tensor's values without copying them. The array is valid only until the next kernel
+ * runs.
+ */
 export const valuesOn = (backend: Backend, tensor: Tensor): Values =>
   isWasm(backend)
     ? backend.typedArrayFromHeap(tensor)

@@ -1,4 +1,4 @@
-// Tells the kinds of backend apart.
+// Tells the kinds of backend apart, and makes the right `Device` for each.
 import { plainDevice, type Device, type DeviceOwner } from '../device.js';
 import type { Warning } from '../error.js';
 import { rendererOf } from '../webgl/driver.js';
@@ -9,7 +9,7 @@ import { webglDevice } from './webgl/device.js';
 import { isWebgpu, mustDownload } from './webgpu/backend.js';
 import { WebgpuDevice } from './webgpu/device.js';
 
-/** Whether we know this TF.js's insides. If not, we change nothing in it. */
+/** True if we recognise this TF.js's internals. Otherwise we change nothing in it. */
 export const isKnown = ({ engine, instance }: PinnedBackend): boolean =>
   isKnownEngine(engine) && (!isWebgl(instance) || isRecognised(instance));
 
@@ -19,7 +19,7 @@ export const UNKNOWN_TFJS: Warning = {
     'This TF.js is not built as 1.3 to 4.22 are, so it is left as it is, and the page may freeze.',
 };
 
-/** Whether it has shaders, and we know how it runs them. */
+/** True for a WebGL or WebGPU backend whose internals we recognise. */
 export const isGpu = (backend: PinnedBackend): boolean =>
   isKnown(backend) && (isWebgl(backend.instance) || isWebgpu(backend.instance));
 
@@ -43,6 +43,7 @@ export function stockPrograms(backend: Backend): number {
   return Object.keys(cache || {}).length;
 }
 
+/** True if the data has no copy on the CPU, so that reading it takes a download. */
 export function isOnlyOnGpu(backend: Backend, dataId: object): boolean {
   if (!isWebgl(backend)) return isWebgpu(backend) && mustDownload(backend, dataId);
   const data = backend.texData.has(dataId) ? backend.texData.get(dataId) : undefined;

@@ -1,3 +1,5 @@
+// Finds TF.js's engine, declares the parts of it that we rely on, and has small helpers for its
+// tensors and flags.
 import type { Op } from '../manifest.js';
 import { WarmupError, messageOf } from '../error.js';
 import { hook, type Undo } from '../util/hook.js';
@@ -28,7 +30,7 @@ export interface Backend {
   readSync(dataId: object): unknown;
   incRef(dataId: object): void;
   numDataIds(): number;
-  /** On the GPU's backends. */
+  /** Only the GPU backends have this method. */
   uploadToGPU?(dataId: object): void;
   dispose(): void;
 }
@@ -89,7 +91,10 @@ const globals = globalThis as { tf?: TfNamespace; _tfengine?: Engine };
 
 let inherited: TfNamespace | undefined;
 
-/** Makes `tf` the TF.js of each later call that names none. With nothing, they go by the page's globals again. */
+/**
+ * Sets the TF.js for later calls that pass no `tf`. With no argument, such calls use the page's
+ * globals again.
+ */
 export function inheritNamespace(tf?: TfNamespace): void {
   inherited = tf;
 }
@@ -107,8 +112,8 @@ export function findEngine(tf?: TfNamespace): Engine {
 }
 
 /**
- * Calls `listener` when TF.js loads. Its first act is to make an engine, with no backend yet, and to
- * assign that to `_tfengine`.
+ * Calls `listener` when TF.js loads. The first thing that TF.js does is to make an engine, with no
+ * backend yet, and assign it to `_tfengine`, which this watches with a setter.
  */
 export function onEngine(listener: (engine: Engine) => void): Undo {
   // Another copy of this library may be waiting too.
@@ -130,7 +135,7 @@ export function onEngine(listener: (engine: Engine) => void): Undo {
   return stop;
 }
 
-/** Whether the engine is built as those of TF.js 1.3 to 4 are. We hook nothing on any other. */
+/** True if the engine has the internals of TF.js 1.3 to 4. We hook nothing on any other engine. */
 export const isKnownEngine = (engine: Engine): boolean =>
   (isBefore3(engine) || Object.getPrototypeOf(engine).runKernelFunc?.length === 1) &&
   hasMethods(engine, 'track', 'read', 'readSync', 'moveData', 'setupRegisteredKernels');
@@ -166,7 +171,9 @@ export function opOf(call: KernelCall, outputs: KernelResult): Op {
   };
 }
 
-/** Every new tensor but a variable passes through `track`. */
+/**
+ * Calls `listener` with each new tensor. TF.js passes every tensor but a variable through `track`.
+ */
 export function onNewTensor(engine: Engine, listener: (tensor: Tensor) => void): Undo {
   if (!isKnownEngine(engine)) return () => {};
   return hook(engine, 'track', (original, tensor) => {
@@ -186,7 +193,10 @@ export function clone(engine: Engine, tensor: Tensor): Tensor {
 /** A number above the id of every tensor and variable so far, and below that of every later one. */
 export const idWatermark = (engine: Engine): number => engine.nextTensorId();
 
-/** Disposes as the end of a `tidy` does. */
+/**
+ * Empties the list, and disposes each tensor that `tf.keep` has not marked, as the end of a `tidy`
+ * does.
+ */
 export function disposeUnkept(tensors: Tensor[]): void {
   for (const tensor of tensors.splice(0)) if (!tensor.kept) tensor.dispose();
 }

@@ -1,11 +1,13 @@
-// The one way into TF.js's kernels, and the one into its reads. Each list runs from the outermost stage
-// to the innermost, whatever the order in which they were added.
+// Lets the library's parts intercept TF.js's kernel calls and reads in a fixed order. Each list of
+// stages below runs from the outermost to the innermost, whatever the order in which the hooks were
+// added.
 import { hook, undoAll, type Undo } from '../util/hook.js';
 import { isBefore3, oldKernelCall } from './before-3.js';
 import { isKnownEngine, type Engine, type KernelCall, type KernelResult } from './engine.js';
 
 const KERNEL_STAGES = [
-  // Moves a call to the backend that the app has just set, before anything looks at the op.
+  // This stage moves a session to the backend that the app has just set, before another stage sees
+  // the op.
   'follow',
   'meter',
   'misses',
@@ -13,24 +15,28 @@ const KERNEL_STAGES = [
   'model',
   'placement',
   'dryRun',
-  // Last, so that the others see an op once, on however many backends it is tried.
+  // The bridge is last, so that the other stages see an op once, however many backends it is tried
+  // on.
   'bridge',
 ] as const;
 
 const READ_STAGES = [
-  // On the engine.
+  // These stages hook the engine.
   'meter',
   'repeat',
   'bridge',
   'mirror',
-  // On a backend.
+  // These stages hook a backend.
   'dryRun',
   'interrupt',
   'skipped',
   'queue',
 ] as const;
 
-/** Every op reaches its kernel through `runKernelFunc`. Custom gradients do too, with no name. */
+/**
+ * Wraps each kernel call in `around`. TF.js passes every op through `runKernelFunc`. It passes
+ * custom gradients through too, but with no kernel name, and those calls are not wrapped.
+ */
 export function interceptKernels(
   engine: Engine,
   stage: (typeof KERNEL_STAGES)[number],
@@ -51,7 +57,10 @@ export function interceptKernels(
 
 type Reader = Pick<Engine, 'read' | 'readSync'>;
 
-/** A tensor's `data` and `dataSync` go through the engine, and then through the backend that holds it. */
+/**
+ * Wraps the reads of an engine or a backend. A tensor's `data` and `dataSync` go through the
+ * engine, and then through the backend that holds the data.
+ */
 export function interceptReads(
   reader: Reader,
   stage: (typeof READ_STAGES)[number],

@@ -4,8 +4,8 @@ import type { PinnedBackend } from './pinned-backend.js';
 import { ownerOf } from './mirrors.js';
 
 /**
- * `dataIds` would be on a GPU but for a bridge. TF.js's `dataToGPU` throws for data that is not there,
- * so this uploads them first.
+ * Keeps `dataToGPU` working on data that a bridge has kept off the GPU. TF.js throws for data that
+ * is not on the GPU, so this hook first uploads any data that is in `dataIds`.
  */
 export function uploadLate({ engine, instance }: PinnedBackend, dataIds: WeakSet<object>): Undo {
   if (!engine.readToGPU) return () => {};

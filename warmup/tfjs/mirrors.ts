@@ -2,15 +2,16 @@ import { hook, undoAll, type Undo } from '../util/hook.js';
 import type { Backend, Engine, Tensor } from './engine.js';
 import { interceptReads } from './intercept.js';
 
-/** What every backend has for the engine to move data with. */
+/** The methods with which the engine moves data between backends. Every backend has them. */
 interface Store extends Backend {
   move(dataId: object, values: unknown, shape: number[], dtype: string, refCount: number): void;
   disposeData(dataId: object, force?: boolean): boolean;
 }
 
 /**
- * Copies, on one backend, of data that another owns. TF.js would move such data back and forth.
- * A mirror has its original's `dataId`, so kernels find it as they find their own backend's data.
+ * Keeps copies, on one backend, of data that another backend owns. Without them TF.js would move
+ * the data back and forth. A mirror has its original's `dataId`, so kernels find it as they find
+ * their own backend's data.
  */
 export class Mirrors {
   readonly #engine: Engine;
@@ -23,7 +24,8 @@ export class Mirrors {
     const dataIds = this.#dataIds;
     this.#engine = engine;
     this.#hooks = [
-      // A reshape gives its input's data again, and it is the owner that counts the references.
+      // A reshape's output shares its input's data, so references to a mirror are counted on the
+      // backend that owns the original.
       hook(store, 'incRef', (original, dataId) =>
         dataIds.has(dataId) ? ownerOf(engine, dataId)!.incRef(dataId) : original(dataId),
       ),
@@ -32,7 +34,8 @@ export class Mirrors {
           ? (ownerOf(engine, dataId) as Store).disposeData(dataId, force)
           : original(dataId, force),
       ),
-      // The original may be on the GPU by now, or gone with its context.
+      // Reads use the mirror, since the original may be on the GPU by now, or lost with its
+      // context.
       interceptReads(engine, 'mirror', {
         read: (original, dataId) => (dataIds.has(dataId) ? store.read(dataId) : original(dataId)),
         readSync: (original, dataId) =>
@@ -69,21 +72,32 @@ export class Mirrors {
 /** Where a GPU backend keeps the values that it has not uploaded. */
 type Holder = Partial<Record<'texData' | 'tensorMap', WeakMap<object, { values?: unknown }>>>;
 
-/** An upload would have let go of the app's array, which the app may then write to. So must a mirror. */
+/**
+ * Copies values that a GPU backend has not uploaded yet, and has that backend use the copy too.
+ * Their array may be the app's own, which the app is free to overwrite once an op has uploaded it.
+ * A mirror takes the place of that upload, so it must let go of the array as well.
+ */
 function detach(owner: Backend, dataId: object, values: unknown): unknown {
   const { texData, tensorMap = texData } = owner as Holder;
   const data = tensorMap?.get(dataId);
   return data && data.values === values ? (data.values = (values as number[]).slice()) : values;
 }
 
+/** Returns the backend that holds the data, according to the engine. */
 export const ownerOf = (engine: Engine, dataId: object): Backend | undefined =>
   engine.state.tensorInfo.get(dataId)?.backend;
 
-/** A cast on WebGL gives its input's data another dtype, which no copy of its bytes could have. */
+/**
+ * True if a tensor has the dtype that its data was stored with. A cast on WebGL may reuse its
+ * input's data under another dtype, and a mirror of that data would have the wrong type.
+ */
 export const hasOwnDtype = (engine: Engine, { dataId, dtype }: Tensor): boolean =>
   engine.state.tensorInfo.get(dataId)?.dtype === dtype;
 
-/** The engine calls `removeDataId` once the last tensor on some data has been disposed. */
+/**
+ * Calls `listener` when data is freed. The engine calls `removeDataId` once the data's last tensor
+ * is disposed.
+ */
 export function onDataFreed(engine: Engine, listener: (dataId: object) => void): Undo {
   return hook(engine, 'removeDataId', (original, dataId, backend) => {
     original(dataId, backend);

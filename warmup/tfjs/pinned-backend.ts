@@ -11,7 +11,7 @@ export class PinnedBackend {
   readonly instance: Backend;
   readonly #flags?: Env['flags'];
 
-  /** With `flags`, its ops see those in place of the app's. */
+  /** If `flags` is given, ops inside `run` see those flags in place of the app's. */
   constructor(engine: Engine, name: string, instance: Backend, flags?: Env['flags']) {
     this.engine = engine;
     this.name = name;
@@ -30,13 +30,16 @@ export class PinnedBackend {
     return new PinnedBackend(engine, engine.backendName, instance);
   }
 
-  /** The app's active backend, if that has started. It starts none. */
+  /**
+   * Returns the app's active backend if it has started. Unlike `engine.backend`, this never starts
+   * a backend.
+   */
   static active(engine: Engine): PinnedBackend | undefined {
     const { backendName, backendInstance } = engine;
     return backendInstance ? new PinnedBackend(engine, backendName, backendInstance) : undefined;
   }
 
-  /** Whether an op would run here, whoever calls it. */
+  /** True if an op would run on this backend now, whether the app or the library calls it. */
   get isActive(): boolean {
     return this.engine.backendInstance === this.instance;
   }
@@ -52,7 +55,10 @@ export class PinnedBackend {
     return this.isAnyRunning || this.isActive ? undefined : PinnedBackend.active(this.engine);
   }
 
-  /** Runs synchronous work. An op finds its kernel and its backend through these engine fields. */
+  /**
+   * Runs synchronous work on this backend. TF.js finds an op's kernel and backend through the
+   * engine fields that are swapped here.
+   */
   run<T>(work: () => T): T {
     const { engine } = this;
     const { backendName, backendInstance, pendingBackendInit, ENV: env } = engine;

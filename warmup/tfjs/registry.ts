@@ -1,3 +1,4 @@
+// Lists, watches and starts the backends that are registered with TF.js.
 import { WarmupError } from '../error.js';
 import { hook, type Undo } from '../util/hook.js';
 import type { Backend, Engine } from './engine.js';
@@ -19,8 +20,8 @@ export const backendNames = (engine: Engine): string[] =>
   Object.keys((engine as Registry).registryFactory);
 
 /**
- * Calls `listener` with each backend that has started, and then with each that becomes the active one.
- * However that happens, the engine sets its kernels up last.
+ * Calls `listener` with each backend that has started, and later with each backend that becomes
+ * active. However a backend becomes active, the engine's last step is `setupRegisteredKernels`.
  */
 export function onBackends(engine: Engine, listener: (backend: PinnedBackend) => void): Undo {
   for (const [name, instance] of Object.entries((engine as Registry).registry)) {
@@ -52,7 +53,10 @@ export async function startBackend(engine: Engine, name: string): Promise<Pinned
   return backend;
 }
 
-/** WASM's kernels bind to one instance a page, so whoever asks meanwhile gets the same one. */
+/**
+ * Calls a backend's factory, and gives the same instance to anyone who calls the factory meanwhile.
+ * WASM's kernels bind to a single instance per page.
+ */
 async function startOnce(registration: Registration): Promise<Backend> {
   const starting = registration.factory();
   const unhook = hook(registration, 'factory', () => starting);

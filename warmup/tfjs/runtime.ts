@@ -1,3 +1,4 @@
+// Reports how the WASM backend, or Node's `tensorflow` backend, is set up.
 import type { PinnedBackend } from './pinned-backend.js';
 
 /** How the WASM backend is running. */
@@ -31,7 +32,8 @@ export function runtimeInfo({ engine, name, instance }: PinnedBackend): RuntimeI
   const threads = module.getThreadsCount?.() ?? 1;
   if (threads > 1) return { wasm: { simd: !!simd, threads } };
 
-  // The module takes its count once, at its start. It never uses more than half the cores.
+  // The WASM module fixes its thread count when it starts. It uses at most half the cores, so a
+  // second thread takes four cores.
   const reason =
     globalThis.crossOriginIsolated === false
       ? 'no-cross-origin-isolation'

@@ -9,7 +9,10 @@ import { coldWebgl } from './webgl/cold-copy.js';
 import { isWebgpu } from './webgpu/backend.js';
 import { coldWebgpu } from './webgpu/cold-copy.js';
 
-/** TF.js works these out from `WEBGL_PACK`, once. */
+/**
+ * The flags whose defaults TF.js derives from `WEBGL_PACK`. It caches them, so they must be dropped
+ * when that flag changes.
+ */
 const FOLLOW_PACK = /^WEBGL_(PACK_|LAZILY_UNPACK|CONV_IM2COL)/;
 
 /** Every tensor's data reaches a backend through one of these. */
@@ -19,19 +22,21 @@ interface Receiver {
 }
 
 /**
- * A backend with flags of its own on which nothing is compiled yet, neither by TF.js nor in any
- * cache below it. It is never the active one, so none of the app's work lands on it.
+ * A backend for measurements, with flags of its own. A GPU backend is copied, so that nothing is
+ * compiled yet, in TF.js or in any cache below it. A sandbox is never made the app's active
+ * backend.
  */
 export class Sandbox {
   readonly backend: PinnedBackend;
   readonly #undo: Undo[] = [];
   #programs = 0;
 
-  /** `home` is where the app's tensors go back to, if any have been used here. */
+  /** `home` is the backend to which `close` moves any of the app's tensors that were used here. */
   constructor(original: PinnedBackend, flags: Flags, home: Backend) {
     const { engine, name, instance } = original;
     const options = {
-      // Seven digits, which a float holds exactly and no coordinate reaches.
+      // The salt is below 2^24, so a float holds it exactly, and is far above any texture
+      // coordinate.
       salt: 8_000_000 + Math.floor(8_000_000 * Math.random()),
       onCompile: () => this.#programs++,
     };
@@ -42,7 +47,7 @@ export class Sandbox {
     this.backend = new PinnedBackend(engine, name, used, withFlags(engine.ENV.flags, flags));
   }
 
-  /** How many programs or pipelines it has made. */
+  /** How many programs or pipelines have been compiled in the sandbox. */
   get programs(): number {
     return this.#programs;
   }
@@ -65,7 +70,10 @@ function withFlags(appFlags: Flags, flags: Flags): Flags {
   return { ...Object.fromEntries(kept), ...flags };
 }
 
-/** TF.js moves a tensor to the backend that uses it. The result moves back those that still live. */
+/**
+ * Tracks the data that `backend` receives, since TF.js moves a tensor to the backend that uses it.
+ * The returned function moves the data that is still live to `home`.
+ */
 function returningData(engine: Engine, backend: Backend, home: Backend): Undo {
   const receiver = backend as Backend & Receiver;
   const received = new Set<object>();

@@ -1,5 +1,6 @@
-// TF.js adds each new tensor to the scope on top of `state.scopeStack`, whoever opened it, and
-// `endScope` disposes it. An app may hold a scope open across an `await`, and so across our work.
+// Keeps our tensors out of the app's scopes. TF.js adds each new tensor to the scope on top of
+// `state.scopeStack`, whoever opened that scope, and `endScope` disposes the tensor. An app may
+// hold a scope open across an `await`, and so across our work.
 import type { Engine, Scope, Tensor } from './engine.js';
 
 /** Runs `work` outside the app's scopes, and hands `own` each tensor that it leaves behind. */
@@ -16,7 +17,10 @@ export function outsideScopes<T>(engine: Engine, work: () => T, own?: (tensor: T
   }
 }
 
-/** Takes tensors out of the app's scopes, for those that were made where we could not step in. */
+/**
+ * Takes tensors out of the app's scopes. This is for tensors made asynchronously, beyond the reach
+ * of `outsideScopes`.
+ */
 export function leaveScopes(engine: Engine, tensors: unknown[]): void {
   for (const scope of engine.state.scopeStack) {
     scope.track = scope.track.filter((tensor) => !tensors.includes(tensor));

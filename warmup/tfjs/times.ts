@@ -9,7 +9,10 @@ export interface TfTimes {
   wallMs: number | null;
 }
 
-/** A timer query that the driver calls disjoint never gives its result. */
+/**
+ * A GPU timer query that the driver marks as disjoint never gives its result, so the wait needs a
+ * bound. This bound has room to spare for one inference.
+ */
 const QUERY_PATIENCE_MS = 2000;
 
 /** Times synchronous work with `tf.time`. `work` gives false if it had nothing to run. */

@@ -1,3 +1,4 @@
+// The interface through which a warm-up runs a model, whichever kind of TF.js model it is.
 import type { Tensor } from '../engine.js';
 
 export interface InputSpec {
@@ -11,7 +12,10 @@ export interface InputSpec {
   dtype: string;
 }
 
-/** Runs one synchronous piece of a model when there is room for it. It may run `work` again. */
+/**
+ * Runs one synchronous piece of a model when the pacer allows. If `work` is interrupted, it is run
+ * again.
+ */
 export type Step = <T>(work: () => T) => Promise<T>;
 
 /** The part of an adapter that stepping needs. */
@@ -27,14 +31,20 @@ export interface ModelAdapter {
   readonly steps: number;
   /** False where the model's internals are not as we expect, so that it runs in one piece. */
   readonly steppable: boolean;
-  /** Whether it is made only of built-in parts that keep nothing and branch on nothing. */
+  /**
+   * True if the model has only built-in parts that keep no state and do not branch on values, so
+   * that it can be dry-run.
+   */
   readonly pure: boolean;
   weights(): Tensor[];
   isDisposed(): boolean;
   hasOutput(name: string): boolean;
-  /** The same text for the same architecture, whatever the weights. */
+  /** Returns a text that identifies the architecture, whatever the weights' values. */
   describe(): string;
-  /** The app's own synchronous call. It gives nothing for a dynamic graph, which has none. */
+  /**
+   * Makes the synchronous call that the app would. Returns undefined for a dynamic graph, which
+   * runs only asynchronously.
+   */
   predict(inputs: Tensor[], outputs?: string[]): Tensor[] | undefined;
   /**
    * Does what the app's own call would, a step at a time. `inputs` are in the order of the specs.

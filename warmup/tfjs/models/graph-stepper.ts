@@ -36,9 +36,11 @@ export interface Executor {
 }
 
 /**
- * An executor that runs each node as a step. `executeWithControlFlow` calls `processStack` until
- * the stack is empty, and waits for the promises that it returns. The order stays TF.js's: every
- * node that is ready, then whatever the asynchronous ones have made ready.
+ * Wraps a graph's executor so that each node runs as a step. It relies on TF.js's
+ * `executeWithControlFlow`, which calls `processStack` until the stack is empty and awaits the
+ * promises that it returns. The order stays TF.js's: every node that is ready, then the nodes that
+ * asynchronous nodes have made ready. `cleanUps` receives a function that frees the tensors of a
+ * failed run.
  */
 export function steppingExecutor(
   executor: Executor,
@@ -59,7 +61,8 @@ export function steppingExecutor(
       )),
   });
 
-  // Unless told that it runs a function, it logs that a static graph needs no `executeAsync`.
+  // The last argument tells TF.js that it runs a function's body. Otherwise TF.js logs a warning
+  // that a static graph needs no `executeAsync`.
   stepper.executeWithControlFlow = (inputs, context, outputs) =>
     executor.executeWithControlFlow.call(stepper, inputs, context, outputs, true);
 
@@ -73,6 +76,11 @@ export function steppingExecutor(
     };
     const nextRound: StackItem[] = [];
 
+    /**
+     * Runs one node, by giving TF.js's `processStack` a stack that holds only that node. Children
+     * that become ready at once go on the real stack, and children that become ready later wait for
+     * the next round.
+     */
     function runNode(item: StackItem): Promise<unknown>[] {
       let readied = stack;
       const single = {
@@ -86,8 +94,9 @@ export function steppingExecutor(
       const args = [inputNodes, single, context, tensors, added, keep] as const;
       const promises = executor.processStack.call(stepper, ...args, ...rest);
       readied = nextRound;
-      // An asynchronous node makes its outputs after its step. The round awaits them later, or
-      // never if the step is interrupted.
+      // An asynchronous node makes its outputs after its step has ended, so they may land in a
+      // scope of the app's. The round awaits these promises later, or never if the step is
+      // interrupted.
       return promises.map((promise) =>
         awaitedLater(promise.then((outputs) => leaveScopes(engine, [outputs].flat()))),
       );

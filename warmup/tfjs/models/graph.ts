@@ -1,3 +1,4 @@
+// Adapts a GraphModel, so that a warm-up can run it a node at a time.
 import { messageOf } from '../../error.js';
 import { undoAll, type Undo } from '../../util/hook.js';
 import { hasMethods } from '../../util/values.js';
@@ -7,7 +8,10 @@ import { outsideScopes } from '../scopes.js';
 import type { InputSpec, ModelAdapter } from './adapter.js';
 import { steppingExecutor, type Executor } from './graph-stepper.js';
 
-/** The categories of op that branch on values, keep them, or are the app's own. */
+/**
+ * The categories of op that rule out a dry run: they branch on values, keep state, or are the app's
+ * own or unknown.
+ */
 const IMPURE = ['control', 'dynamic', 'hash_table', 'custom', undefined];
 
 type Run<Result> = (inputs: Record<string, Tensor>, outputs?: string[]) => Result;
@@ -42,7 +46,7 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
   const inputs = model.inputs.flatMap(({ name, shape, dtype = 'float32' }, index): InputSpec[] => {
     const key = model.inputNodes[index];
     const { resourceId, tensorShape } = signature?.inputs?.[key] ?? {};
-    // The model feeds its own resources.
+    // An input that is a resource, such as a hash table, is fed by the model itself.
     if (resourceId != null) return [];
     const signed = tensorShape?.dim?.map(({ size }) => +size);
     // TF.js checks an input against the placeholder's shape, and never against the signature's.
@@ -59,7 +63,7 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
     try {
       return [model.execute(feedOf(tensors), outputs)].flat();
     } catch (error) {
-      // TF.js's way of saying that the graph is dynamic.
+      // TF.js reports a dynamic graph with an error that recommends `executeAsync`.
       if (!messageOf(error).includes('executeAsync')) throw error;
     }
   };
@@ -109,7 +113,11 @@ export function graphAdapter(model: GraphModel, engine: Engine): ModelAdapter {
   };
 }
 
-/** The first `execute` sorts the graph and keeps the order. Stopping at its first kernel is enough. */
+/**
+ * Has TF.js sort the graph now, so that the app's first inference need not. The first `execute`
+ * sorts the nodes and caches their order before it runs a kernel, so this stops it at its first
+ * kernel.
+ */
 function sortNodes(engine: Engine, execute: () => unknown): void {
   const unhook = interceptKernels(engine, 'model', () => {
     throw new Error('sorted');

@@ -1,13 +1,16 @@
+// Adapts a LayersModel, so that a warm-up can run it a layer at a time.
 import { hasMethods } from '../../util/values.js';
 import { isBefore3, oldOps } from '../before-3.js';
 import { clone, isKnownEngine, type Engine, type Tensor } from '../engine.js';
 import type { ModelAdapter, Step } from './adapter.js';
 import { applyAbridged, isLong, type SequenceLayer } from './sequences.js';
 
-/** `predict` runs a larger batch in pieces of this size. */
+/**
+ * The default `batchSize` of TF.js's `predict`, which runs a larger batch in pieces of this size.
+ */
 const BATCH_SIZE = 32;
 
-/** The common built-in layers that keep nothing between calls. */
+/** The common built-in layers that keep no state between calls, and so can be dry-run. */
 const PURE =
   /^(InputLayer|Model|Functional|Sequential|Dense|(Depthwise|Separable)?Conv\dD(Transpose)?|(Batch|Layer)Normalization|Activation|(Leaky|P)?ReLU|Softmax|Add|Multiply|Concatenate|Flatten|Reshape|Dropout|(ZeroPadding|UpSampling|(Global)?(Max|Average)Pooling)\dD)$/;
 
@@ -16,6 +19,7 @@ const LOOPING = /^((Simple)?RNN|GRU|LSTM|ConvLSTM2D|Bidirectional|TimeDistribute
 
 type Mask = Tensor | null | undefined;
 
+/** The part of `tf.SymbolicTensor` that we use. */
 interface Symbolic {
   name: string;
   shape: (number | null)[];
@@ -86,7 +90,10 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     }
   }
 
-  /** TF.js's `execute`, a layer at a time: the same order, masks and early disposal. */
+  /**
+   * Does what TF.js's `execute` does, a layer at a time, with the same order, masks and early
+   * disposal.
+   */
   async function walk(
     step: Step,
     { inputs }: LayersModel,
@@ -105,7 +112,8 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
       const args = node.inputs!.map((input) => values.get(input)!);
       const argMasks = node.inputs!.map((input) => masks.get(input));
       if (argMasks.some(Boolean)) kwargs.mask = argMasks[0];
-      // A recurrent layer writes its initial states into the object that it is given.
+      // `kwargs` is copied, because a recurrent layer writes its initial states into the object
+      // that it is given.
       const apply = (given: Tensor[]): Tensor[] =>
         [keepingStates(layer, () => layer.apply(given, { ...kwargs }))].flat();
       let results: Tensor[];
@@ -132,7 +140,10 @@ export function layersAdapter(model: LayersModel, engine: Engine): ModelAdapter 
     return outputs.map((output) => values.get(output)!);
   }
 
-  /** TF.js's `predict`. It slices even a whole batch, which decides how the input is uploaded. */
+  /**
+   * Does what TF.js's `predict` does. That slices the input even if it fits one batch, and the
+   * slice decides how the input is uploaded.
+   */
   async function walkBatches(step: Step, inputs: Tensor[], abridged: boolean): Promise<Tensor[]> {
     const [samples] = inputs[0].shape;
     const batches: Tensor[][] = [];
@@ -209,7 +220,10 @@ function withInnerLayers(layer: Layer): Layer[] {
   return [layer, ...inner.flatMap(withInnerLayers)];
 }
 
-/** What `outputs` need, each after its inputs. No recursion: a model may be thousands deep. */
+/**
+ * Lists the symbolic tensors that `outputs` depend on, each after its inputs. It does not recurse,
+ * since a model may be thousands of layers deep.
+ */
 function sorted(outputs: Symbolic[], inputs: Symbolic[]): Symbolic[] {
   const done = new Set(inputs);
   const order: Symbolic[] = [];

@@ -1,10 +1,17 @@
+// Warms a layer that loops over a long sequence, without running every time step.
 import type { Engine, Tensor } from '../engine.js';
 import type { Step } from './adapter.js';
 
-/** Up to this many time steps, a layer runs whole within a frame or a few. */
+/**
+ * A sequence of up to this many time steps runs in full. An abridged run itself takes up to about
+ * two groups of steps, commonly of 16 each, so it would save little on a shorter sequence.
+ */
 const MAX_WHOLE = 64;
 
-/** What a layer knows of its input's shape. TF.js throws or warns for any other length. */
+/**
+ * The fields in which a layer declares its input's shape. TF.js throws or warns if a sequence has
+ * another length.
+ */
 export interface SequenceLayer {
   inputSpec?: { shape?: (number | null)[] }[] | null;
   batchInputShape?: (number | null)[] | null;
@@ -22,9 +29,10 @@ interface LayerCall {
 export const isLong = ({ shape }: Tensor): boolean => shape[1] > MAX_WHOLE;
 
 /**
- * Runs a looping layer on the start of its sequence, and gives outputs of the whole length.
+ * Runs a looping layer on the start of its sequence, and returns outputs of the whole length.
  * TF.js's concat joins the time steps in groups, one step for each texture unit, and then joins the
- * groups. So one full group, the last group, and a join of copies of them need the same programs.
+ * groups. So running one full group and the last group, and joining copies of their outputs, needs
+ * the same programs as the whole sequence.
  */
 export async function applyAbridged(
   engine: Engine,
@@ -39,7 +47,8 @@ export async function applyAbridged(
   const full = await run(group);
   // A last group of one step has a program of its own, which a sequence of one step does not use.
   if (lastGroup === 1) await run(group + 1);
-  // It must differ in length from `full`, which is how a sequence is told from a state.
+  // This run must differ in length from `full`. An output whose shape then differs too is a
+  // sequence, and any other output is a state.
   const other = await run(lastGroup === group ? 2 : lastGroup);
 
   const lengthen = (output: Tensor, index: number): Tensor => {
@@ -51,6 +60,10 @@ export async function applyAbridged(
   return step(() => full.map(lengthen));
 }
 
+/**
+ * Applies the layer to the first `count` time steps, with its declared input shape changed to match
+ * meanwhile.
+ */
 function applyToStart(engine: Engine, call: LayerCall, count: number): Tensor[] {
   const { layer, args, kwargs, apply } = call;
   const [sequence, ...states] = args;
