@@ -1,3 +1,5 @@
+// Opens our IndexedDB database, and runs transactions on it.
+
 import { promisifyRequest, type UseStore } from 'idb-keyval';
 
 const DATABASE = 'tfjs-warmup';

@@ -1,14 +1,20 @@
-// Our two caches in the Cache API: one for files, and one for small notes in JSON.
+// Reads and writes our two caches in the Cache API: one for files, and one for notes, which are
+// small JSON values.
 
 export const FILE_CACHE = 'tfjs-warmup';
 export const NOTE_CACHE = 'tfjs-warmup-progress';
-/** An `activate` handler that deletes unknown caches must keep these. */
+/** The names of our caches. An `activate` handler that deletes unknown caches must keep them. */
 export const CACHE_NAMES: readonly string[] = [FILE_CACHE, NOTE_CACHE];
 
-/** The start of each key of our own. A key is never fetched, but the cache takes only URLs. */
+/**
+ * The prefix of the cache keys that we make up. They are never fetched, but the Cache API takes
+ * only URLs.
+ */
 export const OWN_KEYS = 'https://tfjs-warmup.invalid/';
 
-/** Gives nothing where the Cache API is missing or forbidden. */
+/**
+ * Looks up a cached response. Gives `undefined` also where the Cache API is missing or forbidden.
+ */
 export const matchIn = async (cacheName: string, key: string): Promise<Response | undefined> =>
   globalThis.caches?.match(key, { cacheName, ignoreVary: true }).catch(() => undefined);
 
@@ -23,7 +29,9 @@ export async function deleteFrom(cacheName: string, keys: Iterable<string>): Pro
 export const readNote = async <T>(name: string): Promise<T | undefined> =>
   (await matchIn(NOTE_CACHE, OWN_KEYS + name))?.json();
 
-/** The Cache API replaces an entry whole or not at all. */
+/**
+ * Stores a note. The write is atomic, since the Cache API replaces an entry whole or not at all.
+ */
 export async function writeNote(name: string, value: unknown): Promise<void> {
   const cache = await globalThis.caches?.open(NOTE_CACHE);
   await cache?.put(OWN_KEYS + name, new Response(JSON.stringify(value)));

@@ -1,9 +1,14 @@
+// Trims a manifest to the size limits before it is stored, so that the parser will accept it later.
+
 import { countMarks } from './json.js';
 import { LIMITS, STORE_LIMITS } from './limits.js';
 import type { Environment, Manifest, ProgramEntry } from '../warmup/manifest.js';
 import * as parse from './parse.js';
 
-/** The parts of a manifest's size that each list may take. The rest is for the environment. */
+/**
+ * The fractions of a manifest's size limit that each list may take. Programs get the most, since
+ * they are what is replayed. The eighth that remains is ample for the environment.
+ */
 const SHARES = { programs: 0.625, ops: 0.25 };
 
 const shorten = (name: string): string => name.slice(0, LIMITS.nameLength);

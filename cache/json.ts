@@ -1,3 +1,5 @@
+// Decodes JSON from a file that may be huge or malformed, with limits on the work that this takes.
+
 import { LIMITS } from './limits.js';
 
 /**

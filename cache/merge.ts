@@ -1,7 +1,9 @@
+// Merges a new manifest into a stored one, and defines when two entries are the same.
+
 import { fitEnvironment, fitManifest } from './fit.js';
 import type { Environment, Manifest, Op, ProgramEntry, Recipe } from '../warmup/manifest.js';
 
-/** Whether programs recorded under one are of use under the other. */
+/** Whether programs that were recorded in one environment are of use in the other. */
 export function sameEnvironment(a: Environment, b: Environment): boolean {
   const known = a.tfjs !== 'unknown' && b.tfjs !== 'unknown';
   const text = (e: Environment): string =>
@@ -13,11 +15,11 @@ export function sameEnvironment(a: Environment, b: Environment): boolean {
       e.genericShaders,
       e.shaderRevision,
     ]);
-  // One of the two may have been stored, and so cut to the limits.
+  // A stored environment has been cut to the size limits, so both are cut before they are compared.
   return text(fitEnvironment(a)) === text(fitEnvironment(b));
 }
 
-/** The last item of each key, in the order of those last items. */
+/** Removes duplicates, keeping the last item that has each key, in that item's position. */
 function latest<T>(items: T[], keyOf: (item: T) => string): T[] {
   const byKey = new Map<string, T>();
   for (const item of items) {
@@ -33,11 +35,17 @@ export const keyOfOp = (op: Op): string =>
 export const keyOfRecipe = ({ integers, formats, sides }: Recipe): string =>
   `${integers}|${formats}|${sides}`;
 
-/** A recipe counts for this much less at each write that has no use for it, until nothing is left. */
+/**
+ * Halves a stored recipe's work at each merge, so that recipes that are no longer used give way to
+ * new ones. Below 1000 loop turns, which is a negligible draw, the recipe is dropped.
+ */
 const fade = (recipe: Recipe): Recipe[] =>
   recipe.work < 1000 ? [] : [{ ...recipe, work: Math.floor(recipe.work / 2) }];
 
-/** What is new, and before it what was held, each once. Past the limits, what has gone longest without use is dropped. */
+/**
+ * Gives the entries of `older` and then of `newer`, without duplicates. Past the limits, the least
+ * recently used go. `older` is ignored if it is of another environment.
+ */
 export function mergeManifests(older: Manifest | undefined, newer: Manifest): Manifest {
   const base = older && sameEnvironment(older.environment, newer.environment) ? older : undefined;
   const held = base?.programs.map((it) =>

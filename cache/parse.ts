@@ -1,3 +1,6 @@
+// Validates a manifest from a file or from the store. Each reader takes a value and its path in the
+// manifest, and returns a checked copy or throws an error that names the path.
+
 import { LIMITS } from './limits.js';
 import type {
   DrawState,
@@ -125,7 +128,7 @@ export function parseManifest(value: unknown): Manifest {
   const json = object(value, 'it');
   if (json.format !== 'tfjs-warmup') refuse('format', 'is not "tfjs-warmup"');
   if (json.version !== 1) {
-    // Anything but a number may be too long to repeat.
+    // Only a number is quoted in the message, since any other value may be very long.
     const found = typeof json.version === 'number' ? json.version : 'not a number';
     refuse('version', `is ${found}, and this release reads version 1`);
   }

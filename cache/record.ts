@@ -8,12 +8,18 @@ import { readRecord, updateRecord, type Change, type Contents, type StoreError }
 
 export type CacheStatus = 'hit' | 'miss' | 'stale' | 'off' | 'unavailable';
 
-/** A sound store answers in milliseconds. A call that has nothing left to do waits this long for it. */
+/**
+ * How long a call waits for a read or a write before it goes on without the store. A working store
+ * answers in milliseconds, so half a second leaves room for a busy device.
+ */
 const GRACE_MS = 500;
 
-/** How a call may use the store. It outlives the call, so it must hold neither the session nor the model. */
+/**
+ * A call's permission to use the store, and its way to warn. The object outlives the call, so it
+ * must hold neither the session nor the model.
+ */
 export interface Access {
-  /** The app may turn storage off at any time. */
+  /** Is asked before each use of the store, since the app may turn storage off at any time. */
   isAllowed(): boolean;
   warn(code: Warning['code'], message: string): void;
 }
@@ -26,7 +32,7 @@ export class StoredRecord {
   readonly key: string;
   readonly contents: Promise<Contents | undefined>;
   readonly #access: Access;
-  /** The same, or nothing once the store's time is up. */
+  /** Resolves as `contents` does, or to `undefined` if the read takes longer than `GRACE_MS`. */
   readonly #inTime: Promise<Contents | undefined>;
   #standIn?: Manifest;
   #hasAnswered = false;
@@ -68,8 +74,9 @@ export class StoredRecord {
   }
 
   /**
-   * Merges what this visit has used into the record. Every list of programs is stored this way. `recordings` is
-   * asked only in the transaction, and its last one counts as the most recent.
+   * Merges what this visit has used into the record. Every list of programs is stored this way.
+   * `recordings` is called inside the transaction, and the last recording counts as the most
+   * recent.
    */
   merge(environment: Environment, device: Device, recordings: () => Recording[]): void {
     this.write(({ manifest: older = this.#standIn }) => {
@@ -80,17 +87,21 @@ export class StoredRecord {
     });
   }
 
-  /** Calls until the transaction runs share it, and the last one's change is made. */
+  /**
+   * Schedules a write. Calls that come before the transaction runs share it, and only the last
+   * call's `change` is applied.
+   */
   write(change: Change): void {
     const isPending = !!this.#change;
     this.#change = change;
     if (!isPending) this.#writing = this.#write();
   }
 
-  /** For a call with no other work left: waits briefly for the store, and says what it had. */
+  /** Waits briefly for the store, and says what it held. For a call that has no other work left. */
   async finish(isOfUse: (manifest: Manifest) => boolean): Promise<CacheStatus> {
     const { manifest } = (await this.#inTime) ?? {};
-    // A store that has given a record has shown that it works.
+    // A store that has returned a manifest evidently works. Otherwise we wait for the pending
+    // write, whose failure would show that the store is unavailable.
     if (this.#hasAnswered) await (manifest ?? within(GRACE_MS, this.#writing));
     else this.#access.warn('STORAGE_UNAVAILABLE', 'IndexedDB did not answer in time to be of use.');
     if (!this.#hasAnswered || this.#trouble === 'STORAGE_UNAVAILABLE') return 'unavailable';
@@ -98,7 +109,10 @@ export class StoredRecord {
     return this.#trouble ? 'stale' : !found ? 'miss' : isOfUse(found) ? 'hit' : 'stale';
   }
 
-  /** Once the record has been read, whatever uses the store after this comes after its transaction. */
+  /**
+   * Writes the pending change. If the record has been read, nothing is awaited before the database
+   * is opened, so any later use of the store comes after this write.
+   */
   async #write(): Promise<void> {
     if (!this.#hasAnswered) await this.contents;
     const isWritable = !this.#trouble || this.#trouble === 'STORAGE_DAMAGED';

@@ -1,3 +1,6 @@
+// Loads the manifest that an app ships, and warns when that manifest no longer fits the app's
+// model.
+
 import type { Environment, Manifest, Op } from '../warmup/manifest.js';
 import { within } from '../warmup/util/clock.js';
 import { loadManifest, type ManifestSource } from './load.js';
@@ -9,22 +12,28 @@ import type { Tensor } from '../warmup/tfjs/engine.js';
 
 /** How a shipped manifest fitted a target, in programs. */
 export interface ManifestUse {
-  /** Needed by the target, and in the manifest. */
+  /** How many programs the target needed and the manifest had. */
   used: number;
-  /** In the manifest, and not needed. */
+  /** How many programs the manifest had and the target did not need. */
   unused: number;
-  /** Needed, and not in the manifest. */
+  /** How many programs the target needed and the manifest lacked. */
   missing: number;
 }
 
-/** A shipped manifest is only a hint, so a slow server must not hold the call back for long. */
+/**
+ * How long a warm-up waits for a shipped manifest. Ten seconds allow for a slow network, and the
+ * manifest is only a hint, so a stalled server must not hold the call back for longer.
+ */
 const TIMEOUT_MS = 10_000;
 
 function warnStale(warnings: Warnings, problem: string): void {
   warnings.add('MANIFEST_STALE', `The shipped manifest ${problem}. Record it again.`);
 }
 
-/** A manifest that the app ships. Rejects, with the reason, if it is refused. */
+/**
+ * Loads a shipped manifest, and rejects with the reason if it is refused. With `isEssential`, the
+ * download has no time limit.
+ */
 export async function shippedManifest(
   source: ManifestSource,
   warnings: Warnings,
@@ -42,7 +51,7 @@ export async function shippedManifest(
   return manifest;
 }
 
-/** Each setting that differs, in words. */
+/** Describes each setting that differs between two environments, for use in a message. */
 export function changedSettings(recorded: Environment, current: Environment): string[] {
   const knowsVersions = recorded.tfjs !== 'unknown' && current.tfjs !== 'unknown';
   const [then, now] = [recorded, current].map(
@@ -61,10 +70,13 @@ export function changedSettings(recorded: Environment, current: Environment): st
 const operandsOf = (ops: Op[]): Set<string> =>
   new Set(ops.flatMap(({ inputShapes }) => inputShapes.map(String)));
 
-/** Models share our shaders, so programs cannot tell them apart. The shapes of their weights can. */
+/**
+ * Whether the manifest was recorded for another model. Different models share our general programs,
+ * so the test is whether an op ran on a weight whose shape no recorded op had.
+ */
 function isOfAnotherModel(shipped: Manifest, ops: Op[], weights: Tensor[]): boolean {
   const [recorded, ran] = [operandsOf(shipped.ops), operandsOf(ops)];
-  // A graph's lists of sizes and axes are weights too, but only of rank 0 or 1.
+  // A graph also stores lists of sizes and axes as weights, so weights of rank 0 or 1 are ignored.
   const shapes = weights.flatMap(({ shape }) => (shape.length > 1 ? `${shape}` : []));
   return shapes.some((shape) => ran.has(shape) && !recorded.has(shape));
 }
@@ -79,7 +91,8 @@ export function reviewShipped(
   const { ops } = recorder.recording;
   const needed = recorder.recording.entriesOf(device).map(({ source }) => source);
   const held = new Set(shipped.programs.map(({ source }) => source));
-  // Another release's manifest is not replayed, so not even the texts that it shares are of use.
+  // A manifest with another version's shaders is not replayed, so every needed program counts as
+  // lacking.
   const lacking = needed.filter((source) => !held.has(source) || !isCurrent(shipped.environment));
   const used = needed.length - lacking.length;
   const use = { used, unused: held.size - used, missing: lacking.length };

@@ -5,7 +5,10 @@ import { mergeManifests, sameEnvironment } from './merge.js';
 import { StoredRecord, type Access } from './record.js';
 import { PAGE_KEYS, recentManifests, SITE_KEYS } from './store.js';
 
-/** Earlier releases kept a record for each path. Until the site has its own, theirs together stand in for it. */
+/**
+ * Merges the per-page records that an older version of this library may have left. The result
+ * stands in for the site's record until that is first written.
+ */
 async function mergedPages(environment: Environment): Promise<Manifest | undefined> {
   const pages = await recentManifests(Infinity, PAGE_KEYS).catch(() => []);
   return pages

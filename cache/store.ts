@@ -1,3 +1,5 @@
+// Reads, updates and prunes the records in IndexedDB.
+
 import { clear, del, promisifyRequest } from 'idb-keyval';
 import { within } from '../warmup/util/clock.js';
 import { awaitedLater } from '../warmup/util/values.js';
@@ -7,23 +9,35 @@ import { STORE_LIMITS } from './limits.js';
 import type { Verdict } from '../warmup/verdicts.js';
 import { parseManifest } from './parse.js';
 
-/** A blocked database never answers. */
+/**
+ * How long any use of the database may take. A blocked database never answers, so there must be a
+ * limit, and three seconds is far more than a working database needs.
+ */
 const TIMEOUT_MS = 3000;
+/**
+ * The version of the record format. A record of a higher version is never overwritten or pruned.
+ */
 const VERSION = 1;
-/** Pruning reads every record, so it waits until one is new, or has grown past a multiple of this. */
+/**
+ * Pruning reads every record, so it runs only when a record is new, or has grown past a multiple of
+ * this size. The step is small beside the store's limit, so the store overshoots by little.
+ */
 const PRUNE_BYTES = 2 ** 16;
 
 /** The keys of our own records, which belong to the site and not to a model. */
 export const VERDICTS_KEY = 'tfjs-warmup:verdicts';
 export const SITE_KEYS = 'tfjs-warmup:site-';
-/** Earlier releases wrote these, one for each path. */
+/** The key prefix of per-page records, which only older versions of this library write. */
 export const PAGE_KEYS = 'tfjs-warmup:page-';
 
-/** There are only a few of these, and every visit needs them, so they are never pruned. */
+/**
+ * Whether a key is that of the verdicts or of a site's record. They are few and every visit needs
+ * them, so pruning keeps them ahead of all other records.
+ */
 const isPermanent = (key: IDBValidKey): boolean =>
   key === VERDICTS_KEY || `${key}`.startsWith(SITE_KEYS);
 
-/** A way to set a backend up. */
+/** The settings that `tune` chose for one backend. */
 export interface Tuning {
   backend: string;
   flags: Flags;
@@ -32,11 +46,17 @@ export interface Tuning {
 
 export interface Contents {
   manifest?: Manifest;
-  /** How many of the manifest's programs, at its end, the latest visit used. They are in its order of need. */
+  /**
+   * How many programs at the end of the manifest the latest visit used. They are listed in the
+   * order in which that visit needed them.
+   */
   latest?: number;
   /** What `tune` found best for each backend. */
   tunings?: Tuning[];
-  /** What the probes of our shaders showed on one device. Only one record has this. */
+  /**
+   * What the checks of our shaders showed on one device. Only the record at `VERDICTS_KEY` has this
+   * field.
+   */
   verdicts?: { device: string; all?: Verdict[]; missMs?: number };
 }
 
@@ -65,6 +85,7 @@ function guarded<T>(work: Promise<T>): Promise<T> {
   });
 }
 
+/** Validates a stored value. Throws a `StoreError` if it is damaged, or has a newer format. */
 function checked(value: unknown): StoredRecord | undefined {
   if (value === undefined) return;
   const record = Object(value) as StoredRecord;
@@ -83,7 +104,7 @@ function checked(value: unknown): StoredRecord | undefined {
   }
 }
 
-/** The record, or nothing where it is damaged or a newer release's. */
+/** Gives the validated record, or `undefined` if it is damaged or has a newer format. */
 function readable(value: unknown): StoredRecord | undefined {
   try {
     return checked(value);
@@ -92,7 +113,7 @@ function readable(value: unknown): StoredRecord | undefined {
   }
 }
 
-/** Reading a record counts as using it, which keeps it from being pruned. */
+/** Reads a record and marks it as recently used, which puts off its pruning. */
 export async function readRecord(key: string): Promise<Contents | undefined> {
   // idb-keyval's `get` would bring its default store into the service worker's bundle.
   const get = (records: IDBObjectStore): Promise<StoredRecord | undefined> =>
@@ -117,7 +138,10 @@ export async function recentManifests(count: number, prefix = ''): Promise<Manif
     .slice(0, count);
 }
 
-/** Deletes records down to the limits: old page records first, then the least recently used. A newer release's stay. */
+/**
+ * Deletes records until the store is within its limits: per-page records first, then the least
+ * recently used. Records of a newer format are left alone.
+ */
 async function prune(records: IDBObjectStore): Promise<void> {
   const [keys, all] = await Promise.all([
     promisifyRequest(records.getAllKeys()),
@@ -137,8 +161,8 @@ async function prune(records: IDBObjectStore): Promise<void> {
 }
 
 /**
- * Reads and writes in one transaction, so that two tabs lose nothing. It replaces a damaged record,
- * and rejects for a newer release's.
+ * Reads and writes a record in one transaction, so that two tabs cannot lose each other's changes.
+ * Replaces a damaged record, and rejects if the record has a newer format.
  */
 export async function updateRecord(key: string, change: Change): Promise<void> {
   const write = async (records: IDBObjectStore): Promise<unknown> => {

@@ -9,7 +9,8 @@ export async function rememberVerdicts(
   renderer: string | null,
   isAllowed: () => boolean,
 ): Promise<StoredRecord | undefined> {
-  // Without the store, the checks are only drawn again.
+  // Trouble with the store gives no warning, since it only means that the checks run again. If
+  // `onChange` is set, an earlier call is storing these verdicts already.
   const record = !verdicts.onChange && StoredRecord.open(VERDICTS_KEY, { isAllowed, warn() {} });
   if (!record) return;
   const device = [renderer, globalThis.navigator?.userAgent, REVISION].join('|');

@@ -10,11 +10,20 @@ import type { Access, StoredRecord } from './record.js';
 import { openSiteRecord } from './site-record.js';
 import { rememberVerdicts } from './stored-verdicts.js';
 
-/** The record is written this long after the app has drawn with something new, so that one write takes in many. */
+/**
+ * The delay from a draw with something new to the write of the record. Half a second gathers a
+ * burst of new programs into one write, and loses little if the page closes.
+ */
 const SAVE_MS = 500;
-/** How many of the record's programs are built ahead, the most recently used first. */
+/**
+ * How many of the record's programs are built ahead, the most recently used first. This page may
+ * need none of them, so the bound limits the compiling that can be wasted.
+ */
 const MAX_EXPECTED = 64;
-/** Past this many programs and ops, new ones are not noted. */
+/**
+ * How many variants and specialisable ops a visit notes. The bound has room to spare, and keeps an
+ * app whose shapes never repeat from growing the recording for ever.
+ */
 const MAX_NOTED = 4096;
 
 /**
@@ -22,7 +31,7 @@ const MAX_NOTED = 4096;
  * which is the best guess at what the next visit will need.
  */
 export class Visit {
-  /** Whether the last visit left programs, which are then on the builder's list. */
+  /** Resolves to true if the site's record had programs, which have then been wished for. */
   readonly isReturn: Promise<boolean>;
   readonly #owner: Owner;
   readonly #tfjs: string;
@@ -39,7 +48,10 @@ export class Visit {
     if (this.#record) owner.onDraw = (use) => this.#note(use);
   }
 
-  /** The first call that may use the store begins it. Any other gets a visit that remembers nothing. */
+  /**
+   * Gives the backend's visit, which the first call that may use the store creates. A call that may
+   * not use the store gets a separate visit that stores nothing.
+   */
   static of(owner: Owner, access: Access, tfjs: string): Visit {
     const { policy, renderer } = owner;
     if (policy.wantsOwnShaders) void rememberVerdicts(policy.verdicts, renderer, access.isAllowed);
@@ -51,7 +63,10 @@ export class Visit {
     return environmentOf(this.#owner, this.#tfjs);
   }
 
-  /** Wishes for the programs that most models need, until an op draws or the record says better. */
+  /**
+   * Wishes for the programs that most models need, until an op draws or the site's record supplies
+   * a list.
+   */
   guess(): Wish {
     this.#common.withdraw();
     return (this.#common = this.#owner.device.guess());

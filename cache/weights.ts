@@ -1,3 +1,6 @@
+// Works out where a model's weight shards are and how long they must be, to detect a truncated
+// file.
+
 interface Weight {
   shape: number[];
   dtype: string;
@@ -15,7 +18,10 @@ export interface ModelJson {
   weightsManifest?: WeightGroup[];
 }
 
-/** The lengths of strings are read through a window of this size, so that no model need fit in memory. */
+/**
+ * The lengths of string weights are read in chunks of this size. A megabyte keeps the reads few,
+ * without holding a whole model in memory.
+ */
 const WINDOW_BYTES = 2 ** 20;
 
 /** TF.js asks for a shard in the model's folder, with the query of the model's own URL. */
@@ -35,7 +41,7 @@ export async function bytesNeeded({ weights }: WeightGroup, data: Blob): Promise
       needed += count * bytesPerValue(quantization?.dtype ?? dtype);
       continue;
     }
-    // Each string follows its length, which takes four bytes.
+    // TF.js stores each string after its length, which is a little-endian integer of four bytes.
     for (; count > 0 && needed + 4 <= data.size; count--) {
       if (needed + 4 > window.start + window.view.byteLength) {
         const bytes = await data.slice(needed, needed + WINDOW_BYTES).arrayBuffer();

@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+// The `tfjs-warmup` command: parses the command line, runs a subcommand and sets the exit code.
+
 import { parseArgs } from 'node:util';
 import { messageOf } from '../warmup/error.js';
 import { inspect } from './cli/inspect.js';
@@ -79,7 +81,7 @@ async function main([command, ...args]: string[]): Promise<void> {
   );
 }
 
-// A reader such as `head` may stop early.
+// A reader such as `head` may close the pipe early, which is no reason to print a stack trace.
 process.stdout.on('error', () => process.exit());
 
 main(process.argv.slice(2)).catch((error: Error & { code?: string }) => {

@@ -16,9 +16,16 @@ import { delay } from '../warmup/util/clock.js';
 import { awaitedLater } from '../warmup/util/values.js';
 import type { PrewarmOptions } from './options.js';
 
-/** A target that has neither arrived nor drawn after this long is taken to be downloading. */
+/**
+ * How long a target must stay pending before we take it to be downloading, and guess at its
+ * programs. The wait lets a promise that is nearly settled finish first, and is short beside a
+ * download.
+ */
 const LOAD_GRACE_MS = 30;
-/** How much of a record is still built once its call has ended. */
+/**
+ * How many of a record's unbuilt programs stay wished for after the call. The target did not need
+ * these programs, so the bound keeps a large record from occupying the compiler for long.
+ */
 const MAX_LATE_PROGRAMS = 64;
 
 /** What one warm-up takes from its shipped manifest and its record, and what it adds to the record. */
@@ -36,12 +43,15 @@ export class Hints {
     this.#options = options;
   }
 
-  /** Starts to read the record. The first key that it is given stays. */
+  /** Starts to read the record of `key`. Does nothing if a record is open already. */
   open(key: string | undefined): void {
     this.record ??= StoredRecord.open(key, this.#access);
   }
 
-  /** Wishes for the shipped programs, and while the target `isLoading`, for the stored or the common ones. */
+  /**
+   * Wishes for the shipped manifest's programs. If the target is still loading, also wishes for the
+   * record's programs, or failing that, for the programs that most models need.
+   */
   start(isLoading: () => boolean): void {
     const visit = this.#visit();
     const { manifest } = this.#options;
@@ -50,7 +60,10 @@ export class Hints {
     if (isLoading()) void awaitedLater(this.#expectWhileLoading(visit, isLoading));
   }
 
-  /** Waits for all that was asked for, saves what the target used, and says how well the hints fitted. */
+  /**
+   * Waits for the shipped manifest and the queued work, saves what the target used, and reports how
+   * well the record and the shipped manifest fitted the target.
+   */
   async finish(weights: Tensor[]): Promise<{ cache: CacheStatus; manifest?: ManifestUse }> {
     const { record } = this;
     const session = this.#session;
@@ -71,7 +84,10 @@ export class Hints {
     return { cache: isStale ? 'stale' : status, manifest };
   }
 
-  /** Stores each miss from now on, behind the programs of the target, which are the surer need. */
+  /**
+   * Gives a watcher that stores each later miss in the record. Misses rank below the target's own
+   * programs, which the next visit is more certain to need.
+   */
   learner(): MissWatcher {
     const { record } = this;
     const { device } = this.#session;
@@ -94,7 +110,10 @@ export class Hints {
     return Visit.of(this.#session.owner, this.#access, tfjsVersion(this.#options.tf));
   }
 
-  /** Wishes for the record's programs. If nothing at all is known, guesses that the model needs the common ones. */
+  /**
+   * Wishes for the record's programs. If no record or shipped manifest lists any, wishes for the
+   * programs that most models need.
+   */
   async #expectWhileLoading(visit: Visit, isLoading: () => boolean): Promise<void> {
     const [hasRecord] = await Promise.all([this.#expectStored(), delay(LOAD_GRACE_MS)]);
     if (hasRecord || (await visit.isReturn)) return;
@@ -104,7 +123,9 @@ export class Hints {
     this.#session.lifetime.atEnd(() => wish.withdraw());
   }
 
-  /** Wishes for the record's programs, and gives whether it has any. */
+  /**
+   * Wishes for the record's programs. Resolves to true if the record has any for this environment.
+   */
   async #expectStored(): Promise<boolean> {
     const { device, lifetime, warnings } = this.#session;
     const programs =
@@ -126,7 +147,8 @@ export class Hints {
     const manifest = await lifetime.race(shippedManifest(source, warnings).catch(refuse));
     if (!manifest || !isCurrent(manifest.environment)) return manifest;
     await replay(session, manifest.programs, (done, total) => {
-      // Once the target runs, its own steps are the better measure.
+      // The replay fills the first half of the progress bar, and reports only while the target
+      // loads. After that, the target's own steps measure progress better.
       if (isLoading()) session.progress('replay', done, total, 0.5);
     });
     return manifest;

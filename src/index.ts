@@ -1,3 +1,5 @@
+// The main entry point: the public functions and their types.
+
 export { warmup, type Model } from './warmup.js';
 export { install } from './install.js';
 export { restore } from './restore.js';

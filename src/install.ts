@@ -17,7 +17,10 @@ import { leavingZone, outsideZone } from '../warmup/util/zone.js';
 import { checkOptions, oneOf, rulesFor, tellMiss, type InstallOptions } from './options.js';
 import { accessFor } from './storage.js';
 
-/** Joins each WebGL or WebGPU backend, now or when it starts. A later call changes the options that it names. */
+/**
+ * Hooks into TF.js's WebGL and WebGPU backends, now or when each starts. A later call changes only
+ * the options that it names, except that `observe` goes back to `false`.
+ */
 export const install = (options: InstallOptions = {}): void => leavingZone(options, installWith);
 
 function installWith(given: InstallOptions): void {
@@ -62,6 +65,7 @@ function installWith(given: InstallOptions): void {
   });
 }
 
+/** Routes one backend's GPU work through us, and starts to build what the app is likely to need. */
 function takeOver(owner: Owner, turn: number, options: InstallOptions, warnings: Warnings): void {
   const { calls, policy, misses } = owner;
   const device = owner.takeOver(turn, options.genericShaders !== false);

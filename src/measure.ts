@@ -1,3 +1,5 @@
+// The entry point of `measure` and `tune`, a bundle of its own so that other apps need not load it.
+
 export {
   measure,
   type FirstInference,

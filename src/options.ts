@@ -1,3 +1,5 @@
+// The options of the public functions: their types, their defaults and their validation.
+
 import type { ManifestSource } from '../cache/load.js';
 import type { Op } from '../warmup/manifest.js';
 import { WarmupError } from '../warmup/error.js';
@@ -8,11 +10,11 @@ import type { SessionOptions } from '../warmup/session/session.js';
 import { isTensor } from '../warmup/tfjs/engine.js';
 import { describe, hasMethods } from '../warmup/util/values.js';
 
-/** A program that was compiled after the warm-up. */
+/** An op that needed a new program outside any warm-up. */
 export type Miss = Omit<Op, 'count'>;
 
 export interface PrewarmOptions extends SessionOptions {
-  /** The name in the store. */
+  /** The name under which the record is stored in IndexedDB. */
   key?: string;
   /** `false` turns storage off. */
   cache?: boolean;
@@ -21,7 +23,10 @@ export interface PrewarmOptions extends SessionOptions {
 }
 
 export interface WarmupOptions extends PrewarmOptions, RunOptions {
-  /** Whether programs are shared between shapes. `true` also sets TF.js's own flag, guarded. */
+  /**
+   * Whether programs are shared between shapes. `true` also turns on TF.js's own flag for shape
+   * uniforms, which we make safe by caching programs by their text.
+   */
   shapeUniforms?: 'auto' | boolean;
   /** `false` uses TF.js's shader text only. Default: `true`, unless `shapeUniforms` is `false`. */
   genericShaders?: boolean;
@@ -37,7 +42,7 @@ export interface InstallOptions extends Defaults, Pick<WarmupOptions, 'tf' | 'on
   observe?: boolean;
 }
 
-/** A call's options, over those that `install` was given. */
+/** Fills in `genericShaders` and `deferMisses` from `install`, where the call leaves them out. */
 export function withDefaults(options: WarmupOptions): WarmupOptions {
   const { defaults } = currentEpoch(options.tf);
   return {
@@ -53,6 +58,7 @@ export const tellMiss = (onMiss: WarmupOptions['onMiss'], use: LateUse, op: Op):
   if (use.linked) onMiss?.(structuredClone({ kernel, inputShapes, outputShapes }));
 };
 
+/** How to validate one option: what an error says that it must be, and the test of a value. */
 export type Rule = [expected: string, test: (value: unknown) => boolean];
 
 export const oneOf = (...values: unknown[]): Rule => [
@@ -104,6 +110,7 @@ export const WARMUP_RULES: Record<keyof WarmupOptions, Rule> = {
 export const rulesFor = (...names: (keyof WarmupOptions)[]): Record<string, Rule> =>
   Object.fromEntries(names.map((name) => [name, WARMUP_RULES[name]]));
 
+/** Throws `INVALID_OPTION` for an unknown option, or for a value that breaks its rule. */
 export function checkOptions(caller: string, options: unknown, rules: Record<string, Rule>): void {
   const refuse = (problem: string): never => {
     throw new WarmupError('INVALID_OPTION', `${caller}(): ${problem}.`);

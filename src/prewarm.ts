@@ -18,7 +18,10 @@ import type { PrewarmOptions, WarmupOptions } from './options.js';
 import { reporting, type Report } from './report.js';
 import { accessFor } from './storage.js';
 
-/** How many records count as "what recent visits used". */
+/**
+ * How many of the most recently used records are replayed when the call names no key or manifest. A
+ * few cover the site's record and a model or two, without compiling all that was ever stored.
+ */
 const RECENT = 4;
 
 /** Compiles a stored or shipped manifest, with no model. Later ops on this page adopt the programs. */
@@ -57,7 +60,8 @@ async function replayAll(given: PrewarmOptions): Promise<Report> {
     const backend = await session.appBackend(findEngine(tf));
     if (!programs.length) return { ...outcome, backend };
 
-    // After the replay the backend is no longer fresh, and `warmup` would leave its flags alone.
+    // The flags are set now because `warmup` changes them only on a backend that has compiled
+    // nothing, and the replay is about to compile.
     const [{ environment }] = manifests;
     const flags = applyFlags(Owner.of(backend), {
       shapeUniforms: 'auto',
@@ -93,7 +97,10 @@ async function replayWgsl(session: Session, programs: ProgramEntry[]): Promise<v
   await lifetime.race(Promise.all(usable.map(build)));
 }
 
-/** On a page without TF.js, building on a context of our own still fills the driver's cache for a later page. */
+/**
+ * Runs `work` on a temporary WebGL context, for a page without TF.js. Programs built there still
+ * enter the browser's shader cache, where a later page finds them.
+ */
 async function onOwnContext<T>(
   session: Session,
   access: Access,
@@ -119,7 +126,10 @@ async function onOwnContext<T>(
   }
 }
 
-/** The manifests that are of use: the shipped one, and the key's or with neither, those of recent visits. */
+/**
+ * Finds the manifests to replay: the shipped manifest and the key's record, or if the call names
+ * neither, the most recently used records. Leaves out a manifest whose shaders would not be used.
+ */
 async function find(
   { warnings }: Session,
   access: Access,

@@ -1,3 +1,5 @@
+// Runs a call in a session, and turns what the session recorded into the report that the app gets.
+
 import type { Op } from '../warmup/manifest.js';
 import { WarmupError, type Warning } from '../warmup/error.js';
 import type { FlagChanges } from '../warmup/run/flags.js';
@@ -13,9 +15,9 @@ import type { ManifestUse } from '../cache/shipped.js';
 export interface ProgramCounts {
   /** The programs that the call needed, or replayed and waited for. */
   total: number;
-  /** Those that it compiled. */
+  /** How many of the programs were compiled during the call. */
   compiled: number;
-  /** Those that were there already. */
+  /** How many of the programs had been compiled before the call. */
   reused: number;
 }
 
@@ -26,8 +28,9 @@ export interface Report<T = undefined> extends RuntimeInfo {
   backend: string;
   programs: ProgramCounts;
   /**
-   * Using this promise asks for the target's specialised programs at once, whether or not they would pay. It
-   * gives how many there are, once no more can come. It never rejects, and is left out of JSON.
+   * Awaiting this promise, or calling its `then`, asks for the target's specialised programs at
+   * once, whether or not they would repay their cost. It resolves to their number once no more can
+   * be built. It never rejects, and is left out of JSON.
    */
   specialised: Promise<number>;
   /** How well the shipped manifest fitted the target. Absent without one, and for `prewarm`. */
@@ -39,7 +42,7 @@ export interface Report<T = undefined> extends RuntimeInfo {
   timings: Timings;
   /** What the store had for this key. */
   cache: CacheStatus;
-  /** The name in the store, if storage was used. */
+  /** The name under which the record is stored, if storage was used. */
   key?: string;
   warnings: Warning[];
 }
@@ -47,7 +50,10 @@ export interface Report<T = undefined> extends RuntimeInfo {
 interface Outcome<T> extends Pick<Report<T>, 'value' | 'flags' | 'cache' | 'key' | 'manifest'> {
   /** Builds the specialised programs. It is called only if the app uses the report's promise. */
   specialise?(): Promise<number> | undefined;
-  /** For a call that had nothing to attach its session for. */
+  /**
+   * The backend to report if the session never attached to one, as when there was nothing to
+   * replay.
+   */
   backend?: PinnedBackend;
 }
 
@@ -91,7 +97,8 @@ async function runSession<T>(
     warnings: warnings.list,
     ...(backend && runtimeInfo(backend)),
   };
-  // Neither is listed, so that a worker can still post the report.
+  // These two properties cannot be cloned. They are not enumerable, so that a worker can still pass
+  // the report to `postMessage`.
   const unlisted = { toJSON: { value: toJSON }, specialised: { value: specialised } };
   return Object.defineProperties(report, unlisted) as Report<T>;
 }

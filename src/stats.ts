@@ -7,25 +7,26 @@ import { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { checkOptions, rulesFor, type WarmupOptions } from './options.js';
 import { VERSION } from './version.js';
 
-/** About the app's active backend. What is not known yet is null. */
+/** Figures about the app's active backend. A figure that is not known yet is null. */
 export interface Stats {
   version: string;
   tfjs: string;
   backend: string | null;
   renderer: string | null;
   shaders: 'own' | 'stock' | 'mismatch';
-  /** How many have been linked, and how many of those an op of the app's had to wait for. */
+  /** How many programs have been linked. */
   programs: number;
+  /** How many of the linked programs an op of the app's had to wait for. */
   misses: number;
   /** The share of the latest frame's work that specialised programs drew, from 0 to 1. */
   specialised: number | null;
-  /** From the app's first op to the end of its first read. */
+  /** The time from the app's first op to the end of its first read. */
   firstResultMs: number | null;
   longestFreezeMs: number;
   warnings: WarningCode[];
 }
 
-/** Figures to send to analytics as they are. It starts nothing, and changes nothing. */
+/** Gives plain figures that are ready to send to analytics. Calling it has no effect on TF.js. */
 export function stats(options: Pick<WarmupOptions, 'tf'> = {}): Stats {
   checkOptions('stats', options, rulesFor('tf'));
   const { tf } = options;

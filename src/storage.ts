@@ -1,3 +1,5 @@
+// Decides whether a call may use storage, and how trouble with storage reaches the app.
+
 import type { Access } from '../cache/record.js';
 import type { StoreError } from '../cache/store.js';
 import { WarmupError } from '../warmup/error.js';
@@ -6,10 +8,13 @@ import type { Warnings } from '../warmup/session/warnings.js';
 import { outsideZone } from '../warmup/util/zone.js';
 import { checkOptions, PREWARM_RULES, type PrewarmOptions } from './options.js';
 
-/** How a call may use the store: as its own `cache` says, unless it has none or a later `install` has one. */
+/**
+ * Gives a call's permission to use the store. The call's own `cache` option decides, unless it is
+ * absent or a later `install` sets `cache`. In both cases the setting of `install` decides.
+ */
 export function accessFor({ cache, tf }: PrewarmOptions, warnings?: Warnings): Access {
   const epoch = currentEpoch(tf);
-  // Node has no storage to lack.
+  // Node never has IndexedDB, so there storage is simply off, and no warning is due.
   const isNode = !globalThis.indexedDB && !globalThis.location;
   const turn = epoch.turns;
   const own = (): boolean | undefined => (epoch.cacheTurn > turn ? undefined : cache);
@@ -19,14 +24,17 @@ export function accessFor({ cache, tf }: PrewarmOptions, warnings?: Warnings): A
   };
 }
 
-/** For a public function whose whole job is the store, so that trouble there is its failure. */
+/**
+ * Runs the work of `clearCache` or `exportManifest`. Storage is their whole job, so a storage error
+ * rejects the call, where a warm-up would only warn.
+ */
 export async function usingStore<T>(
   caller: string,
   key: unknown,
   work: () => Promise<T>,
 ): Promise<T> {
   checkOptions(caller, { key }, PREWARM_RULES);
-  // A miss reaches the store's queue in a microtask.
+  // A miss starts its write in a microtask. Waiting for one puts that write ahead of `work`.
   await Promise.resolve();
   try {
     return await outsideZone(work);

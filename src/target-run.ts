@@ -13,19 +13,24 @@ import type { PinnedBackend } from '../warmup/tfjs/pinned-backend.js';
 import { tellMiss, type WarmupOptions } from './options.js';
 import { keyOfFunction, keyOfModels, keyOfOps } from '../cache/keys.js';
 
-/** Runs what the app asked us to warm. */
+/**
+ * Runs the target of one warm-up: awaits its promise or calls its function, then runs its models.
+ */
 export class TargetRun {
-  /** What the target is known by, in the store and among the watchers of misses, once that is known. */
+  /**
+   * The key of the target's record and of its miss watcher. Unless the app gives a key, the name is
+   * derived from the models or the function, and so may be unknown until they load or run.
+   */
   name?: string;
-  /** Whether the app's own part, its download or its function, is still going on. */
+  /** True until the target's promise has settled, or its function has finished. */
   isLoading: boolean;
-  /** Whether the backends that the app's code moves to get our shaders. */
+  /** Whether a backend that the app switches to during the call gets our shaders. */
   ownShaders = true;
   readonly #session: Session;
   readonly #engine: Engine;
   readonly #target: Target;
   readonly #options: WarmupOptions;
-  /** Known once the models are. */
+  /** The planned runs of the models. Absent until the models have loaded. */
   #jobs?: Job[];
 
   constructor(session: Session, engine: Engine, target: Target, options: WarmupOptions) {
@@ -40,17 +45,21 @@ export class TargetRun {
     if (target.kind === 'function') this.name ??= keyOfFunction(target.given);
   }
 
-  /** Of the models, once they are known. */
+  /** The weights of the target's models. Empty until the models have loaded. */
   get weights(): Tensor[] {
     return this.#jobs?.flatMap(({ adapter }) => adapter.weights()) ?? [];
   }
 
-  /** Has the app's `onMiss` and `learn` hear of misses, until the app aborts the call or disposes its models. */
+  /**
+   * Passes later misses to the app's `onMiss` and to `learn`, until the app aborts the call's
+   * signal or disposes its models.
+   */
   watchMisses(learn: MissWatcher): void {
     const { misses } = this.#session.owner;
     const { signal, onMiss } = this.#options;
     const isDisposed = this.#disposalTest();
-    // These outlive the call, so their scope must not hold `this`.
+    // The watchers outlive the call. They must not capture `this`, which would keep the models
+    // alive.
     const whileWanted =
       (watch: MissWatcher): MissWatcher =>
       (use, op) =>
@@ -68,14 +77,17 @@ export class TargetRun {
     return requestLater(device, recorder.recording.specialisable, this.#disposalTest());
   }
 
-  /** Gives what the function or the promise gave. */
+  /** Runs the whole target, and resolves to the value of its function or promise. */
   async run(): Promise<unknown> {
     const value = await this.runOrLoad();
     await this.runModels();
     return value;
   }
 
-  /** The app's own part: its function, or its download. */
+  /**
+   * Runs the target's function, or awaits its promise. Does nothing for models that were given
+   * directly.
+   */
   async runOrLoad(): Promise<unknown> {
     const target = this.#target;
     if (target.kind === 'models') return;
@@ -91,7 +103,7 @@ export class TargetRun {
     }
   }
 
-  /** Throws if the app has disposed a model while its programs were being built. */
+  /** Marks a function target as warmed. Throws if the app has disposed a model during the call. */
   noteWarm(): void {
     for (const { adapter } of this.#jobs ?? []) checkAlive(adapter);
     const target = this.#target;
@@ -129,13 +141,14 @@ export class TargetRun {
     const value = await stopwatch.time('load', () =>
       this.#following(() => recorder.until(recording, () => lifetime.race(loading))),
     );
-    // A wrapper's loader gives no model, but the inference that it ran has been captured.
+    // A library that wraps a model may resolve to an object in which we find no model. If the
+    // library ran an inference while loading, the recorded ops serve as the warm-up.
     if (holdsModels(value) || !recording.ops.length) this.#plan(value);
     else recording.commit();
     return value;
   }
 
-  /** Runs the app's code, and moves to whichever backend it sets. */
+  /** Runs the app's code, and attaches the session to any backend that the code switches to. */
   #following<T>(work: () => Promise<T>): Promise<T> {
     const onSwitch = (backend: PinnedBackend): void =>
       this.#session.attach(backend, this.ownShaders);
@@ -143,13 +156,19 @@ export class TargetRun {
   }
 }
 
-/** The result outlives the call, so it is made where its scope holds neither the session nor the models. */
+/**
+ * Gives a function that requests specialised programs. That function outlives the call, so it is
+ * made outside the class, where its closure holds neither the session nor the models.
+ */
 const requestLater =
   ({ specialiser }: Device, ops: SpecialisableOp[], isDisposed: () => boolean) =>
   (): Promise<number> | undefined =>
     specialiser?.request(ops, () => !isDisposed());
 
-/** Gives a test of whether the app has let go of all the models. It holds none of them. */
+/**
+ * Gives a test of whether every model has been disposed or garbage-collected. The test holds the
+ * models weakly, so that it does not keep them alive.
+ */
 function disposalTest(adapters: ModelAdapter[]): () => boolean {
   const byModel = new WeakMap(adapters.map((adapter) => [adapter.model, adapter]));
   const models = adapters.map(({ model }) => new WeakRef(model));

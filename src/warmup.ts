@@ -13,7 +13,10 @@ import { leavingZone } from '../warmup/util/zone.js';
 import { reporting, type Report } from './report.js';
 import { TargetRun } from './target-run.js';
 
-/** For how long a call holds its run back, to learn the flags that `tune` stored. */
+/**
+ * The longest that a call waits for its record before it compiles, to learn the flags that `tune`
+ * stored. A working store answers well within this time, and a stuck store adds only a short delay.
+ */
 const TUNING_GRACE_MS = 250;
 
 /** A `tf.GraphModel` or a `tf.LayersModel`, of any copy of TF.js. */
@@ -35,19 +38,20 @@ export function warmup(target: unknown, options: WarmupOptions = {}): Promise<Re
 
 /** How `measure` and `bridge` depart from a plain warm-up. */
 export interface Variation {
-  /** In the place of the app's active one. */
+  /** The backend to warm, instead of the app's active backend. */
   backend?: PinnedBackend;
-  /** In the place of `call.run()`. */
+  /** Runs the target, instead of `call.run()`. */
   run?(call: TargetRun, session: Session): Promise<unknown>;
 }
 
-/** The steps of a warm-up. */
+/** Runs the steps of a warm-up in order. `warmup`, `measure` and `bridge` all come through here. */
 export async function warmupOn(
   target: Target,
   givenOptions: WarmupOptions,
   { backend: chosen, run = (call) => call.run() }: Variation = {},
 ): Promise<Report<unknown>> {
-  // Resolve. Nothing is awaited yet, so the app cannot have disposed its samples.
+  // Check the arguments and hold the sample tensors. This comes before the first `await`, since the
+  // app may dispose its samples as soon as the call returns.
   checkOptions('warmup', givenOptions, WARMUP_RULES);
   checkTarget(target, givenOptions);
   const engine = findEngine(givenOptions.tf);
@@ -71,7 +75,8 @@ export async function warmupOn(
     hints.open(call.name);
     const fit = await hints.finish(call.weights);
 
-    // Hand over. What the app compiles from now on is deferred, and learned.
+    // Hand over to the app. From now on a miss compiles without blocking, unless the app has opted
+    // out, and is stored in the record.
     session.owner.policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
     call.noteWarm();
     call.watchMisses(hints.learner());

@@ -1,10 +1,12 @@
+// Passes the events on one backend to the warm-ups that are running there.
+
 import type { ProgramUse } from './program-use.js';
 import type { WarmupError, WarningCode } from './error.js';
 import type { Undo } from './util/hook.js';
 
 /** A warm-up, as a backend sees it. */
 export interface Call {
-  /** Whether it wants the next task, and not the next idle time. */
+  /** True if the call resumes in the next task after yielding, instead of waiting for idle time. */
   readonly eager: boolean;
   used(use: ProgramUse): void;
   compiled(source: string): void;
@@ -12,18 +14,27 @@ export interface Call {
   refused(): void;
   /** Says that fewer programs may be waiting to be built. */
   advanced(): void;
-  /** The page waited for the compiler because of `cause`, which came within a step of ours or not. */
+  /**
+   * Reports that `cause` made the page wait for the compiler. `isInStep` is true if that happened
+   * while we ran one layer or node of a model.
+   */
   blocked(cause: string, isInStep: boolean): void;
-  /** Throws, if programs are compiling and the running code is a function that can be run again after that. */
+  /**
+   * Interrupts the running code by throwing, if programs are compiling and the code can be retried
+   * afterwards.
+   */
   interruptIfCompiling(): void;
   warn(code: WarningCode, message: string): void;
   fail(error: WarmupError): void;
 }
 
-/** The calls that are at work on one backend. They hear of what happens there. */
+/** The calls that are running on one backend. Each is told of every event there. */
 export class Calls {
   readonly #all = new Set<Call>();
-  /** Hears of trouble while there is no call. It must hold neither a session nor a model. */
+  /**
+   * Receives warnings while no call is running. It outlives calls, so it must hold neither a
+   * session nor a model.
+   */
   lateWarnings?: { add(code: WarningCode, message: string): void };
   #error?: WarmupError;
 
@@ -31,12 +42,15 @@ export class Calls {
     return this.#all.size > 0;
   }
 
-  /** With no warm-up, all that is queued is the app's own work. */
+  /**
+   * Whether queued work runs without waiting for idle time. Outside a warm-up it always does, since
+   * the work is then the app's own.
+   */
   get isEager(): boolean {
     return !this.isWarming || [...this.#all].some((call) => call.eager);
   }
 
-  /** Set for good once the backend is removed, or its GPU lost. */
+  /** The permanent error that is set once the backend is removed, or its GPU is lost. */
   get error(): WarmupError | undefined {
     return this.#error;
   }
@@ -63,12 +77,18 @@ export class Calls {
     this.warn('SYNC_READ', `${cause} made the page wait for shaders to compile. ${advice}`);
   }
 
-  /** For code that is about to wait for the compiler. It throws if a call can run that code again later instead. */
+  /**
+   * Is called just before a wait for the compiler. Throws if a call can retry the running code
+   * later, which avoids the wait.
+   */
   interruptIfCompiling(): void {
     this.tell((call) => call.interruptIfCompiling());
   }
 
-  /** Where the GPU is gone, that is the cause of every failure. */
+  /**
+   * Fails every call, and returns the error used. A lost GPU or removed backend takes the place of
+   * `error`, since it is the real cause.
+   */
   fail(error: WarmupError): WarmupError {
     const cause = this.#error ?? error;
     this.tell((call) => call.fail(cause));

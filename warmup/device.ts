@@ -1,3 +1,5 @@
+// The interface that hides the difference between WebGL and WebGPU from the rest of the library.
+
 import type { ProgramEntry } from './manifest.js';
 import { Wish, type Urgency, type Variant } from './build/wish.js';
 import type { Calls } from './calls.js';
@@ -6,11 +8,11 @@ import type { ProgramUse, SpecialisableOp } from './program-use.js';
 import type { Warning } from './error.js';
 import type { Undo } from './util/hook.js';
 
-/** Work outside any warm-up that had to be compiled, or that only a replay had built. */
+/** A draw outside any warm-up whose variant had to be built, or had been built only by a replay. */
 export interface LateUse extends Variant {
   /** False where only the draw state was new, or where a replay had built the program. */
   linked: boolean;
-  /** Of the program's inputs. */
+  /** The shapes of the program's inputs. */
   shapes?: number[][];
 }
 
@@ -18,14 +20,14 @@ export interface LateUse extends Variant {
 export interface DeviceOwner {
   readonly policy: Policy;
   readonly calls: Calls;
-  /** Counts a program. */
+  /** Reports that one more program has been linked. */
   linked(): void;
   missed(use: LateUse): void;
   /** Hears of each draw outside any warm-up. */
   onDraw?(use: ProgramUse): void;
 }
 
-/** The second tier, as a call sees it. */
+/** What a call can ask of the specialiser, which builds the specialised programs. */
 export interface Specialising {
   /** The share of the latest frame's work that specialised programs drew. */
   readonly share: number | null;
@@ -33,7 +35,10 @@ export interface Specialising {
   opsOf(entries: ProgramEntry[]): SpecialisableOp[];
   /** Builds a manifest's specialised programs in idle time, for as long as each proves to be a cache hit. */
   recall(entries: ProgramEntry[]): Promise<void>;
-  /** Builds these ops' programs whether or not they would pay. Gives how many there are once no more can come. */
+  /**
+   * Builds these ops' specialised programs, whether or not they would repay their cost. Resolves to
+   * their number once no more can be built.
+   */
   request(ops: SpecialisableOp[], isWanted?: () => boolean): Promise<number>;
 }
 
@@ -41,17 +46,22 @@ export interface Specialising {
 export interface Device {
   /** Absent where the backend has no shaders for us to schedule. */
   readonly language?: ProgramEntry['language'];
-  /** Why that is, where the app should know. */
+  /** The warning that explains why `language` is absent, if the app should know. */
   readonly limitation?: Warning;
   /** How many programs, or draw states of programs, ops are waiting for. */
   readonly backlog: number;
   /** The backlog at which a warm-up should wait before it asks for more. */
   readonly window: number;
-  /** Where ops can get programs of their own. */
+  /** Present only on a device that can build specialised programs. */
   readonly specialiser?: Specialising;
-  /** Keeps the app's own calls to the API in order with a warm-up's, until the result is called. */
+  /**
+   * Keeps the app's own graphics calls in order with queued work, until the returned function is
+   * called.
+   */
   guard(): Undo;
-  /** Runs ops that the app did not call for, and so at a time when it expects no GPU work. */
+  /**
+   * Runs ops that the app did not ask for, at a time when the app expects no GPU work from TF.js.
+   */
   inBackground<T>(work: () => T): T;
   /** Runs ops whose results nobody will look at, so that the device need not compute them. */
   dryRun<T>(work: () => T): T;

@@ -1,3 +1,5 @@
+// The errors and warnings that the app can get, and their codes.
+
 /** Why a call was rejected. Codes are stable; messages are not. */
 export type ErrorCode =
   | 'INVALID_TARGET'
@@ -49,7 +51,7 @@ export interface Warning {
 /** A caller's mistake, a lost context or a failed shader. */
 export class WarmupError extends Error {
   override readonly name = 'WarmupError';
-  /** For a call that had begun: how far it got, and how long that took. */
+  /** The phase that the call had reached. Like `timings`, it is set only if the call had begun. */
   declare phase?: string;
   declare timings?: object;
 
@@ -70,7 +72,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** `cause` is the driver's log, or its exception. */
+/**
+ * Makes the error for a shader that did not compile. `cause` is the driver's log, or its exception.
+ */
 export function shaderFailed(cause: unknown): WarmupError {
   const message = 'A shader failed to compile; try another backend, or fix the kernel.';
   return new WarmupError('SHADER_FAILED', `${message} ${messageOf(cause)}`, cause);

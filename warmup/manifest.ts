@@ -1,4 +1,9 @@
-/** A texture as the driver sees it when it specialises a program: format and kind of size. */
+// The types of a manifest, which is the JSON format of both stored records and shipped files.
+
+/**
+ * What a driver may compile a variant for: a texture's format, and whether its sides are powers of
+ * two.
+ */
 export interface TextureState {
   /** The name of the sampler that reads it. */
   name: string;
@@ -16,18 +21,21 @@ export interface DrawState {
   inputs: TextureState[];
 }
 
-/** The kernel of programs that run outside any. They bring a tensor back to the CPU. */
+/**
+ * The kernel name that is recorded for a program that runs outside any kernel, to read a tensor
+ * back to the CPU.
+ */
 export const READ_BACK = 'read';
 
 /** How to specialise a general program for one op, on any device. */
 export interface Recipe {
   /** The values of its integer and boolean uniforms, in the order of their declarations. */
   integers: number[];
-  /** Of the output, and then of each sampler's texture. */
+  /** The formats of the output texture, and then of each sampler's texture. */
   formats: TextureFormat[];
-  /** The width and height of the same, as TF.js laid them out. */
+  /** The width and height of each texture in `formats`, as TF.js laid them out. */
   sides: number[][];
-  /** What its draws cost, in turns of a fragment's loop. */
+  /** The estimated cost of the op's draws, in iterations of a fragment shader's loop. */
   work: number;
   /** Some stored records have this, for an op that was seen only briefly. It has no effect. */
   isFleeting?: boolean;
@@ -41,7 +49,9 @@ export interface ProgramEntry {
   source: string;
   /** Empty for WGSL, whose pipelines are complete once created. */
   draws: DrawState[];
-  /** Only of our general programs, heaviest first. */
+  /**
+   * The recipes of the ops that used this program, heaviest first. Only a general program has any.
+   */
   recipes?: Recipe[];
 }
 
@@ -66,11 +76,17 @@ export interface Environment {
   /** The GL limits that shape shader text. */
   limits: Record<string, number>;
   genericShaders: boolean;
-  /** With `genericShaders`, which texts of ours it holds. Absent for those of the first release. */
+  /**
+   * The revision of our shader texts that the manifest holds, with `genericShaders`. Absent for the
+   * first revision.
+   */
   shaderRevision?: string;
 }
 
-/** What to compile. It is a hint: a wrong one wastes time and changes no answer. */
+/**
+ * A list of programs to compile. It is only a hint: a wrong manifest wastes time, but changes no
+ * result.
+ */
 export interface Manifest {
   format: 'tfjs-warmup';
   version: 1;

@@ -1,6 +1,9 @@
 import { Verdicts } from './verdicts.js';
 
-/** Whose shaders draw on one backend, and whether a miss may wait. */
+/**
+ * The settings of one backend: whether our shaders or TF.js's draw, and whether a miss compiles
+ * without blocking.
+ */
 export class Policy {
   readonly verdicts = new Verdicts();
   wantsOwnShaders = false;
@@ -13,7 +16,10 @@ export class Policy {
     return this.wantsOwnShaders && !this.verdicts.hasFailed;
   }
 
-  /** Calls may reach the backend in any order, and the one that was made last decides. */
+  /**
+   * Changes a setting, unless a later call has set it. `turn` numbers the calls in the order in
+   * which the app made them, since they may reach the backend in another order.
+   */
   decide(turn: number, setting: 'wantsOwnShaders' | 'defersMisses', value: boolean): void {
     if (turn < this.#turns[setting]) return;
     this.#turns[setting] = turn;

@@ -1,3 +1,5 @@
+// What a device reports about each draw, for recordings and for specialising.
+
 import type { Variant } from './build/wish.js';
 import type { Recipe } from './manifest.js';
 
@@ -7,7 +9,7 @@ export interface SpecialisableOp {
   readonly recipe: Omit<Recipe, 'work'>;
   /** The estimated work of one draw. */
   readonly cost: number;
-  /** Whether the app's last draw of it used the specialised program. */
+  /** Whether the app's last draw of this op used the specialised program. */
   readonly isInUse: boolean;
 }
 

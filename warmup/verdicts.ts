@@ -3,17 +3,29 @@ import { hash } from './util/hash.js';
 import type { TextureFormat } from './manifest.js';
 import { Lru } from './util/lru.js';
 
-/** Drivers are updated under the same name, so no verdict holds for ever. */
+/**
+ * How long a stored verdict is trusted, since a driver can be updated under the same name. A pass
+ * lasts a month, so checks are rare. A failure lasts a week, so a fixed driver soon gets our
+ * shaders again.
+ */
 const LIFE_MS = { passed: 30 * 86_400_000, failed: 7 * 86_400_000 };
+/**
+ * Bounds the stored record, with room to spare for the general programs and 256 specialised
+ * programs.
+ */
 const MAX_VERDICTS = 1024;
 
 /** What the check of one text showed, with one format of output. */
 export interface Verdict {
   name: string;
+  /** When the check ran, as `Date.now()` gave it. */
   at: number;
   /** The family of a program that gave a wrong answer. */
   failed?: string;
-  /** A specialised program that fails condemns no other. */
+  /**
+   * Set if a specialised program failed. Unlike a general program's failure, that disables no other
+   * program.
+   */
   isSpecialised?: boolean;
   /** Set if the check gave no answer, because the context was lost during it. */
   lostContext?: boolean;
@@ -22,11 +34,14 @@ export interface Verdict {
 export const verdictName = (source: string, format: TextureFormat): string =>
   `${format} ${hash(source)}`;
 
-/** What is known of our shaders on one driver. */
+/** The verdicts on our shaders for one driver, and the time that a cache miss takes there. */
 export class Verdicts implements Prices {
   missMs?: number;
   readonly #all = new Lru<Verdict>(MAX_VERDICTS);
-  /** For half floats and for float32, whether a general program has failed. */
+  /**
+   * The precisions at which a general program has failed: `true` for half floats, and `false` for
+   * float32.
+   */
   readonly #failedWith = new Set<boolean>();
   onMismatch: (verdict: Verdict) => void = () => {};
   usesHalfFloats = (): boolean => false;
@@ -53,7 +68,10 @@ export class Verdicts implements Prices {
     this.onChange?.();
   }
 
-  /** Takes in stored verdicts, except those that have expired or are known better. */
+  /**
+   * Adds stored verdicts, except where one has expired or a verdict of the same name is held
+   * already.
+   */
   recall(stored: Verdict[]): void {
     const own = this.all;
     for (const verdict of stored) {
@@ -61,6 +79,8 @@ export class Verdicts implements Prices {
       const isValid = Math.abs(Date.now() - verdict.at) < life;
       if (isValid && !this.#all.peek(verdict.name)) this.#add(verdict);
     }
+    // The verdicts that were held already become the most recently used, so that they are evicted
+    // last.
     for (const { name } of own) this.#all.get(name);
   }
 

@@ -4,7 +4,7 @@ import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { readBytes } from './read.js';
 
-/** A browser refuses these files under any other type. */
+/** The MIME types of the files that a browser imports or compiles only under the right type. */
 const TYPES: Record<string, string> = {
   '.js': 'text/javascript',
   '.mjs': 'text/javascript',
@@ -16,19 +16,28 @@ const TYPES: Record<string, string> = {
 export class AppFiles {
   /** The files that have been read, which are inputs of the recording. */
   readonly sources: URL[];
-  /** The files that were asked for in vain. A browser does not say which import failed. */
+  /**
+   * The requested files that could not be read. An error names the last, since a browser does not
+   * say which import failed.
+   */
   readonly absent: string[] = [];
   /** The paths on the server of the module and of its folder. */
   readonly modulePath: string;
   readonly folderPath: string;
   readonly #module: string;
   readonly #root: string;
-  /** No other program on this machine can guess it, and so read the project. */
+  /**
+   * The URL prefix of the project's files. It is random, so that another local program cannot guess
+   * it and read the project through our server.
+   */
   readonly #prefix = `/${randomUUID()}/`;
 
-  /** What the site serves at `/`. */
+  /** The folder that the app's site serves at `/`. */
   readonly #publicDir?: string;
-  /** The URLs of that folder can be guessed, so only a request with this cookie, which our page gets, reads it. */
+  /**
+   * The cookie that a request needs to read the public folder, whose URLs can be guessed. It is
+   * sent with the recording page.
+   */
   readonly cookie = `recording=${randomUUID()}`;
 
   private constructor(module: string, publicDir?: string) {
@@ -42,6 +51,7 @@ export class AppFiles {
     this.sources = [pathToFileURL(module)];
   }
 
+  /** Throws if the module cannot be read, or if `publicDir` is not a folder. */
   static async around(module: string, publicDir?: string): Promise<AppFiles> {
     await readBytes(pathToFileURL(module));
     if (publicDir !== undefined && !(await stat(publicDir).catch(() => undefined))?.isDirectory()) {
@@ -50,7 +60,10 @@ export class AppFiles {
     return new AppFiles(resolve(module), publicDir && resolve(publicDir));
   }
 
-  /** Gives nothing for a URL that names no file within the project or the public folder. */
+  /**
+   * Reads the file that a URL names. Gives `undefined` unless the file is in the project or the
+   * public folder.
+   */
   async read(url: string, cookies = ''): Promise<{ body: Uint8Array; type?: string } | undefined> {
     const isInProject = url.startsWith(this.#prefix);
     if (!isInProject && (!cookies.includes(this.cookie) || url === '/favicon.ico')) return;

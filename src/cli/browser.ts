@@ -1,3 +1,5 @@
+// Finds an installed browser, and gives the settings with which to start it.
+
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 

@@ -1,3 +1,5 @@
+// Compares a saved manifest with a fresh recording, for `record --check`.
+
 import type { Environment, Manifest, Op, ProgramEntry } from '../../warmup/manifest.js';
 import { keyOfOp, keyOfRecipe } from '../../cache/merge.js';
 import { isCurrent } from '../../warmup/glsl/revision.js';
@@ -6,14 +8,20 @@ import { changedSettings } from '../../cache/shipped.js';
 /** TF.js sets this flag by what the driver can do. */
 const DRIVER_FLAG = 'WEBGL_RENDER_FLOAT32_ENABLED';
 
-/** An environment as it would be on the driver of another. */
+/**
+ * Gives the second environment with the first one's GL limits and driver flag, so that a comparison
+ * can ignore the driver.
+ */
 const onDriverOf = ({ flags, limits }: Environment, environment: Environment): Environment => ({
   ...environment,
   flags: { ...environment.flags, [DRIVER_FLAG]: flags[DRIVER_FLAG] },
   limits,
 });
 
-/** A driver's limits decide how tensors lie in textures, and so some of the shader text. */
+/**
+ * Whether two manifests were recorded under the same GL limits. The limits decide how tensors are
+ * laid out in textures, and so affect shader text.
+ */
 export const haveSameLimits = (a: Manifest, b: Manifest): boolean =>
   !changedSettings(a.environment, onDriverOf(b.environment, a.environment)).length;
 
@@ -34,7 +42,7 @@ function compare<T>(
   ];
 }
 
-/** What a saved manifest has that a fresh recording has not, and the reverse. Order does not count. */
+/** Describes each way in which a saved manifest differs from a fresh recording, ignoring order. */
 export function differences(saved: Manifest, fresh: Manifest): string[] {
   const both = [saved, fresh];
   const showOp = ({ kernel, inputShapes }: Op): string =>
@@ -53,7 +61,8 @@ export function differences(saved: Manifest, fresh: Manifest): string[] {
     keyOfRecipe,
     ({ kernel }) => `one for ${kernel}`,
   );
-  // The lightest ops' recipes are optional, and earlier releases left them out.
+  // A manifest need not hold the recipes of its lightest ops, so missing recipes count as a fault
+  // only if the saved manifest has none at all.
   const hasRecipes = saved.programs.some((program) => program.recipes?.length);
   const recipeFaults = recipes.filter((text) => !hasRecipes || !text.startsWith('it lacks'));
   return [

@@ -1,3 +1,5 @@
+// Parses the values of `--shape` and `--input`.
+
 import { decodeJson } from '../../cache/json.js';
 import { messageOf } from '../../warmup/error.js';
 import { nameOf, readBytes, toUrl } from './read.js';
@@ -7,11 +9,11 @@ export type RunShape = number[] | Record<string, number[]>;
 
 /** One `--input`. */
 export interface Sample {
-  /** Absent where it is for a model's only input. */
+  /** The name of the input. It may be left out for a model that has only one. */
   name?: string;
   values: unknown;
   isText: boolean;
-  /** What an error calls it. */
+  /** How error messages refer to this sample. */
   label: string;
   file?: URL;
 }
@@ -25,7 +27,8 @@ function parseSizes(text: string): number[] {
 
 /** Reads a `--shape`. No sizes at all make a scalar. */
 export function parseShape(text: string): RunShape {
-  // The space after a scalar's `=` is all that parts it from the next name.
+  // Spaces around `,` and `=` are dropped, except after a scalar's `=`, as in "rate= ids=1,128",
+  // where the space is all that separates two inputs.
   const tight = text
     .trim()
     .replace(/\s*,\s*/g, ',')
@@ -43,9 +46,10 @@ export function parseShape(text: string): RunShape {
   return Object.fromEntries(pairs);
 }
 
+/** Matches a value that is inline JSON, and so not the path or URL of a file. */
 const LITERAL = /^\s*([["]|(true|false|-?\d+(\.\d+)?(e[+-]?\d+)?)\s*$)/i;
 
-/** Reads an `--input`: an optional name and `=`, and then JSON or the place of a file that holds it. */
+/** Parses an `--input`: an optional name and `=`, then JSON, or the path or URL of a JSON file. */
 export async function readSample(text: string): Promise<Sample> {
   const [, name, value] = /^(?:(?!\w+:\/\/)([^=["]+)=)?(.*)$/s.exec(text)!;
   if (!value) throw new UsageError(`--input needs JSON or a file, but got "${text}".`);

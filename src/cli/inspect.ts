@@ -1,7 +1,13 @@
+// The `inspect` command, which describes a manifest as text.
+
 import { isCurrent } from '../../warmup/glsl/revision.js';
 import { readManifest } from './read.js';
 import { printable } from './terminal.js';
 
+/**
+ * Aligns rows as a table. Padding stops at 60 characters, so that one long cell cannot widen every
+ * row.
+ */
 function columns(rows: (string | number)[][]): string[] {
   const cells = rows.map((row) => row.map((cell) => `${cell}`.replaceAll('\n', ' ')));
   const widths = cells[0].map((_, i) =>

@@ -7,6 +7,10 @@ import {
   type BrowserName,
 } from './browser.js';
 
+/**
+ * Starts the wanted browser through Puppeteer. By default that is Chromium if installed, or else
+ * Firefox.
+ */
 export async function launch(wanted?: BrowserName, backend = 'webgl'): Promise<Browser> {
   const names: BrowserName[] = wanted ? [wanted] : ['chromium', 'firefox'];
   const name = names.find(findBrowser);
@@ -33,6 +37,7 @@ export async function launch(wanted?: BrowserName, backend = 'webgl'): Promise<B
     headless: process.platform !== 'linux' || isSoftware,
     args: isFirefox ? [] : chromiumArgs(isSoftware),
     extraPrefsFirefox: FIREFOX_PREFS,
+    // The whole recording is one protocol call, which may be slow, so the call has no time limit.
     protocolTimeout: 0,
   });
 }

@@ -1,3 +1,5 @@
+// Reads and validates a model's files in Node, so that a bad file is named before a browser starts.
+
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -28,7 +30,8 @@ function parseModel(bytes: Uint8Array): ModelJson {
   const json = decodeJson(bytes) as ModelJson | null;
   if (!json?.modelTopology) throw new Error('it has no modelTopology');
   const groups = json.weightsManifest;
-  // TF.js gives a Layers model with no weights fresh ones, which need the same shaders.
+  // Only a graph model, whose topology has `node`, needs weights. TF.js initialises a Layers
+  // model's missing weights, and the shaders are the same.
   if (!groups && json.modelTopology.node) throw new Error('it has no weightsManifest');
   if (groups && !(Array.isArray(groups) && groups.every(isGroup))) {
     throw new Error('its weightsManifest is not a list of {paths, weights}');
@@ -36,7 +39,10 @@ function parseModel(bytes: Uint8Array): ModelJson {
   return json;
 }
 
-/** On disk a path is first of all a file's name, in which `%`, `#` and `?` stand for themselves. */
+/**
+ * Locates a shard. On disk, `path` is taken as a literal file name, which may hold `%`, `#` or `?`.
+ * It is read as a URL only if that finds a file and the literal name does not.
+ */
 function findShard(path: string, model: URL): URL {
   if (model.protocol !== 'file:') return new URL(path + model.search, model);
   const file = resolve(dirname(fileURLToPath(model)), path);

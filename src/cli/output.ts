@@ -12,7 +12,7 @@ export async function checkOutput(out: string, inputs: URL[]): Promise<void> {
   if (!existing) return;
   if (existing.isDirectory()) throw new UsageError(`-o names a folder, ${out}, and not a file.`);
   for (const input of inputs.filter(({ protocol }) => protocol === 'file:')) {
-    // A file is the same under every link and every spelling of its path.
+    // Device and inode identify a file, whichever link or spelling of its path is used.
     const { dev, ino } = await stat(input, { bigint: true });
     if (dev === existing.dev && ino === existing.ino) {
       throw new UsageError(`-o would overwrite ${nameOf(input)}, which is an input.`);

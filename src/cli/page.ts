@@ -1,9 +1,12 @@
+// The part of `record` that runs in the browser: it warms the model or module, and exports the
+// manifest.
+
 import type { Manifest } from '../../warmup/manifest.js';
 import type { Tensor } from '../../warmup/tfjs/engine.js';
 import type * as library from '../index.js';
 import type { RunShape, Sample } from './inputs.js';
 
-/** What the page is to record. It gets there as JSON, so no text of the user's becomes code. */
+/** What the page is to record. It is passed as JSON, so that the user's text never becomes code. */
 export interface Request {
   backend: 'webgl' | 'webgpu';
   loader?: 'loadGraphModel' | 'loadLayersModel';
@@ -22,9 +25,9 @@ export interface Answer {
 
 interface PageModel extends library.Model {
   inputs: { name: string; dtype?: string }[];
-  /** Of a LayersModel. */
+  /** Only a LayersModel has `inputNames`. */
   inputNames?: string[];
-  /** Of a GraphModel. */
+  /** Only a GraphModel has a `signature`. */
   signature?: { inputs?: Record<string, { name: string }> };
 }
 
@@ -38,7 +41,10 @@ interface PageGlobals {
   showProgress(fraction: number): void;
 }
 
-/** Runs in the page, so it can use nothing from outside itself. Takes a `Request`, gives an `Answer`. */
+/**
+ * Takes a `Request` and gives an `Answer`, both as JSON. Puppeteer sends this function's text to
+ * the page, so it cannot use imports or anything else from this module.
+ */
 export async function recordInPage(json: string): Promise<string> {
   const { tf, tfWarmup, showProgress } = globalThis as object as PageGlobals;
   const { backend, loader, modulePath, shapes, samples, outputs, genericShaders } = JSON.parse(
@@ -53,7 +59,10 @@ export async function recordInPage(json: string): Promise<string> {
     onWarning: (warning) => warnings.push(warning),
   };
 
-  /** Finds an input by any of its names. With no name, it must be the model's only one. */
+  /**
+   * Finds an input by its own name or its name in the signature. With no name given, the model must
+   * have exactly one input.
+   */
   function inputOf(model: PageModel, given?: string): { name: string; dtype?: string } {
     const names = model.inputNames ?? model.inputs.map(({ name }) => name);
     const wanted = (model.signature?.inputs?.[given!]?.name ?? given)?.replace(/:0$/, '');
@@ -88,7 +97,8 @@ export async function recordInPage(json: string): Promise<string> {
     if (!samples.length) {
       return void (await tfWarmup.warmup(model, { ...options, shapes, outputs }));
     }
-    // The samples make a run, and so does each shape. Each fills the gaps that the other leaves.
+    // The samples make one run, with any other inputs filled from the first shape. Each shape then
+    // makes a run of zeros, with any other inputs filled from the samples.
     const given = samples.map((sample) => sampleFor(model, sample));
     const zeros = (shapes ?? []).map((run) => zerosFor(model, run));
     for (const run of [[...(zeros[0] ?? []), ...given], ...zeros.map((x) => [...given, ...x])]) {

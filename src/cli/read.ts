@@ -1,3 +1,5 @@
+// Reads the files and URLs that are named on the command line.
+
 import { openAsBlob } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -8,7 +10,7 @@ import { messageOf } from '../../warmup/error.js';
 export const toUrl = (place: string): URL =>
   /^(https?|file):\/\//i.test(place) ? new URL(place) : pathToFileURL(place);
 
-/** A file's path as the user would type it, or else the URL. */
+/** Names a file in messages: by its path if it is local, or else by its URL. */
 export function nameOf(url: URL): string {
   try {
     return fileURLToPath(url);

@@ -1,3 +1,5 @@
+// The `record` command: warms a model in a browser, then writes or checks its manifest.
+
 import { writeFile } from 'node:fs/promises';
 import type { Manifest } from '../../warmup/manifest.js';
 import { AppFiles } from './app-files.js';
@@ -28,7 +30,7 @@ interface RecordFlags {
 const SHAPE_ADVICE =
   'Give the sizes as in --shape "ids=1,128 mask=1,128", or samples with --input.';
 
-/** The library's messages name its options, where a user of the command needs the flags. */
+/** Rewrites a message of the library's to name command-line flags instead of options. */
 const inFlags = (message: string): string =>
   message
     .replace('`shapes`', '--shape')
@@ -53,7 +55,7 @@ function manifestOf(
   subject: string,
   app?: AppFiles,
 ): Manifest {
-  // A page that stalls while it records harms no one.
+  // `SYNC_READ` warns of a frozen page, which does not matter while recording.
   const notable = warnings.filter(({ code }) => code !== 'SYNC_READ');
   if (manifest && !notable.some(({ code }) => code === 'NOTHING_CAPTURED')) {
     for (const { message } of notable) {
@@ -62,7 +64,8 @@ function manifestOf(
     return manifest;
   }
   const message = error?.message ?? (manifest ? 'It ran no op.' : `${notable[0]?.message}`);
-  // That error ends with a call to paste, which is of no use on a command line.
+  // A `SHAPE_REQUIRED` message ends with JavaScript to paste, so advice about flags replaces that
+  // part.
   const problem =
     error?.code === 'SHAPE_REQUIRED'
       ? message.replace(/Pass a sample of each[^]*/, SHAPE_ADVICE)
@@ -134,7 +137,7 @@ export async function record(modelPlace: string | undefined, flags: RecordFlags)
       answer.error?.isOfModule === false ? (modelPlace ?? module) : (module ?? modelPlace);
     const manifest = manifestOf(answer, subject!, app);
     if (saved) return check(out, saved, manifest);
-    // Only now is it known which files the module reads.
+    // The output is checked again, since only the run shows which files the module reads.
     await protectInputs();
     await writeFile(out, `${JSON.stringify(manifest)}\n`);
     console.log(`Wrote ${out}: ${manifest.programs.length} programs, ${manifest.ops.length} ops.`);

@@ -1,3 +1,5 @@
+// The temporary web server from which the browser loads all that a recording needs.
+
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
@@ -10,7 +12,7 @@ import { readBytes } from './read.js';
 
 export interface Site {
   url: string;
-  /** Every file that was read to make it. */
+  /** The model files and scripts that the site serves, which `-o` must not overwrite. */
   sources: URL[];
   close(): void;
 }
@@ -39,7 +41,7 @@ function tfjsScripts(backend: string, model?: ModelFiles, app?: AppFiles): URL[]
       try {
         return files.map((file) => pathToFileURL(resolve(file)));
       } catch {
-        // It is not installed there, so the next choice is tried.
+        // A package of this choice is not installed, so the next choice is tried.
       }
     }
   }
@@ -77,7 +79,8 @@ export async function serveSite(
   for (const script of scripts) {
     page += `<script src="/${add(await readBytes(script))}"></script>`;
   }
-  // The page lies beside the module, so that the module's relative URLs lead to its neighbours.
+  // The page is served from the module's folder, so that relative URLs reach the files beside the
+  // module.
   const home = app?.folderPath ?? '/';
 
   const server = createServer(async ({ url = '', headers }, response) => {

@@ -1,12 +1,22 @@
-/** A wrong command line. */
+// Formats the command's errors and progress for a terminal.
+
+/** An error in the command line itself, for which the exit code is 2. */
 export class UsageError extends Error {}
 
-/** Text from a file must not steer the terminal. */
+/**
+ * Replaces control characters, so that text from a file cannot send escape codes to the terminal.
+ */
 export const printable = (text: string): string => text.replace(/(?!\n)\p{Cc}/gu, '?');
 
+/**
+ * How many characters of a message are kept. About a dozen lines hold a path, a cause and advice.
+ */
 const MESSAGE_LENGTH = 900;
 
-/** A message may quote a file at any length. Its start names the file, and its end the cause. */
+/**
+ * Cuts the middle out of a long message, which may quote a file. The start names the file and the
+ * end gives the cause, so both are kept.
+ */
 export const brief = (text: string): string =>
   text.length > MESSAGE_LENGTH
     ? `${text.slice(0, MESSAGE_LENGTH / 2)} … ${text.slice(-MESSAGE_LENGTH / 2)}`

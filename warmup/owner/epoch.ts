@@ -1,8 +1,10 @@
+// Keeps the current epoch of each TF.js engine.
+
 import type { Warning, WarningCode } from '../error.js';
 import { findEngine, isLoaded, type Engine, type TfNamespace } from '../tfjs/engine.js';
 import type { Undo } from '../util/hook.js';
 
-/** What `install` was given that later calls go by. */
+/** The options of `install` that later calls inherit. */
 export interface Defaults {
   /** `false` uses TF.js's shader text only. Default: `true`. */
   genericShaders?: boolean;
@@ -16,23 +18,34 @@ export interface Defaults {
 
 /** What the calls on one TF.js share, from one `restore` to the next. */
 export class Epoch {
-  /** Aborted by the `restore` that ends it. */
+  /** Aborted by the `restore` that ends this epoch. */
   readonly stop = new AbortController();
   readonly calls = new Set<Promise<unknown>>();
+  /** The codes of all warnings so far, for `stats`. */
   readonly warned = new Set<WarningCode>();
+  /** The codes that have been written to the console, so that none is written twice. */
   readonly logged = new Set<WarningCode>();
   defaults: Defaults = {};
   uninstall?: Undo;
-  /** Set until the `restore` that began it is done. No call may touch a backend before that. */
+  /**
+   * Pending while the `restore` that began this epoch is at work. No call may touch a backend until
+   * then.
+   */
   restoring?: Promise<void>;
-  /** How many calls have begun. Each takes the next number, so that the last can decide. */
+  /**
+   * How many calls have begun. Each takes the next number as its turn, so that the latest call's
+   * settings win.
+   */
   turns = 0;
-  /** The number of the last `install` that was given `cache`. */
+  /** The turn of the last `install` that was given `cache`. */
   cacheTurn = 0;
-  /** Two trials of `measure` or `tune` at once would spoil each other's figures. */
+  /**
+   * Settles when the latest trial of `measure` or `tune` ends. Trials take turns, since two at once
+   * would spoil each other's timings.
+   */
   lastTrial: Promise<unknown> = Promise.resolve();
 
-  /** Has `restore` wait for a call. */
+  /** Registers a running call, so that `restore` waits for it to end. */
   track<T>(call: Promise<T>): Promise<T> {
     this.calls.add(call);
     return call.finally(() => this.calls.delete(call));

@@ -5,24 +5,29 @@ import { isOnlyOnGpu } from '../tfjs/devices.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import { now, watchFreezes } from '../util/scheduler.js';
 
-/** Times what the app meets on one backend: its first result, and its freezes. It changes nothing. */
+/**
+ * Measures, for `stats`, the time to the app's first result and its longest freeze on one backend.
+ */
 export class Meter {
   firstResultMs: number | null = null;
   readonly #owner: { readonly device: Device };
   #firstOpAt?: number;
-  /** A read of values that are on the CPU may be one step of a model, so a download replaces it. */
+  /**
+   * Whether a read from the GPU has finished. A read of CPU values may be only a step within a
+   * model, so it counts as the first result only until a download ends.
+   */
   #hasDownloaded = false;
   #downloads = 0;
   #longestFreezeMs = 0;
   #stopWatching?: () => number;
-  /** When the watch last ran. */
+  /** When the timer that watches for freezes last ran. */
   #beatAt = 0;
 
   constructor(owner: { readonly device: Device }) {
     this.#owner = owner;
   }
 
-  /** The task that is running counts too. */
+  /** The longest freeze so far, including the task that is running now. */
   get longestFreezeMs(): number {
     const isTimed = this.#stopWatching && !globalThis.document?.hidden;
     return Math.max(this.#longestFreezeMs, isTimed ? now() - this.#beatAt : 0);
@@ -70,7 +75,10 @@ export class Meter {
     return () => undoAll(hooks);
   }
 
-  /** From an op until nothing is being built, which in a steady loop is one timer for each frame. */
+  /**
+   * Watches for freezes until no timed read or build is pending. In a steady loop the watch stops
+   * at its first tick, and so costs one timer for each frame.
+   */
   #watchFreezes(): void {
     if (this.#stopWatching) return;
     this.#beatAt = now();

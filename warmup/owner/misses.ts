@@ -5,17 +5,22 @@ import { interceptKernels } from '../tfjs/intercept.js';
 import type { Undo } from '../util/hook.js';
 import { Lru } from '../util/lru.js';
 
-/** The most recent calls that still hear of misses. */
+/**
+ * How many targets' watchers are kept, the most recent first. The bound has room to spare for an
+ * app's models, and keeps endless warm-ups from leaking watchers.
+ */
 const MAX_WATCHERS = 32;
 
-/** It outlives its call, so it must hold neither the session nor the model. */
+/**
+ * A listener for misses. It outlives its call, so it must hold neither the session nor the model.
+ */
 export type MissWatcher = (use: LateUse, op: Op) => void;
 
 /** Tells watchers what one backend compiles outside any warm-up, and for which op. */
 export class Misses {
   count = 0;
   readonly #watchers = new Lru<MissWatcher>(MAX_WATCHERS);
-  /** That of `install`, which stays however many calls follow. */
+  /** The watcher that `install` set, which is never evicted by later calls. */
   standing?: MissWatcher;
   /** Stores misses in the record of the latest call, since an op does not name its model. */
   learner?: MissWatcher;
@@ -52,7 +57,10 @@ export class Misses {
     });
   }
 
-  /** Never inside a kernel, where the app's callback could run ops of its own. */
+  /**
+   * Tells the watchers in a microtask, since the app's callback may run ops, and must not do so
+   * inside a kernel.
+   */
   #tell(use: LateUse, op: Op): void {
     for (const watcher of [this.standing, this.learner, ...this.#watchers.values()]) {
       if (watcher) queueMicrotask(() => watcher(use, op));

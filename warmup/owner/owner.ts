@@ -11,16 +11,19 @@ import { hook, undoAll, type Undo } from '../util/hook.js';
 import { Meter } from './meter.js';
 import { Misses } from './misses.js';
 
-/** An app that keeps meeting new programs must not hold `restore` off for ever. */
+/**
+ * How many times `restore` waits for the queue to empty. One wait is enough for an app at rest, and
+ * the small bound keeps an app that always needs new programs from delaying `restore` for ever.
+ */
 const MAX_DRAINS = 8;
 
 const byBackend = new WeakMap<object, Owner>();
-/** Those that have hooks on. */
+/** The owners of each engine's GPU backends, whose hooks `restore` must take off. */
 const byEngine = new WeakMap<Engine, Set<Owner>>();
 
 /**
- * Owns every hook, policy and listener that we have on one backend, and can take them all off. At first
- * it only observes.
+ * Owns every hook, policy and listener that we have on one backend, and can take them all off. An
+ * owner only observes its backend until `takeOver` is called.
  */
 export class Owner implements DeviceOwner {
   readonly backend: PinnedBackend;
@@ -52,7 +55,8 @@ export class Owner implements DeviceOwner {
     };
     byBackend.set(instance, this);
     const owners = byEngine.get(engine) ?? new Set();
-    // Nothing tells us when a backend without shaders is removed, so such an owner is not held.
+    // We do not hook the removal of a CPU or other non-GPU backend, so listing its owner in
+    // `byEngine` would leak the owner.
     if (!isGpu(backend)) return;
     byEngine.set(engine, owners.add(this));
     this.atEnd(
@@ -94,7 +98,10 @@ export class Owner implements DeviceOwner {
     return isOurs ? this.#adopted + this.#links : stockPrograms(this.backend.instance);
   }
 
-  /** How many of those an op of the app's had to wait for. Without us, that is all of them. */
+  /**
+   * How many linked programs an op of the app's had to wait for. With stock TF.js, that is every
+   * program.
+   */
   get missCount(): number {
     return this.#device?.language ? this.#adopted + this.misses.count : this.programs;
   }
@@ -135,13 +142,18 @@ export class Owner implements DeviceOwner {
     );
   }
 
-  /** What a feature keeps about this backend, under a key of its own. */
+  /**
+   * Gives the state that a feature keeps for this backend under `key`, and makes that state on
+   * first use.
+   */
   slot<T>(key: object, make: () => T): T {
     if (!this.#slots.has(key)) this.#slots.set(key, make());
     return this.#slots.get(key) as T;
   }
 
-  /** The steps run last first, when the backend is removed or restored. */
+  /**
+   * Registers clean-up steps. They run in reverse order when the backend is removed or restored.
+   */
   atEnd(...steps: Undo[]): void {
     this.#atEnd.push(...steps);
   }

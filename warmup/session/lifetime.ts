@@ -1,7 +1,10 @@
 import { WarmupError } from '../error.js';
 import { undoAll, type Undo } from '../util/hook.js';
 
-/** `setTimeout` takes a longer delay for zero. */
+/**
+ * The longest delay that `setTimeout` supports. A longer delay overflows 32 bits and may fire at
+ * once.
+ */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface LifetimeOptions {
@@ -42,7 +45,9 @@ export class Lifetime {
     });
   }
 
-  /** The first failure is the one that the caller hears of. */
+  /**
+   * Fails the call, and rejects every pending `race`. Only the first error is kept and reported.
+   */
   fail(error: WarmupError): void {
     this.#error ??= error;
     for (const reject of this.#racers) reject(this.#error);

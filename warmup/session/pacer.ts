@@ -11,7 +11,10 @@ export class Pacer {
   readonly #waiters: (() => void)[] = [];
   readonly #yielder = new Yielder();
   #sliceStart = now();
-  /** Asked before each piece of work, which waits for what it gives. */
+  /**
+   * Is called before each piece of work, which then waits for any promise returned. The bridge uses
+   * this to hold a warm-up back.
+   */
   gate?: () => Promise<unknown> | undefined;
 
   constructor(lifetime: Lifetime, eager: boolean) {

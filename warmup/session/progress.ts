@@ -1,18 +1,29 @@
+// Turns a call's steps into the events that the app's `onProgress` gets.
+
 export type Phase = 'load' | 'replay' | 'compile' | 'done';
 
 export interface Progress {
   phase: Phase;
-  /** Nodes or layers of a model; programs of a function or a manifest. `total` may grow. */
+  /**
+   * How many steps of the phase are done: nodes or layers for a model, and programs for a function
+   * or a manifest.
+   */
   done: number;
+  /** How many steps the phase has. The number may grow as more work is found. */
   total: number;
-  /** Of the whole call. It never falls, and is 1 only at the end. */
+  /** The fraction of the whole call that is done. It never falls, and is 1 only at the end. */
   fraction: number;
 }
 
-/** `share` is the fraction of the whole call at which the phase ends. */
+/**
+ * Reports a step. `share` is the fraction of the whole call at which the phase ends. The default is
+ * just under 1, so that only `done` reaches 1.
+ */
 export type ReportProgress = (phase: Phase, done: number, total: number, share?: number) => void;
 
-/** Gives a function that reports progress, less what would repeat or go backwards. */
+/**
+ * Gives a function that reports progress. It drops repeated events, and never lets `fraction` fall.
+ */
 export function progressReporter(listener: (progress: Progress) => void): ReportProgress {
   let last: Progress | undefined;
   return (phase, done, total, share = 0.99) => {

@@ -9,7 +9,10 @@ import { Recording } from './recording.js';
 export class Recorder {
   /** All that the call has used. */
   readonly recording = new Recording();
-  /** Set while the code that is running is taken for the call's own. */
+  /**
+   * The recording that ops go into. It is set only while the running code counts as the call's own
+   * work.
+   */
   #into?: Recording;
   #kernel?: string;
 
@@ -37,7 +40,10 @@ export class Recorder {
     return undoingAfter([this.#start(recording)], work);
   }
 
-  /** Records all that runs until `work` settles, since nothing tells its ops from the app's. */
+  /**
+   * Records every op until `work` settles, since its ops cannot be told apart from the app's other
+   * ops.
+   */
   async until<T>(recording: Recording, work: () => Promise<T>): Promise<T> {
     const stop = this.#start(recording);
     try {
@@ -48,7 +54,8 @@ export class Recorder {
   }
 
   used(device: Device, use: ProgramUse): void {
-    // A new program may be that of an asynchronous node, past its first `await`.
+    // A program that is not built yet is recorded even outside the call's own work, since an
+    // asynchronous graph node may need it after an `await`.
     const recording = this.#into ?? (device.has(use.source) ? undefined : this.recording);
     recording?.addUse(device, use, this.#kernel);
   }

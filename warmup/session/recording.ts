@@ -7,7 +7,7 @@ import type { ProgramUse, SpecialisableOp } from '../program-use.js';
 interface SeenProgram {
   kernel: string;
   states: Set<string>;
-  /** The last one that it ran on. */
+  /** The device on which the program last ran. */
   device: Device;
 }
 
@@ -20,12 +20,15 @@ export class Recording {
   readonly #parent?: Recording;
   #variants = 0;
 
-  /** A parent hears of each program at once, but of the ops and their work only at `commit`. */
+  /**
+   * A `parent` recording gets each program at once, but gets the ops and their work only at
+   * `commit`.
+   */
   constructor(parent?: Recording) {
     this.#parent = parent;
   }
 
-  /** In order of first use. */
+  /** The recorded ops, in order of first use. */
   get ops(): Op[] {
     return [...this.#ops.values()];
   }
@@ -34,7 +37,10 @@ export class Recording {
     return [...this.#programs.keys()];
   }
 
-  /** It grows with each new program, draw state and specialisable op. */
+  /**
+   * A count that grows with each new program, draw state and specialisable op, so that callers can
+   * detect a change.
+   */
   get size(): number {
     return this.#variants + this.#work.size;
   }
@@ -69,7 +75,7 @@ export class Recording {
     for (const [op, work] of other.#work) this.#addWork(op, work);
   }
 
-  /** Those that could have a specialised program, heaviest first. */
+  /** The ops that could have a specialised program, heaviest first. */
   get specialisable(): SpecialisableOp[] {
     return [...this.#work].sort((a, b) => b[1] - a[1]).map(([op]) => op);
   }
@@ -84,7 +90,10 @@ export class Recording {
     }
   }
 
-  /** Gives the parent the ops. Work that is run again is never committed, so it counts once. */
+  /**
+   * Adds the ops and their work to the parent. A run that will be repeated is not committed, so
+   * each op counts once.
+   */
   commit(): void {
     for (const op of this.#ops.values()) this.#parent!.addOp(op);
     this.#parent!.addWorkOf(this);
@@ -110,7 +119,10 @@ export class Recording {
   }
 }
 
-/** What these have used on one device, the last as the most recent. */
+/**
+ * Makes a manifest of what the recordings used on one device. The last recording counts as the most
+ * recent.
+ */
 export const manifestOf = (
   environment: Environment,
   device: Device,

@@ -1,3 +1,6 @@
+// Keeps a synchronous read from blocking the page: throws out of the code that reads, waits for the
+// GPU, and then runs that code again.
+
 import type { Device } from '../device.js';
 import { disposeUnkept, type Backend, type Tensor } from '../tfjs/engine.js';
 import { interceptReads } from '../tfjs/intercept.js';
@@ -5,12 +8,15 @@ import type { Undo } from '../util/hook.js';
 import { awaitedLater } from '../util/values.js';
 import type { Lifetime } from './lifetime.js';
 
-/** Work that never gets to its end is let through after this many tries, even if it blocks. */
+/**
+ * How often work is interrupted before it is left to block. Each read may cost one try, so the
+ * bound leaves room for many reads, and still ends the retries of work that never gets further.
+ */
 const MAX_INTERRUPTIONS = 200;
 
 /** Thrown through work that would block. */
 export class Interruption extends Error {
-  /** The manual names this, for error trackers to filter by. */
+  /** The name is documented, so that apps can filter this error out of their error trackers. */
   override readonly name = 'WarmupInterruption';
 
   constructor() {
@@ -30,23 +36,27 @@ export class Attempt {
     this.index = index;
   }
 
-  /** Set by an interruption: what must settle before the next try. */
+  /** What must settle before the next try. It is set only if this try was interrupted. */
   get resumesAfter(): Promise<unknown> | undefined {
     return this.#resumesAfter;
   }
 
-  /** Takes a tensor that the work made, to dispose it should the work be interrupted. */
+  /** Notes a tensor that the work made, so that `discard` can dispose it after an interruption. */
   own(tensor: Tensor): void {
     this.#tensors.push(tensor);
   }
 
-  /** For asynchronous work, which may swallow the exception and never settle. */
+  /**
+   * Sets a listener for the interruption, since asynchronous work may swallow the exception and
+   * never settle.
+   */
   onInterruption(listener: (interruption: Interruption) => void): void {
     this.#onInterruption = listener;
   }
 
   interrupt(wait: Promise<unknown>): never {
-    // A read that fails will fail again on the next try, in the open.
+    // A failed read is ignored here, since it will fail again on the next try, where the caller
+    // sees the error.
     this.#resumesAfter = Promise.allSettled([this.#resumesAfter, wait]);
     const interruption = new Interruption();
     this.#onInterruption?.(interruption);
@@ -96,7 +106,7 @@ export class Interrupter {
     return !!this.attempt && this.attempt.index < MAX_INTERRUPTIONS;
   }
 
-  /** Takes all code for the attempt's until the result is called. */
+  /** Treats all running code as part of `attempt`, until the returned function is called. */
   allow(attempt: Attempt, when: When): Undo {
     const running = (this.#running = { attempt, when });
     return () => {
@@ -108,7 +118,10 @@ export class Interrupter {
     if (this.canInterrupt && device.backlog) this.attempt!.interrupt(device.drained());
   }
 
-  /** At its entry `readSync` has made nothing yet, so an interruption there leaks nothing. */
+  /**
+   * Hooks `readSync` to interrupt a read that would block. TF.js has allocated nothing at the start
+   * of `readSync`, so throwing there leaks nothing.
+   */
   watchReads(backend: Backend, device: Device): Undo {
     return interceptReads(backend, 'interrupt', {
       readSync: (original, dataId) => {

@@ -13,9 +13,13 @@ import { Interrupter } from './retry.js';
 import { Stopwatch } from './stopwatch.js';
 import { Warnings, type WarningOptions } from './warnings.js';
 
-/** How long a failed call waits for its queued work, so that it usually leaves nothing running. */
+/**
+ * How long a failed call waits for its queued work. Half a second usually leaves nothing running,
+ * and still lets an abort or a timeout reject promptly.
+ */
 const WIND_DOWN_MS = 500;
 
+/** The advice that ends a `SYNC_READ` warning, by the kind of code that blocked. */
 const ADVICE = {
   step: 'It came within one layer or node of the model, which cannot be split.',
   repeatable:
@@ -32,7 +36,7 @@ export interface SessionOptions extends LifetimeOptions, WarningOptions {
 /** The parts of one call of `warmup` or `prewarm`, wired to the backends that it works on. */
 export class Session {
   readonly epoch: Epoch;
-  /** Its place among the epoch's calls. */
+  /** This call's number in the epoch. Where settings conflict, the higher number wins. */
   readonly turn: number;
   readonly lifetime: Lifetime;
   readonly pacer: Pacer;
@@ -41,8 +45,9 @@ export class Session {
   readonly recorder = new Recorder();
   readonly interrupter = new Interrupter();
   readonly stopwatch = new Stopwatch();
-  /** The texts that were compiled during the call, and those of a manifest that it waited for. */
+  /** The shader texts that were compiled during the call. */
   readonly compiled = new Set<string>();
+  /** The shader texts from a manifest that the call waited for. */
   readonly replayed = new Set<string>();
   /** How often TF.js's shader has had to take the place of one of ours. */
   refusals = 0;
@@ -50,7 +55,10 @@ export class Session {
   readonly #eager: boolean;
   readonly #owners = new Set<Owner>();
   #owner?: Owner;
-  /** The owner's, but with the flags of this call's sandbox, if it has one. */
+  /**
+   * The backend as it was attached. Unlike the owner's, it carries the flags of this call's
+   * sandbox, if there is one.
+   */
   #backend?: PinnedBackend;
 
   constructor(options: SessionOptions) {
@@ -71,7 +79,7 @@ export class Session {
     return !!this.#owner;
   }
 
-  /** That of the backend that was attached last. Only for a session that `isAttached`. */
+  /** The owner of the backend that was attached last. Throws unless the session `isAttached`. */
   get owner(): Owner {
     if (!this.#owner) throw new Error('The session has not been attached to a backend.');
     return this.#owner;

@@ -1,6 +1,9 @@
 import { now, watchFreezes } from '../util/scheduler.js';
 
-/** In milliseconds. Replaying runs beside the other phases, so they need not add up. */
+/**
+ * How long a call's phases took, in milliseconds. A replay overlaps the other phases, so they need
+ * not add up to the total.
+ */
 export interface Timings {
   loadMs: number;
   replayMs: number;

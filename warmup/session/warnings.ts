@@ -7,7 +7,10 @@ export interface WarningOptions extends Pick<Defaults, 'onWarning'> {
   tf?: TfNamespace;
 }
 
-/** A call's warnings: the first of each code. They go to its own callback, and to that of `install`. */
+/**
+ * Collects a call's first warning of each code, and passes it to the `onWarning` of the call and of
+ * `install`.
+ */
 export class Warnings {
   readonly #byCode = new Map<WarningCode, Warning>();
   readonly #options: WarningOptions;
@@ -30,7 +33,9 @@ export class Warnings {
     queueMicrotask(() => this.#announce({ code, message }));
   }
 
-  /** Calls a callback of the app's, whose failure is not the call's. */
+  /**
+   * Runs one of the app's callbacks. An exception becomes a warning, and does not fail the call.
+   */
   callBack(name: string, callback: () => void): void {
     try {
       callback();

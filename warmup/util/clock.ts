@@ -1,4 +1,6 @@
-/** What every deadline goes by. */
+// Deadlines and delays, on a clock that tests can replace.
+
+/** The time source of every deadline. */
 export interface Clock {
   performance: { now(): number };
   setInterval(tick: () => void, ms: number): unknown;
@@ -13,7 +15,10 @@ const currentClock = (): Clock =>
 
 export const clockNow = (): number => currentClock().performance.now();
 
-/** A deadline is counted in ticks. A page that freezes, and so hears no answer, uses up only one. */
+/**
+ * `within` counts its time in this many timer ticks. A long freeze uses up only one tick, so work
+ * that could not answer during the freeze usually gets another chance.
+ */
 const TICKS = 3;
 
 /** Gives what `work` gives, or if that takes longer than `ms`, what `otherwise` gives or throws. */
@@ -33,7 +38,7 @@ export function within<T, U = undefined>(
 
 export const delay = (ms: number): Promise<void> => within(ms, new Promise<never>(() => {}));
 
-/** For a loop that polls. The result tells whether `ms` have passed. */
+/** Gives a function that tells a polling loop whether `ms` have passed. */
 export function deadline(ms: number): () => boolean {
   const { performance } = currentClock();
   const end = performance.now() + ms;

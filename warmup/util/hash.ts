@@ -1,4 +1,8 @@
-/** A short name for a text: 64 bits from two multiplicative hashes. A clash only mixes two hints. */
+/**
+ * Gives a short name for a text, from two 32-bit multiplicative hashes. The first multiplier is the
+ * FNV prime, and the second is a large odd number that mixes the bits. The hash is not
+ * cryptographic.
+ */
 export function hash(text: string): string {
   let [a, b] = [1, 2];
   for (let index = 0; index < text.length; index++) {

@@ -1,3 +1,5 @@
+// Wraps methods of other code's objects, in a way that can be undone.
+
 import { rootZone } from './zone.js';
 
 type Method = (...args: unknown[]) => unknown;
@@ -7,13 +9,21 @@ type Wrapper<M> = M extends (...args: infer A) => infer R
 
 export type Undo = () => void;
 
-/** Leads from the function that stands in an object to its chain. */
+/**
+ * The key under which a hooked method keeps its `Chain`, so that later hooks join the same chain.
+ */
 const CHAIN = Symbol();
 
-/** All our wrappers around one method of one object. The outermost has the highest rank, or else is the latest. */
+/**
+ * All our wrappers around one method of one object. The highest rank is outermost, and among equal
+ * ranks, the latest wrapper is.
+ */
 class Chain {
   readonly #wrappers = new Map<Wrapper<Method>, number>();
-  /** The app calls TF.js from its own zone, where the timers that our wrappers start do not belong. */
+  /**
+   * The root zone of zone.js, if present. Wrappers run there, so that their timers do not trigger
+   * Angular's change detection.
+   */
   readonly #zone = rootZone();
   readonly #entry: Method = Object.assign(
     (...args: unknown[]) =>
@@ -67,8 +77,9 @@ class Chain {
 }
 
 /**
- * Wraps a method on one object, never on its prototype. Hooks may come off in any order, and one
- * that is off holds nothing. A method that somebody captured meanwhile keeps working.
+ * Wraps a method on one object, never on its prototype, and returns a function that removes the
+ * hook. Hooks may be removed in any order, and a removed wrapper is not kept alive. A reference to
+ * the hooked method that other code has saved keeps working.
  */
 export function hook<T extends object, K extends keyof T>(
   target: T,

@@ -1,25 +1,55 @@
-/** How long we hold the main thread before yielding. */
+// Shares the main thread with the page: yields, paces polls of the GPU, and times freezes.
+
+/**
+ * How long we hold the main thread before yielding: half a frame at 60 Hz, which leaves the page
+ * the other half.
+ */
 export const SLICE_MS = 8;
-/** A page that is never idle, or never says so, still lets a slice through this often. */
+/**
+ * The longest wait for idle time. On a page that is never idle, a slice still runs every two or
+ * three frames.
+ */
 const IDLE_WAIT_MS = 40;
-/** How long a wait in a hidden tab may poll by messages. Most reads and cached programs take less. */
+/**
+ * How long a wait in a hidden tab may poll by messages, which keeps a core busy. Most reads and
+ * cached programs take less.
+ */
 const SPIN_MS = 50;
-/** Polls cost the page and the driver time, so their gaps grow with the wait, by this share of it. */
+/**
+ * The gap between polls grows by this share of the time waited so far. Polls cost the page and the
+ * driver time, and a small share makes a result only a few percent late.
+ */
 const GAP_SHARE = 0.06;
+/**
+ * The longest gap between polls. It equals the delay to which browsers clamp nested timers, so a
+ * plain timer serves.
+ */
 const LONGEST_GAP_MS = 4;
-/** A quick GPU has finished a frame within this time, which is too short for a timer, so messages poll it. */
+/**
+ * For this long, a wait polls by messages alone. A quick GPU finishes a frame in that time, which
+ * is too short for a timer.
+ */
 const SPRINT_MS = 2;
-/** A task that comes within this time has waited behind no work of the page's. */
+/**
+ * A task that runs within this time is taken to have waited behind none of the page's work. The
+ * time allows for a poll's own gap of about a millisecond.
+ */
 const PROMPT_MS = 3;
 
 export const now = (): number => performance.now();
 
 const isHidden = (): boolean => globalThis.document?.hidden;
 
-/** A message that takes longer than this may be lost: Safari closes ports when its network process ends. */
+/**
+ * How long we wait for a message before a timer takes its place, since Safari closes ports when its
+ * network process ends. A message on a free thread arrives far sooner.
+ */
 const MESSAGE_PATIENCE_MS = 25;
 
-/** Making a channel for each poll of the GPU would cost a tenth of a return visit's script time. */
+/**
+ * Channels that can be used again. Making one for each poll of the GPU would cost a tenth of a
+ * return visit's script time.
+ */
 const spareChannels: MessageChannel[] = [];
 
 /** Resolves in a task of its own. Unlike a timer, a message is never clamped or throttled. */
@@ -48,12 +78,16 @@ type WaitAsync = (cell: Int32Array, index: number, value: number, ms: number) =>
 
 let sharedCell: Int32Array | undefined;
 
-/** A sleep that Chromium does not stretch in a hidden tab. Where there is none, it is a timer. */
+/**
+ * Sleeps with `Atomics.waitAsync`, which Chromium does not throttle in a hidden tab. Falls back on
+ * a timer where that is missing.
+ */
 function nap(ms: number): Promise<unknown> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, ms);
     try {
-      // Unlike a `SharedArrayBuffer`, this needs no cross-origin isolation.
+      // Shared WebAssembly memory needs no cross-origin isolation, unlike the `SharedArrayBuffer`
+      // constructor.
       sharedCell ??= new Int32Array(
         new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer,
       );
@@ -61,22 +95,25 @@ function nap(ms: number): Promise<unknown> {
       const { value } = waitAsync(sharedCell, 0, 0, ms);
       void Promise.resolve(value).then(() => resolve(clearTimeout(timer)));
     } catch {
-      // The timer ends the wait.
+      // Shared memory or `waitAsync` is missing, so the timer ends the wait.
     }
   });
 }
 
-/** Firefox stretches a nap as it does a timer, and only taking one shows that. */
+/**
+ * Whether the last `nap` ended on time. Firefox throttles a nap as it does a timer, and only trying
+ * one shows that.
+ */
 let wasNapShort = false;
 
-/** The gap between two polls of the GPU, in a wait that has lasted `waitedMs`. */
+/** Waits for the gap between two polls of the GPU, in a wait that has lasted `waitedMs` so far. */
 export async function pause(waitedMs = SPRINT_MS): Promise<void> {
   const gapMs = 1 + waitedMs * GAP_SHARE;
   if (gapMs > LONGEST_GAP_MS && !isHidden()) return sleep(LONGEST_GAP_MS);
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
   const calledAt = now();
   await nextTask();
-  // On a busy page, that has been gap enough.
+  // On a busy page, the wait for the message was a long enough gap.
   if (now() - calledAt > PROMPT_MS) return;
   if (!isHidden()) return waitedMs < SPRINT_MS ? undefined : sleep(gapMs);
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
@@ -88,11 +125,15 @@ export async function pause(waitedMs = SPRINT_MS): Promise<void> {
 }
 
 /**
- * How long a page that was found idle counts as idle. Its own deadline is of no use: that ends at
- * the next timer, and ours tick all the time. Input and frames still come between two slices.
+ * How long a page that was found idle counts as idle: a few slices, or about two frames. An idle
+ * callback's own deadline is of no use, since it ends at the next timer and our timers tick all the
+ * time. Input and frames still come between two slices.
  */
 const IDLE_SPELL_MS = 4 * SLICE_MS;
 
+/**
+ * Yields the main thread between slices of work, and remembers whether the page was idle just now.
+ */
 export class Yielder {
   #idleUntil = 0;
 
@@ -106,8 +147,9 @@ export class Yielder {
 }
 
 /**
- * Gives false if the page has stayed busy for as long as we wait. Firefox runs no idle callback
- * while a timer is due within 3 ms, as our polls of the GPU always are, so a prompt poll counts too.
+ * Resolves to true once the page is idle, or to false after `IDLE_WAIT_MS`. Firefox runs no idle
+ * callback while a timer is due within 3 ms, as our polls of the GPU always are, so a poll that
+ * returns promptly also counts as idleness.
  */
 function untilIdle(): Promise<boolean> {
   let isOver = false;
@@ -124,12 +166,14 @@ function untilIdle(): Promise<boolean> {
   }).finally(() => (isOver = true));
 }
 
-/** The shortest interval that browsers allow a repeating timer. */
+/**
+ * How often the freeze timer ticks: the shortest interval that browsers allow a repeating timer.
+ */
 const BEAT_MS = 4;
 
 /**
- * Starts timing the main thread. The result stops it and gives the longest freeze in ms, which `onBeat`
- * also gets now and then.
+ * Starts to time the main thread's freezes. The returned function stops the timing, and gives the
+ * longest freeze in milliseconds. `onBeat` gets the longest so far at each tick.
  */
 export function watchFreezes(onBeat?: (longest: number) => void): () => number {
   let last = now();

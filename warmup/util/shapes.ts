@@ -1,3 +1,5 @@
+// Arithmetic on tensor shapes.
+
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
 
 /** The shape as `[batch, rows, columns]`. */

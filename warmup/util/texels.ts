@@ -1,3 +1,5 @@
+// How TF.js lays a tensor's values out in the texels of a packed texture.
+
 import { as3D } from './shapes.js';
 import { areSameItems } from './values.js';
 
@@ -23,12 +25,14 @@ export function pack(
   const [batches, rows, columns] = as3D(shape);
   const [rowPairs, columnPairs] = texelShape([rows, columns], true);
   const count = Math.min(texels.length / 4, batches * rowPairs * columnPairs - first);
-  // An image has only a texel or two in each line, so the place is stepped and never divided out again.
+  // The starting position is found by division once, and the loop then steps it. An image has only
+  // a texel or two in each line, so dividing for each line would be slow.
   const line = Math.floor(first / columnPairs);
   const row = 2 * (line % rowPairs);
   const rowStart = (Math.floor(line / rowPairs) * rows + row) * columns;
   const column = 2 * (first % columnPairs);
-  // Safari's engine keeps what `Math` gives as a float, with which the loop is several times slower.
+  // Safari keeps the results of `Math` functions as floats, which makes the loop several times
+  // slower, so each argument is cast to an integer.
   packFrom(
     values,
     texels,

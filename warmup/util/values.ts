@@ -1,3 +1,5 @@
+// Small helpers for values of any type, and for promises.
+
 /** Whether a value of unknown origin has all these methods. */
 export function hasMethods(target: unknown, ...names: string[]): boolean {
   return names.every(
@@ -12,7 +14,10 @@ export function areSameItems(a: ArrayLike<unknown>, b: ArrayLike<unknown>): bool
   return true;
 }
 
-/** A value as an error message shows it. */
+/**
+ * Formats a value for an error message. It is cut to 60 characters, which identify it and keep the
+ * message short.
+ */
 export function describe(value: unknown): string {
   if (typeof value === 'function') return 'a function';
   try {

@@ -8,7 +8,7 @@ interface Zone {
 const zones = (): { root?: Zone; current?: Zone } | undefined =>
   (globalThis as { Zone?: { root?: Zone; current?: Zone } }).Zone;
 
-/** Nothing on a page without zone.js. */
+/** The root zone, or `undefined` on a page without zone.js. */
 export const rootZone = (): Zone | undefined => zones()?.root;
 
 /** Runs `work`, and all that it starts, outside the app's zone. Whoever awaits its promise returns to their own. */
@@ -16,10 +16,13 @@ export const outsideZone = <T>(work: () => T): T => (rootZone() ? rootZone()!.ru
 
 type Callback = (...args: never[]) => unknown;
 
-/** So that a callback that is given twice is still seen to be the same. */
+/**
+ * The wrapper of each callback in each zone. Reusing wrappers lets a callback that is given twice
+ * be recognised as the same.
+ */
 const wrappers = new WeakMap<Zone, WeakMap<Callback, Callback>>();
 
-/** Gives a function that calls one of the app's in the zone that is current now. */
+/** Wraps one of the app's callbacks so that it runs in the zone that is current now. */
 export function inCallersZone<F extends Callback>(callback: F): F {
   const zone = zones()?.current;
   if (!zone || zone === rootZone()) return callback;
@@ -38,7 +41,10 @@ function withCallersZone<O extends object>(options: O): O {
   return Object.fromEntries(entries);
 }
 
-/** Runs a public function's work outside the app's zone. Options that are no object are left for it to refuse. */
+/**
+ * Runs a public function's work outside the app's zone, with its callbacks tied to the app's zone.
+ * Options that are not an object are passed on as they are, for `work` to refuse.
+ */
 export function leavingZone<O extends object, T>(options: O, work: (options: O) => T): T {
   if (!rootZone()) return work(options);
   const tied = options && typeof options === 'object' ? withCallersZone(options) : options;
