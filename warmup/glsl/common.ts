@@ -11,8 +11,8 @@ import { pointwiseText } from './pointwise.js';
 import type { Text } from './text.js';
 
 /**
- * What most models draw with, commonest first, which can be built before any model is known. Each
- * output is packed, and so are the inputs unless it says otherwise.
+ * The general programs that most models use, commonest first, which can be built before any model is known.
+ * Every output is packed. The inputs are packed too, unless `readsPacked` is false.
  */
 export const commonDraws = (): [text: Text, readsPacked?: boolean][] => [
   [copyText()],

@@ -1,10 +1,17 @@
 import { glsl } from './text.js';
 
-/** `divide` is exact for a quotient up to this, and a dividend from 0 to `MAX_INDEX`. */
+/**
+ * `divide` is exact for a quotient up to this. Its estimate can be low by about twice the margin in
+ * `NEARLY_ONE`, or 18 parts in 2^24, and that error must stay below 1.
+ */
 export const MAX_QUOTIENT = 930_000;
+/** The largest dividend for `divide`, which leaves headroom in a signed 32-bit integer. */
 export const MAX_INDEX = 2 ** 30;
 
-/** Low by as much as a division of 2.5 ULP, which GLSL allows, and the roundings around it can add. */
+/**
+ * Scales the estimated quotient down so that it is never too high. The margin covers the error of 2.5 ULP that
+ * GLSL allows in a division, and the roundings around that division.
+ */
 export const NEARLY_ONE = 1 - 9 * 2 ** -24;
 
 /**

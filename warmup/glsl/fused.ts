@@ -24,20 +24,28 @@ export function fusedArgumentsOf(program: ProgramInfo): FusedArgs | undefined {
   const [isPrelu, isLeaky] = ['preluActivationWeights', 'leakyreluAlpha'].map((name) =>
     names.includes(name),
   );
-  // TF.js passes weights that an activation of another kind ignores, or lacks those that it needs.
+  // TF.js may pass slopes with an activation that ignores them, or omit slopes that the activation needs. Such a
+  // program is left to TF.js.
   if ((isPrelu || isLeaky) !== (!!activation && opNameOf(activation) === 'leaky')) return;
   if (isPrelu && isLeaky) return;
   if (!inputShapes.slice(2).every((shape) => fitsInto(shape, outputShape))) return;
   return [names.includes('bias'), activation, isPrelu, isLeaky];
 }
 
-/** A pointwise convolution may reshape its bias to another length than its output's. */
+/**
+ * Whether a bias or a slope broadcasts to the output. A pointwise convolution may reshape its bias so that it
+ * does not.
+ */
 const fitsInto = (shape: number[], output: number[]): boolean =>
   shape.length <= output.length &&
   broadcastsAt4D(shape, output) &&
   shape.every((size, axis) => size === 1 || size === output.at(axis - shape.length));
 
-/** Gives `finish(sum, at)`. `snippet` is an activation that is no rectifier, or empty. A probe goes round it. */
+/**
+ * GLSL that defines `finish(sum, at)`, which adds the bias and applies the activation. `snippet` is TF.js's code
+ * for the activation, or empty for a rectifier or no activation. A probe bypasses the snippet, whose answer we
+ * do not know. `areRows` is true if the bias and the slope are each a single row.
+ */
 export const fused = (snippet: string, areRows: boolean): string => glsl`
   ${(areRows ? byColumn : broadcast)('bias')}
   uniform bool hasBias;
@@ -50,7 +58,10 @@ export const fused = (snippet: string, areRows: boolean): string => glsl`
   }
 `;
 
-/** The shader of a fused kernel. `data` is what the kernel needs before its ending. */
+/**
+ * The shader of a fused kernel. `data` holds the kernel's samplers and uniforms, apart from the bias and
+ * activation.
+ */
 export function fusedShader(
   { inputs }: Op,
   [hasBias, activation]: FusedArgs,

@@ -1,13 +1,19 @@
-// The ways to read an input. Each gives GLSL for a sampler's name.
+// The ways in which a shader can read an input. Each function takes a sampler's name, `x`, and returns GLSL.
 import { as4D, stridesOf } from '../util/shapes.js';
 import type { Operand, UniformValues } from './kernel.js';
 import { inputLayout, is, widthOf } from './layout.js';
 import { glsl } from './text.js';
 
-/** The name of one input among several. It ends in a letter, so that it reads well before a suffix. */
+/**
+ * The sampler name of an input: `inputA`, `inputB` and so on. A letter reads better than a digit before a
+ * suffix.
+ */
 export const inputName = (index: number): string => `input${String.fromCharCode(65 + index)}`;
 
-/** Gives `xTexel(xIndex(at))`: a texel by its coordinates, through its index in row order. */
+/**
+ * Defines `xIndex(at)`, a texel's row-major index from its coordinates, and `xTexel(index)`, which reads that
+ * texel.
+ */
 export const byTexel = (x: string): string => glsl`
   uniform sampler2D ${x};
   uniform ivec4 ${x}Layout;
@@ -42,8 +48,8 @@ export const byTexel = (x: string): string => glsl`
 `;
 
 /**
- * Gives `xFor(at)`: the texel of a packed input that belongs to the fragment's texel of a packed output.
- * The lanes that the output does not use may hold anything.
+ * Defines `xFor(at)`: the texel of a packed input that broadcasts to the fragment's texel of a packed output.
+ * The lanes (channels) that the output does not use may hold anything.
  */
 export const broadcast = (x: string): string => glsl`
   ${byTexel(x)}
@@ -56,7 +62,7 @@ export const broadcast = (x: string): string => glsl`
   }
 `;
 
-/** The same, more cheaply, for an input that is one row in one line of texels, as a bias mostly is. */
+/** A cheaper `broadcast`, for an input that is a single row in a texture one texel high, as a bias usually is. */
 export const byColumn = (x: string): string => glsl`
   ${byTexel(x)}
 
@@ -70,8 +76,8 @@ export const isOneRow = ({ shape, height }: Operand): boolean =>
   height === 1 && shape.slice(0, -1).every((size) => size === 1);
 
 /**
- * Gives `xFrom(at)`: the texel that holds a value, packed or not, turned so that the value comes
- * first. Along an axis of size 1, any coordinate will do.
+ * Defines `xFrom(at)`: the texel that holds a value, packed or not, swizzled so that the value is in `.x`. The
+ * coordinate along an axis of size 1 is ignored.
  */
 export const byCoordinates = (x: string): string => glsl`
   ${byTexel(x)}
@@ -86,7 +92,7 @@ export const byCoordinates = (x: string): string => glsl`
   }
 `;
 
-/** Gives `xValue(index)`: a value by its place in the tensor's row order, packed or not. */
+/** Defines `xValue(index)`: a value by its row-major index in the tensor, packed or not. */
 export const byValue = (x: string): string => glsl`
   ${byTexel(x)}
   uniform int ${x}Offset;
@@ -103,13 +109,16 @@ export const byValue = (x: string): string => glsl`
   }
 `;
 
-/** What any of those needs. */
+/** The uniforms that the readers in this file need for one input. */
 export const inputUniforms = (x: string, input: Operand, output: Operand): UniformValues => ({
   [`${x}Layout`]: inputLayout(input, output),
   [`${x}Offset`]: input.offset,
   [`${x}Strides`]: stridesOf(as4D(input.shape)).slice(1, 3),
 });
 
-/** Whether `as4D` keeps the meaning of broadcasting: what it merges is spread wholly or not at all. */
+/**
+ * Whether broadcasting still works after `as4D` merges the leading axes. That holds if the input is broadcast
+ * along all of the merged axes, or along none.
+ */
 export const broadcastsAt4D = (input: number[], output: number[]): boolean =>
   [1, as4D(output)[0]].includes(as4D(input)[0]);

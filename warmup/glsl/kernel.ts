@@ -1,6 +1,7 @@
+// The interface between a class of TF.js's programs and the shader of ours that replaces it.
 import type { Text } from './text.js';
 
-/** How a tensor lies in its texture. Its texels are in row order. */
+/** The layout of a tensor in its texture. The texels are in row-major order. */
 export interface Operand {
   shape: number[];
   /** Whether a texel holds a 2x2 block of the last two dimensions, and not one value. */
@@ -34,9 +35,9 @@ export type UniformValues = Record<string, number | boolean | readonly (number |
 /** What to draw an op with. */
 export interface Shader {
   source: Text;
-  /** By the name of the sampler. One that has no input is never looked at. */
+  /** The inputs, by sampler name. A sampler with no input must not affect the result. */
   samplers: Record<string, Operand | undefined>;
-  /** The kernel's own, without the layouts. One that is left out must not matter to the result. */
+  /** The kernel's own uniforms, without the layouts. A uniform that is left out must not affect the result. */
   uniforms?: UniformValues;
   /** The output, where the shader sees it in another shape. */
   output?: Operand;
@@ -44,11 +45,14 @@ export interface Shader {
 
 /** One class of TF.js's programs, and our shader for it. `Args` are those of its constructor. */
 export interface Kernel<Args extends unknown[] = unknown[]> {
-  /** TF.js's name for the class, less `Program`. It also covers the `Packed` class, if alike. */
+  /**
+   * TF.js's name for the class, without `Program`. The kernel also covers the `Packed` class, if the two are
+   * alike.
+   */
   name: string;
-  /** In the code of each such program. It only spares other classes the question below. */
+  /** Matches the code of every program of the class. It is only a quick filter before the test with `example`. */
   telltale: RegExp;
-  /** Given these, the class must write code whose fingerprint we know. */
+  /** Constructor arguments with which the class must write code whose fingerprint we know. */
   example: Args;
   /**
    * `'texels'` needs each input packed or not as TF.js's program would get it.
@@ -58,19 +62,25 @@ export interface Kernel<Args extends unknown[] = unknown[]> {
   /** Whether a packed input gives a packed output, where TF.js would unpack and pack again. */
   keepsPacking?: boolean;
   /**
-   * The arguments that made a program. They are believed only if they make the same code again.
-   * Gives nothing past the limits within which our shader is exact.
+   * Recovers the constructor arguments of a program. They are trusted only if they produce the same code again.
+   * Returns undefined for a program beyond the limits within which our shader is exact.
    */
   argumentsOf(program: ProgramInfo): Args | undefined;
-  /** Only its `uniforms` may depend on the op's `custom` values. */
+  /**
+   * The shader for an op. Only the result's `uniforms` may depend on `op.custom`, because the rest is cached
+   * without it.
+   */
   shader(op: Op, ...args: Args): Shader;
 }
 
-/** Checks a table entry against its own `Args`, and then forgets them. */
+/** Type-checks a kernel against its own `Args`, and then erases that type so that all kernels fit in one list. */
 export const kernel = <Args extends unknown[]>(entry: Kernel<Args>): Kernel =>
   entry as object as Kernel;
 
-/** llvmpipe ends a shader's loops after 65,535 turns in all, and ours unroll less than TF.js's. */
+/**
+ * The most loop iterations that a fragment may need. llvmpipe ends a shader's loops after 65,535 iterations in
+ * all, and our shaders unroll less than TF.js's, so an op that comes near that limit is left to TF.js.
+ */
 export const MAX_TURNS = 60_000;
 
 /** The numbers in the first group of a match, as in `ivec2(1, 2)`. */

@@ -1,6 +1,7 @@
-// How a tensor lies in its texture, as one `ivec4`: the texels in a step along each of its first three
-// axes at rank 4, and then the texture's width above a few flags. Each number that a shader reads from a
-// uniform costs a GL call, and on some drivers more compiling than a texture read does.
+// Encodes a tensor's layout in its texture as one `ivec4` uniform. The first three components are the strides,
+// in texels, of the first three axes at rank 4. The fourth holds flags in its low bits and the texture's width
+// above them. The encoding is compact because each uniform costs a GL call, and on some drivers more compile
+// time than a texture read does.
 import { as4D, stridesOf } from '../util/shapes.js';
 import { texelShape } from '../util/texels.js';
 import type { Operand } from './kernel.js';
@@ -42,7 +43,10 @@ export const outputLayout = (output: Operand): number[] => [
   widthAndFlags(output, true),
 ];
 
-/** A step along an axis of size 1 stays in place. An aligned input lies as the output does. */
+/**
+ * An input's layout. An axis of size 1 gets a stride of 0, which broadcasts it. An `aligned` input has the
+ * output's layout, so a shader can read it at `gl_FragCoord`.
+ */
 export function inputLayout(input: Operand, output: Operand): number[] {
   const extent = extentOf(input);
   const strides = stridesOf(extent).map((stride, axis) => (extent[axis] > 1 ? stride : 0));

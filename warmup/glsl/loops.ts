@@ -1,26 +1,34 @@
-// Every loop of ours counts an `int` from 0 up to a uniform, and these rewrite such loops.
+// Rewrites the loops in our shaders, to add early exits or to unroll them. Every loop of ours counts an `int`
+// from 0 up to a uniform. A "turn" is one iteration.
 import { repeat } from './text.js';
 
 const HEAD = /for ?\(int (\w+) ?= ?0; ?\w+ ?< ?(\w+); ?\w+\+\+\) ?\{/;
 const EXIT = /if\(\w+\+1==\w+\)break;$/;
+/**
+ * The most copies of one loop's body. A small factor keeps the text short, and leaves some of `MAX_COPIES` for
+ * other loops.
+ */
 const MAX_PER_TURN = 4;
-/** SwiftShader's compiler takes minutes over 48 copies of a loop's body. */
+/**
+ * The limit on the product of a shader's unroll factors. Nine covers a 3x3 filter, and stays far below the 48
+ * copies of a loop's body over which SwiftShader's compiler takes minutes.
+ */
 const MAX_COPIES = 9;
-/** None of our shaders has a quarter as many. */
+/** Bounds the work of rewriting a text from a manifest. None of our shaders has a quarter as many loops. */
 const MAX_LOOPS = 64;
 
 type Rewrite = (counter: string, bound: string, body: string) => string;
 
 const depthChange = (character: string): number => +(character === '{') - +(character === '}');
 
-/** Whether a text that came from a file or the store is whole, and as simple as ours, so that it can be rewritten. */
+/** Whether a text from a manifest is safe to rewrite: its braces balance, and it does not have too many loops. */
 export function isWellFormed(code: string): boolean {
   let depth = 0;
   for (const [brace] of code.matchAll(/[{}]/g)) if ((depth += depthChange(brace)) < 0) return false;
   return !depth && loopBoundsIn(code).length <= MAX_LOOPS;
 }
 
-/** Inner loops come first. */
+/** Applies `rewrite` to every loop, inner loops first. */
 function rewriteLoops(code: string, rewrite: Rewrite): string {
   const loop = HEAD.exec(code);
   if (!loop) return code;
@@ -49,8 +57,9 @@ export const loopBoundsIn = (code: string): string[] =>
   Array.from(code.matchAll(RegExp(HEAD, 'g')), ([, , bound]) => bound);
 
 /**
- * Not every compiler unrolls a short loop by itself, and until then it folds nothing inside. One loop
- * may call another's function, so they all share one allowance of copies.
+ * Unrolls the loops whose bounds are known. Not every compiler unrolls a short loop by itself, and without that
+ * it cannot fold the constants inside. A loop may call a function with another loop, so all loops share
+ * `MAX_COPIES`.
  */
 export function unroll(code: string, bounds: Map<string, number>): string {
   let allowance = MAX_COPIES;

@@ -7,8 +7,8 @@ import { is, widthOf } from './layout.js';
 import { glsl } from './text.js';
 
 /**
- * Gives `outputTexel()`: the fragment's texel coordinates at rank 4, of which at rank 3 the first
- * is 0. After that call, `clearUnused(texel)` works.
+ * Defines `outputTexel()`, which returns the fragment's texel coordinates at rank 4. With a `rank` of 3, the
+ * first coordinate is 0. A shader must call `outputTexel()` before `clearUnused` or `inLane`.
  */
 export const outputTexel = (rank: 3 | 4 = 4): string => glsl`
   uniform ivec4 outputLayout;
@@ -37,8 +37,8 @@ export const outputTexel = (rank: 3 | 4 = 4): string => glsl`
 `;
 
 /**
- * Gives `main`, for a kernel that defines `float valueAt(ivec4 at)`: one value of the output, by
- * its coordinates at rank 4. It serves packed and unpacked outputs.
+ * Defines `main` for a kernel that defines `float valueAt(ivec4 at)`, which computes one value of the output
+ * from its coordinates at rank 4. This `main` serves both packed and unpacked outputs.
  */
 export const eachValue = (): string => glsl`
   ${outputTexel()}

@@ -1,5 +1,5 @@
-// For ops whose each value depends only on the inputs' values at the same place, after broadcasting.
-// `definition` gives `compute`, which takes one argument for each input.
+// The shader for element-wise ops, in which each output value depends only on the input values at the same
+// position, after broadcasting. `definition` is GLSL that defines `compute`, with one argument for each input.
 import { broadcast, byCoordinates, inputName } from './inputs.js';
 import type { Operand, Shader, UniformValues } from './kernel.js';
 import { is } from './layout.js';
@@ -7,8 +7,8 @@ import { outputTexel } from './output.js';
 import { glsl, shaderText, type Text } from './text.js';
 
 /**
- * A family has one definition, except for `'pointwise'`. Its definitions are mostly TF.js's, and we
- * know no answer for them, so its probe goes round them.
+ * Each family has one definition, except `'pointwise'`, whose definitions mostly come from TF.js. We know no
+ * answer for them, so the probe of that family bypasses `compute`.
  */
 export const pointwiseText = (
   family: string,
@@ -23,7 +23,8 @@ function write(hasBypass: boolean, packed: boolean, count: number, definition: s
   const read = (x: string): string =>
     packed ? `${x}For(at)` : `(${is(x, 'aligned')}?${x}At(gl_FragCoord.xy):${x}From(at)).x`;
   const values = names.map((x) => `${x}Value`);
-  // It adds nothing on a driver that gets it right.
+  // This term makes the probe fail on a driver whose NaN test is broken. On a correct driver it changes no
+  // answer.
   const nanTest = /isnan|hasNanBits/.test(definition) ? `+${type}(hasNanBits(inputAValue))` : '';
   return glsl`
     ${outputTexel()}
@@ -43,7 +44,10 @@ function write(hasBypass: boolean, packed: boolean, count: number, definition: s
   `;
 }
 
-/** `compute` takes texels if the output is packed, and else values. An input that is absent gives anything. */
+/**
+ * `compute` takes whole texels if the output is packed, and single values otherwise. An absent input may read as
+ * anything.
+ */
 export const pointwise = (
   inputs: (Operand | undefined)[],
   output: Operand,

@@ -1,3 +1,4 @@
+// Completes a kernel's text into a fragment shader, by adding the header and the helper functions that it calls.
 import { DIVIDE } from './divide.js';
 import { withExits } from './loops.js';
 import { MARK } from './revision.js';
@@ -11,8 +12,8 @@ const HEADER = glsl`
 `;
 
 /**
- * In the place of `?:` wherever speed matters. Both sides are worked out first, so it compiles to a
- * select. SwiftShader runs both sides of a branch too, and pays several times as much to join them.
+ * `either` replaces `?:` wherever speed matters. Both arguments are evaluated first, so it compiles to a select.
+ * SwiftShader runs both sides of a branch too, and pays several times as much to join them.
  */
 const EITHER = ['float', 'vec2', 'vec4', 'int', 'ivec2'].map(
   (type) => glsl`
@@ -23,8 +24,8 @@ const EITHER = ['float', 'vec2', 'vec4', 'int', 'ivec2'].map(
 );
 
 /**
- * In the place of `mix` with booleans, which ANGLE long translated to a blend for Metal. A blend lets
- * a NaN or an infinity through from the side that was not chosen.
+ * `choose` replaces `mix` with booleans, which some versions of ANGLE translate to a blend for Metal. A blend
+ * lets a NaN or an infinity through from the side that was not chosen.
  */
 const CHOOSE = glsl`
   vec4 choose(bvec4 condition, vec4 yes, vec4 no) {
@@ -37,9 +38,9 @@ const CHOOSE = glsl`
 `;
 
 /**
- * In the place of the built-in test, for which Metal and Direct3D turn a whole shader's fast maths off.
- * TF.js gave such a test up when some drivers on Windows called every value NaN. We can keep it, since
- * the probe of each text that uses it fails on such a driver.
+ * `hasNanBits` replaces the built-in NaN test, for which Metal and Direct3D turn a whole shader's fast maths
+ * off. TF.js dropped its own bitwise test because some drivers on Windows then called every value NaN. The test
+ * is safe for us, since the probe of each text that uses it fails on such a driver.
  */
 const HAS_NAN_BITS = glsl`
   bvec4 hasNanBits(vec4 value) {

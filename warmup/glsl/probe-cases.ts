@@ -3,12 +3,18 @@
 import type { UniformValues } from './kernel.js';
 
 export type ProbeCase = [
-  /** Where it has NaN or infinities, the second is for small integers in their place. */
+  /**
+   * A case with NaN or infinities has a second checksum, for the run in which small integers replace those
+   * values.
+   */
   checksum: number | [wild: number, tame: number],
   output: number[],
-  /** By sampler, or `'*'` for all: a shape, and values to start with. The rest are small integers. */
+  /**
+   * Each input's shape and first values, by sampler name, with `'*'` as the default. Later values are small
+   * integers.
+   */
   inputs: Record<string, [shape: number[], ...first: number[]]>,
-  /** One draw for each. A later one holds only what differs from the first. */
+  /** The uniforms of each draw. Later entries list only what differs from the first. */
   ...draws: UniformValues[],
 ];
 
@@ -24,7 +30,7 @@ const SCATTER_INPUTS: ProbeCase[2] = {
 };
 const SCATTER = { count: 3, depth: 1, strides: [1, 0, 0, 0], updateStep: 3 };
 
-/** `packed` is whether the output is. */
+/** The probe of each family. `packed` is true if the output is packed. */
 // prettier-ignore
 export const probeCases = (packed: boolean): Record<string, ProbeCase> => ({
   argMinMax: [208, [3, 1], { '*': [[3, 5]] }, { isFirstPass: true, isMax: true, windowSize: 5, dropsAxis: false }],

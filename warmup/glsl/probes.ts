@@ -1,4 +1,4 @@
-// A general program's known-answer test, laid out for the kinds of texture that it is about to draw with.
+// Builds a general program's probe, its known-answer test, for the draw state that the program is about to use.
 import type { DrawState, TextureState } from '../manifest.js';
 import { sizeOf } from '../util/shapes.js';
 import { pack } from '../util/texels.js';
@@ -7,7 +7,7 @@ import { probeCases } from './probe-cases.js';
 import { SPECIALISED_MARK } from './revision.js';
 import { ShaderSource, type Uniform } from './source.js';
 
-/** Enough texels for any case's output. */
+/** The size of a probe's output in texels, which is enough for the largest case (45 values, unpacked). */
 export const [PROBE_WIDTH, PROBE_HEIGHT] = [7, 7];
 const TEXELS = PROBE_WIDTH * PROBE_HEIGHT;
 
@@ -15,17 +15,17 @@ export interface Probe {
   /** By texture unit. */
   inputs: (TextureState & { texels: Float32Array | Uint8Array })[];
   draws: Uniform[][];
-  /** Takes the texels of each draw. */
+  /** Whether the output texels of the draws give the known checksum. */
   isRight(answers: Float32Array[]): boolean;
 }
 
-/** Nothing for a shader of TF.js's, or a specialised one. */
+/** The family of a general program's text. Returns undefined for a stock or a specialised shader. */
 export function familyOf(source: string): string | undefined {
   const family = /^\/\/ family (\w+)$/m.exec(source)?.[1];
   return family! in probeCases(true) && !source.includes(SPECIALISED_MARK) ? family : undefined;
 }
 
-/** Texels that hold these values, with `unused` in every other lane. */
+/** Lays values out as texels, with `unused` in each lane that holds no value. */
 function laidOut(
   values: number[],
   shape: number[],
@@ -39,7 +39,10 @@ function laidOut(
   return texels;
 }
 
-/** A probe that `isWild` has NaN and infinities among its values, and NaN in the unused lanes. */
+/**
+ * With `isWild`, the inputs keep the case's NaN and infinities, and unused lanes hold NaN. Otherwise every value
+ * is finite.
+ */
 export function probeOf(text: string, state: DrawState, isWild: boolean): Probe {
   const packed = state.output.startsWith('RGBA');
   const [checksums, shape, given, ...draws] = probeCases(packed)[familyOf(text)!];
@@ -48,7 +51,8 @@ export function probeOf(text: string, state: DrawState, isWild: boolean): Probe 
 
   const inputs = state.inputs.map((input) => {
     const [shape, ...first] = given[input.name] ?? given['*'] ?? [[]];
-    // The sides stay powers of two, or not, so that the driver builds nothing more.
+    // Sides of 3 and 4 become 7 and 8. That fits every case, and keeps the draw state, so no other variant is
+    // built.
     const [width, height] = [input.width + 4, input.height + 4];
     const packed = input.format.startsWith('RGBA');
     const length = width * height * (packed ? 4 : 1);
@@ -68,10 +72,11 @@ export function probeOf(text: string, state: DrawState, isWild: boolean): Probe 
   const source = new ShaderSource(text);
   const order = Array.from({ length: sizeOf(shape) }, (_, index) => index);
   const indices = laidOut(order, shape, packed, (packed ? 4 : 1) * TEXELS, -1);
-  // A few cases divide, which GLSL does not do exactly.
+  // A few cases divide, which GLSL does not do exactly. Half floats get about two units in the last place.
   const tolerance = state.output.includes('16') ? 2e-3 : 1e-4;
   const codeOf = (value: number): number => {
-    // A driver may turn NaN into an infinity in a half float.
+    // NaN and the infinities share one arbitrary code, since a driver may turn NaN into an infinity in a half
+    // float.
     if (!Number.isFinite(value)) return 1001;
     const sixteenths = Math.round(16 * value);
     const isNear = Math.abs(value - sixteenths / 16) <= tolerance * Math.max(1, Math.abs(value));

@@ -1,3 +1,4 @@
+// Works out which of our kernels, if any, can replace one of TF.js's programs.
 import { as3D, sizeOf } from '../util/shapes.js';
 import { MAX_INDEX, MAX_QUOTIENT } from './divide.js';
 import { fingerprint, squash } from './fingerprint.js';
@@ -51,7 +52,10 @@ export function recognise(
   });
 }
 
-/** Whether each division that finds a value of this shape is exact. The last axis is a remainder. */
+/**
+ * Whether `divide` is exact for every index into this shape. The last axis is a remainder, so it has no limit of
+ * its own.
+ */
 function isAddressable(shape: number[]): boolean {
   const size = sizeOf(shape);
   const [batches, rows] = as3D(shape);
@@ -59,7 +63,7 @@ function isAddressable(shape: number[]): boolean {
   return size > 0 && 4 * size <= MAX_INDEX && Math.max(batches, rows) <= MAX_QUOTIENT;
 }
 
-/** Another class, or another version of one, may throw at our arguments. */
+/** Returns undefined if `work` throws, as an unknown class or version may do when given our arguments. */
 function attempt<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -1,3 +1,4 @@
+// One GLSL function for ReLU, ReLU6 and leaky ReLU. A uniform selects among them, so they can share a program.
 import type { UniformValues } from './kernel.js';
 import type { OpName } from './snippets.js';
 import { glsl } from './text.js';
@@ -5,8 +6,8 @@ import { glsl } from './text.js';
 const RECTIFIERS: (string | undefined)[] = ['relu', 'relu6', 'leaky'] satisfies OpName[];
 
 /**
- * Gives `rectify(x, slope)`. It keeps the form of TF.js's arithmetic, so that zeros keep their sign
- * and infinities end as they do there.
+ * Defines `rectify(x, slope)`. It keeps the form of TF.js's arithmetic, so that signed zeros and infinities give
+ * the same results as in TF.js.
  */
 export const RECTIFY = glsl`
   // The index among the rectifiers, or -1 to let the values pass unchanged.

@@ -1,4 +1,5 @@
-// TF.js writes each element-wise op as a snippet: the body of a function of `x`, or of `a` and `b`.
+// Extracts and identifies snippets. A snippet is TF.js's GLSL for one element-wise op: the body of a function of
+// `x`, or of `a` and `b`.
 import { fingerprint } from './fingerprint.js';
 
 /** The packed snippets for which our shared programs have an equivalent. */
@@ -31,16 +32,19 @@ export type OpName = (typeof BY_FINGERPRINT)[keyof typeof BY_FINGERPRINT];
 export const opNameOf = (snippet: string): OpName | undefined =>
   (BY_FINGERPRINT as Record<string, OpName>)[fingerprint(snippet)];
 
-/** What a snippet would find in TF.js's shader and not in ours. */
+/** Matches the names that exist in TF.js's shaders and not in ours, and any preprocessor directive. */
 const NEEDS_CONTEXT =
   /\b(get[A-Z]|resultUV|gl_|random|texture|sample|halfCR|outShape|outTexShape|[AB]\b|[a-z]+vec[56])|#/;
 
-/** The first group of a match, if it depends on nothing but its arguments. */
+/**
+ * Returns the snippet that `pattern` captures, unless the snippet needs something that only TF.js's shaders
+ * define.
+ */
 export function snippetIn(code: string, pattern: RegExp): string | undefined {
   const snippet = pattern.exec(code)?.[1].trim();
   return snippet && !NEEDS_CONTEXT.test(snippet.replace(/\/\/.*/g, '')) ? snippet : undefined;
 }
 
-/** It may end in a comment, which must not swallow the brace. */
+/** Wraps a snippet in a function. The closing brace gets its own line, since the snippet may end in a comment. */
 export const asFunction = (signature: string, snippet: string): string =>
   `${signature}{\n${snippet}\n}`;

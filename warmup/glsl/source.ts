@@ -11,21 +11,24 @@ export type UniformMethod = `uniform${1 | 2 | 3 | 4}${'f' | 'i'}${'' | 'v'}`;
 
 export const DECLARATION = /\buniform (\w+) (\w+);/g;
 
-/** For an integer that does not matter to the op. As a layout it has a width of 1, so nothing divides by 0. */
+/**
+ * The value of an integer uniform that the op does not set. Read as a layout, 255 is all seven flags and a width
+ * of 1, so nothing divides by 0.
+ */
 const UNSET = 255;
-/** What a check gives the floats, which a recipe does not hold. */
+/** A recipe holds no floats, so a check gives float uniforms these arbitrary values, which are exact and near 1. */
 const ANY_FLOATS = [0.5, 0.75, 1, 1.25];
 
 const sizeOf = (method: UniformMethod): number => +method['uniform'.length];
 const isInteger = (method: UniformMethod): boolean => /\di/.test(method);
 
-/** A whole shader of ours, with what it declares. */
+/** The full text of a shader of ours, with its declared uniforms. Converts between values, GL calls and recipes. */
 export class ShaderSource {
   readonly text: string;
-  /** Short, for keys. */
+  /** A hash of the text, for use in keys. */
   readonly name: string;
   readonly samplers: string[] = [];
-  /** Each mix of formats and kinds of side that it has been given to draw with. */
+  /** The exact draw states for which this shader has had a plan made. */
   readonly states = new Set<string>();
   readonly #methods = new Map<string, UniformMethod>();
   /** Where each integer uniform starts among a recipe's integers. */
@@ -50,7 +53,7 @@ export class ShaderSource {
     }
   }
 
-  /** The GL calls that say where a shader's tensors are. */
+  /** The GL calls that set the samplers' texture units and the tensors' layouts. */
   layouts({ samplers, output }: Omit<Shader, 'source'>, opOutput: Operand): Uniform[] {
     output ??= opOutput;
     const values: UniformValues = {
@@ -66,7 +69,7 @@ export class ShaderSource {
     return [...this.#units, ...this.uniforms(values)];
   }
 
-  /** The GL calls that set these values. One that is not declared is dropped. */
+  /** The GL calls that set these values. A value whose uniform the shader does not declare is dropped. */
   uniforms(values: UniformValues = {}): Uniform[] {
     const calls: Uniform[] = [];
     for (const name in values) {
@@ -90,7 +93,7 @@ export class ShaderSource {
     return integers;
   }
 
-  /** The GL calls for all that it declares, from a recipe's integers. */
+  /** The GL calls that set every declared uniform, given a recipe's integers. */
   uniformsOf(integers: number[]): Uniform[] {
     const calls = [...this.#methods].map(([name, method]): Uniform => {
       const [size, place] = [sizeOf(method), this.#places.get(name)];

@@ -5,9 +5,9 @@ import { DECLARATION, type Uniform } from './source.js';
 const TEXTURE_SIZE = /textureSize\((\w+), ?0\)/g;
 
 /**
- * A general text made for one op: its integers, booleans and texture sizes become constants, so that
- * the compiler folds the branches and the addressing. Floats stay uniforms. As constants they would
- * let it regroup the arithmetic, and so change the bits. `sides` are by texture unit.
+ * Specialises a general text for one op. Integers, booleans and texture sizes become constants, so that the
+ * compiler folds the branches and the addressing. Floats stay uniforms, because constant floats would let the
+ * compiler regroup the arithmetic and change the result's bits. `sides` is indexed by texture unit.
  */
 export function specialise(text: string, uniforms: Uniform[], sides: number[][]): string {
   const values = new Map(uniforms.map(([name, , value]) => [name, value as number]));

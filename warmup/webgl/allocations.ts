@@ -3,14 +3,17 @@ import { isPowerOfTwo } from '../util/texels.js';
 import type { GlResources } from './resources.js';
 import { createTexture } from './stand-ins.js';
 
-/** The width and height with which a texture of these sides is allocated on a driver. */
+/**
+ * The width and height to allocate for a texture. Where the driver `enlarges` textures, each power-of-two side
+ * grows to the next size that is not a power of two. `needsLargerSides` says why.
+ */
 export function allocatedSides(
   { enlarges, maxSide }: Pick<GlResources, 'enlarges' | 'maxSide'>,
   format: TextureFormat,
   sides: number[],
 ): number[] {
   const larger = sides.map((side) => (isPowerOfTwo(side) ? Math.max(3, side + 1) : side));
-  // Only textures that are drawn to are enlarged, and an image's is not one.
+  // Only render targets are enlarged, and the RGBA8 texture that holds an image is not a render target.
   return enlarges && format !== 'RGBA8' && Math.max(...larger) <= maxSide ? larger : sides;
 }
 
@@ -19,13 +22,13 @@ export interface Allocation {
   /** The texels that TF.js asked for, and uses. */
   used: [width: number, height: number];
   allocated: [width: number, height: number];
-  /** Gives the texture the size that TF.js believes, wherever TF.js holds it. */
+  /** Shrinks the texture to the size that TF.js asked for, and updates TF.js's reference to it. */
   shrink(): void;
 }
 
 /**
- * The textures that are larger than TF.js believes, for a driver that favours some sides. Our
- * shaders fetch texels by their place, and do not mind. Anything else that samples such a texture gets an exact copy.
+ * Tracks the textures that we allocated larger than TF.js asked for. Our shaders address texels by column and
+ * row, so the extra texels do not affect them. TF.js's shaders assume the exact size, and so get an exact copy.
  */
 export class Allocations {
   readonly #enlarged = new Map<WebGLTexture, Allocation>();
@@ -47,7 +50,7 @@ export class Allocations {
     for (const { shrink } of [...this.#enlarged.values()]) shrink();
   }
 
-  /** Nothing for a texture of exactly the size that TF.js asked for. */
+  /** Returns undefined for a texture that was not enlarged. */
   of(texture: WebGLTexture): Allocation | undefined {
     return this.#enlarged.get(texture);
   }

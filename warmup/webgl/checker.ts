@@ -11,6 +11,10 @@ import type { GlResources } from './resources.js';
 import { Specialisation } from './specialisation.js';
 import { drawStandIn } from './stand-ins.js';
 
+/**
+ * How many shader texts have their family cached. This bounds memory, and an evicted entry is only computed
+ * again.
+ */
 const MAX_FAMILIES = 256;
 
 const stateOf = ({ state, exactState = state }: Variant): DrawState => JSON.parse(exactState!);
@@ -21,7 +25,7 @@ const REASONS = {
   wrong: 'It gave a wrong answer.',
 };
 
-/** Gives each variant its first draw, which for a program of ours is its check, and judges the answer. */
+/** Makes each variant's first draw. For a program of ours that draw is also the check, whose verdict is recorded. */
 export class Checker {
   readonly #resources: GlResources;
   readonly #verdicts: Verdicts;
@@ -45,7 +49,10 @@ export class Checker {
     return isOurs && !this.hasPassed(variant);
   }
 
-  /** Whether there is no point in building a specialised program. */
+  /**
+   * True if a specialised program should not be built, because it or our shaders have failed a check on this
+   * device. Also reports a mismatch that an earlier check found.
+   */
   rulesOut(op: Specialisation): boolean {
     const verdict = this.#verdictOn(op);
     if (verdict?.failed && !verdict.lostContext) this.#verdicts.onMismatch(verdict);
@@ -56,7 +63,10 @@ export class Checker {
     return this.#running.has(program);
   }
 
-  /** A specialised program that is due needs its `general` one. */
+  /**
+   * Issues a variant's first draw, which `collect` judges later. A specialised program that needs a check must
+   * come with its `general` program, to be compared with.
+   */
   start(program: Program, variant: Variant, general?: Program): void {
     const { gl } = this.#resources;
     const state = stateOf(variant);
@@ -68,7 +78,8 @@ export class Checker {
         ? startComparison(this.#resources, op, [general!, program])
         : startProbe(this.#resources, program, state);
     } else {
-      // On Metal a program may link and then not draw. For a specialised one, we have something better.
+      // On Metal a program may link and then draw nothing. A specialised program's draw is read back to detect
+      // that, since the general program can take its place.
       const read = drawStandIn(gl, state, (draw) =>
         op ? drawAndRead(gl, program, draw, state.output) : void program.draw(draw),
       );
@@ -80,19 +91,21 @@ export class Checker {
         this.#verdicts.note(this.#nameOf(variant), failure);
       const failed = this.#familyOf(op?.general.text ?? program.source);
       if (gl.isContextLost()) {
-        // The check may be what lost it, and would then do so again on every visit.
+        // The check itself may have lost the context. The verdict keeps that from happening again on every
+        // visit.
         if (op && isCheck) note({ failed, isSpecialised: true, lostContext: true });
         return;
       }
       if (outcome && outcome !== 'right') program.refuse(REASONS[outcome]);
       else program.noteBuilt(variant.state!);
       if (outcome === 'right') note({});
-      // A made-up recipe can make two sound programs differ, and that says nothing about the device.
+      // A recipe that no real op has confirmed may be nonsense, which can make two correct programs differ. Such
+      // a mismatch says nothing about the device.
       if (outcome === 'wrong' && op?.isReal !== false) note({ failed, isSpecialised: !!op });
     });
   }
 
-  /** Blocks until the draws are done, so it belongs behind a fence. */
+  /** Judges the first draws that have been started. This blocks until they finish, so call it after a fence. */
   collect(): void {
     for (const [program, judge] of this.#running) {
       this.#running.delete(program);
@@ -100,7 +113,10 @@ export class Checker {
     }
   }
 
-  /** Empty for a shader of TF.js's. Finding a family makes all the probes' cases, so it is remembered. */
+  /**
+   * Returns an empty string unless the text is a general program's. Cached, because `familyOf` builds every
+   * probe case.
+   */
   #familyOf(source: string): string {
     return this.#families.obtain(source, () => familyOf(source) ?? '');
   }
@@ -109,7 +125,7 @@ export class Checker {
     return this.#verdicts.of(this.#nameOf(variant));
   }
 
-  /** The builder asks about every variant on its list at each step, and hashing a text is slow. */
+  /** The key of a variant's verdict. Cached, because the builder asks at every step and hashing a text is slow. */
   #nameOf(variant: Variant): string {
     const name = this.#names.get(variant) ?? verdictName(variant.source, stateOf(variant).output);
     this.#names.set(variant, name);

@@ -3,17 +3,17 @@ import type { Variant } from '../build/wish.js';
 /** Some GL calls, with all that they need, so that they can run at any later time. */
 export interface Command {
   run(): void;
-  /** What it draws with, if it draws. */
+  /** The variant that the command draws with, if the command is a draw. */
   variant?: Variant;
-  /** The texture that it writes. */
+  /** The texture that the command writes. */
   output?: WebGLTexture;
-  /** The size of a copy that it keeps until it has run. */
+  /** The size of any copy of data that the command holds until it has run. The queue limits the total. */
   bytes?: number;
 }
 
-/** Commands in order. Either end takes more, and the front gives them up, in constant time. */
+/** A double-ended queue of commands, made of two stacks so that each operation takes amortised constant time. */
 export class Commands {
-  /** The first one is last. */
+  /** Stored in reverse, so that the next command can be popped. */
   #front: Command[] = [];
   #back: Command[] = [];
   #bytes = 0;

@@ -1,4 +1,5 @@
-// Has a specialised program and its general one draw the same op, on varied input.
+// Checks a specialised program: draws one op with it and with its general program, on pseudo-random inputs, and
+// compares the results.
 import type { TextureFormat } from '../manifest.js';
 import { undoAll, type Undo } from '../util/hook.js';
 import type { Outcome } from './probe.js';
@@ -8,26 +9,40 @@ import type { GlResources } from './resources.js';
 import type { Specialisation } from './specialisation.js';
 import { createTexture, writeTexels } from './stand-ins.js';
 
-/** A texture is filled in pieces of up to this many texels, each from another place in the noise. */
+/**
+ * An input is filled from one noise buffer, in pieces of up to this many texels. That keeps the buffer near 256
+ * KB, and still fits a whole row of a texture that is 16,384 texels wide.
+ */
 const PIECE = 2 ** 14;
+/** How many offsets into the noise a piece can start at. A prime, so that a fixed step visits every offset. */
 const PLACES = 1021;
-/** About how many texels are compared at the top, in the middle and at the bottom of a large output. */
+/**
+ * About how many texels are compared at the top, in the middle and at the bottom of a large output. Drawing only
+ * these bands keeps the check much cheaper than the op.
+ */
 const BAND = 512;
-/** The check needs textures of the op's own sizes. */
+/**
+ * The check needs textures of the op's real sizes, so an op with a larger texture (256 MB if packed) is not
+ * specialised.
+ */
 const MAX_TEXELS = 2 ** 24;
 
-/** A texture of this many texels, 4 MB if packed, is borrowed from the op's last draw and not allocated again. */
+/** A texture of at least this many texels (4 MB if packed) is borrowed from the op's last draw, to save memory. */
 const LARGE = 2 ** 18;
 
 let noise: Float32Array | undefined;
 
-/** Sixteenths from -2 to 2, whose sums and products are mostly exact in any order. */
+/**
+ * Generates multiples of 1/16 from -2 to 2, whose sums and products are mostly exact in any order. The constants
+ * are those of a standard linear congruential generator.
+ */
 function makeNoise(): Float32Array {
   let seed = 1;
   const next = (): number => ((seed = Math.imul(seed, 1664525) + 1013904223) >> 26) / 16;
   return new Float32Array(4 * (PIECE + PLACES)).map(next);
 }
 
+/** Whether an op's textures are small enough for the check. An op that cannot be checked is never specialised. */
 export const canCompare = ({ recipe, sides }: Specialisation, maxSide: number): boolean =>
   [recipe.sides[0], ...sides].every(
     ([w, h]) => w * h <= MAX_TEXELS && w <= PIECE && Math.max(w, h) <= maxSide,
@@ -38,7 +53,10 @@ const bandsOf = (height: number, rows: number): number[] => [
   ...new Set([0, (height - rows) >> 1, height - rows]),
 ];
 
-/** The textures of one check. It writes only to bands of a borrowed one, and puts those back. */
+/**
+ * The textures of one check. In a texture borrowed from the app, only some bands of rows are overwritten, and
+ * `release` restores them.
+ */
 class CheckTextures {
   readonly #resources: GlResources;
   readonly #undo: Undo[] = [];
@@ -59,7 +77,7 @@ class CheckTextures {
     return texture;
   }
 
-  /** Copies some rows of a borrowed texture aside, until `release`. */
+  /** Saves some rows of a borrowed texture, for `release` to restore. */
   save(
     texture: WebGLTexture,
     format: TextureFormat,
@@ -78,7 +96,10 @@ class CheckTextures {
     });
   }
 
-  /** An input that is all noise, or if `lent` can be borrowed, has bands of noise among the app's values. */
+  /**
+   * Returns an input texture full of noise. If `lent` can be borrowed, returns `lent` with three bands of noise
+   * instead.
+   */
   noisy(format: TextureFormat, [width, height]: number[], lent?: WebGLTexture): WebGLTexture {
     const { gl } = this.#resources;
     const rows = Math.floor(PIECE / width);
@@ -89,6 +110,7 @@ class CheckTextures {
       : Array.from({ length: Math.ceil(height / rows) }, (_, piece) => piece * rows);
     for (const row of starts) {
       if (isBorrowed) this.save(texture, format, width, row, rows);
+      // The step is arbitrary. It only has to give consecutive pieces different values.
       this.#place = (this.#place + 389) % PLACES;
       gl.bindTexture(gl.TEXTURE_2D, texture);
       writeTexels(gl, format, row, width, Math.min(rows, height - row), 16 * this.#place);
@@ -112,7 +134,7 @@ function noisyInputs(
   const { sides, recipe: { formats: [, ...formats] } } = op; // prettier-ignore
   const inputs: WebGLTexture[] = [];
   formats.forEach((format, unit) => {
-    // A sampler that has no input is given the first one again, which may be large.
+    // A plan binds the first input to each unused sampler. That input may be large, so it is shared here too.
     const isFiller = unit > 1 && `${format}${sides[unit]}` === `${formats[0]}${sides[0]}`;
     inputs.push(isFiller ? inputs[0] : textures.noisy(format, sides[unit], op.inputs[unit]));
   });
@@ -121,7 +143,7 @@ function noisyInputs(
   return inputs;
 }
 
-/** The result belongs behind a fence. */
+/** Issues both programs' draws. The returned function compares them, and blocks unless called after a fence. */
 export function startComparison(
   resources: GlResources,
   op: Specialisation,
@@ -131,7 +153,7 @@ export function startComparison(
   const { integers, formats: [format], sides: [[width, allRows]] } = op.recipe; // prettier-ignore
   const textures = new CheckTextures(resources);
   const borrowed = textures.canBorrow(op.output, [width, allRows]) ? op.output : undefined;
-  // The output needs a row to spare.
+  // `drawAndRead` needs one spare row after the rows that it draws.
   const height = Math.min(allRows, (borrowed ? allRows : maxSide) - 1);
   const band = Math.ceil(BAND / width);
   const rows = height > 3 * band ? band : height;
@@ -149,6 +171,8 @@ export function startComparison(
     textures.release();
   }
 
+  // A compiler may regroup the arithmetic, so a few units in the last place of a half float are allowed. The
+  // tolerance for float32 leaves room for rounding in long sums.
   const tolerance = format.includes('16') ? 4e-3 : 1e-4;
   const isNear = (a: number, b: number): boolean =>
     Number.isFinite(a)

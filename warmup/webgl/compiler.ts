@@ -10,15 +10,21 @@ import { Links } from './links.js';
 import type { ProgramCache } from './program-cache.js';
 import { Specialisation } from './specialisation.js';
 
-/** How far down the list a step looks, which bounds its script's time. */
+/**
+ * How many of the wanted variants one step considers. This bounds the step's JavaScript time, with room to
+ * spare.
+ */
 const MAX_AHEAD = 48;
 
-/** Whatever else uses the context. */
+/** The other user of the GL context, with which the compiler takes turns: the queue, or an offscreen context. */
 export interface Host {
   readonly isBusy: boolean;
-  /** Runs GL calls in the state that ours need. */
+  /** Runs GL calls in the GL state that our work needs, and then restores the app's state. */
   borrow(calls: () => void): void;
-  /** Keeps the app's work away from GL during `work`, which starts once its reads are done. */
+  /**
+   * Waits for the app's pending reads, then runs `work` while the app's commands are held back. With `thenRuns`,
+   * the held commands start to run as soon as `work` ends.
+   */
   holding(work: () => Promise<void>, thenRuns: boolean): Promise<void>;
 }
 
@@ -26,16 +32,19 @@ export interface Host {
 interface Batch {
   variants: Variant[];
   size: BatchSize;
-  /** Whether they are ours, and this device has never built them. */
+  /**
+   * True if the variants are ours and have never passed a check on this device, so that no cache should hold
+   * them.
+   */
   areNew: boolean;
   fence?: Promise<Passing>;
 }
 
 /**
  * Builds WebGL programs without blocking. A build is a link and then a first draw, at which many drivers
- * make the machine code. Each step gives the driver as many of both as it has been measured to get through
- * in the time of a batch. A query about a program waits for every earlier command, so it comes only behind
- * a fence.
+ * generate the machine code. Each step sends the driver as many links and first draws as earlier timings suggest
+ * will fit in `BATCH_MS`. A query about a program blocks on every earlier command, so queries are made only
+ * after a fence.
  */
 export class GlCompiler implements Compiler {
   readonly #programs: ProgramCache;
@@ -43,7 +52,10 @@ export class GlCompiler implements Compiler {
   readonly #host: Host;
   readonly #tiering: Pick<Tiering<object>, 'built'>;
   readonly #links: Links;
-  /** For programs that may be in a cache, and for new ones: a hit says nothing about the time of a miss. */
+  /**
+   * Batch sizes, indexed by `areNew`. They are kept apart because the time of a cache hit says nothing about a
+   * miss.
+   */
   readonly #linkSizes = [new BatchSize(), new BatchSize()];
   readonly #drawSizes = [new BatchSize(), new BatchSize()];
 
@@ -70,7 +82,7 @@ export class GlCompiler implements Compiler {
 
   async step(wanted: Variant[], urgency: Urgency, onResults: () => void): Promise<number> {
     const [fences, host, programs] = [this.#fences, this.#host, this.#programs];
-    // Nothing waits for a specialised program, so these go one at a time.
+    // No draw waits for a specialised program, so specialised programs are built last, and one at a time.
     const general = wanted.filter((variant) => !(variant instanceof Specialisation));
     const variants = general.length ? general.slice(0, MAX_AHEAD) : [programs.firstFor(wanted[0])];
     const canGoOn = ({ source }: Variant): boolean => this.#links.hasEnded(source);
@@ -83,7 +95,7 @@ export class GlCompiler implements Compiler {
 
     let missedMs = 0;
     await host.holding(async () => {
-      // The time that the app's own draws take is not the build's.
+      // Waiting for the app's earlier draws keeps their time out of the build's.
       await fences.wait();
       host.borrow(() => this.#links.finish());
 
@@ -105,16 +117,17 @@ export class GlCompiler implements Compiler {
         programs.checker.collect();
         this.#links.finish();
       });
-      for (const variant of draws.variants) missedMs += this.#price(variant, drawMs, draws.areNew);
+      for (const variant of draws.variants)
+        missedMs += this.#reportBuildTime(variant, drawMs, draws.areNew);
       onResults();
     }, urgency === 'needed');
     return missedMs;
   }
 
   /**
-   * A general program that this device has built before, and that is linking from scratch again, did not
-   * reach the browser's disk cache. Having the driver wait for the link puts it there. That holds the page's
-   * drawing up, so it is not done for a first link, which the browser may well save by itself.
+   * Gets programs into the browser's disk cache. If this device has built a general program before and its link
+   * is slow again, the earlier link was not saved. Making the driver wait for the link saves it. That stalls the
+   * page's rendering, so it is not done for a first link, which the browser may save unaided.
    */
   async #saveLostPrograms(general: Variant[]): Promise<void> {
     if (!savesOnlyAwaitedLinks(this.#programs.renderer)) return;
@@ -130,7 +143,10 @@ export class GlCompiler implements Compiler {
     }, false);
   }
 
-  /** The first few candidates, if they are of one kind. A program's second variant waits for a later batch. */
+  /**
+   * Takes the leading candidates that are all new or all built before, up to the batch size. A second variant of
+   * the same program waits for a later batch.
+   */
   #batchOf(candidates: Variant[], sizes: BatchSize[]): Batch {
     const isNew = (variant: Variant): boolean => this.#programs.checker.isDue(variant);
     const areNew = candidates.length > 0 && isNew(candidates[0]);
@@ -147,6 +163,7 @@ export class GlCompiler implements Compiler {
     const unlinked = variants.filter(({ source }) => !this.#programs.find(source));
     const batch = this.#batchOf(unlinked, this.#linkSizes);
     const isGuess = urgency !== 'needed' && !variants.every((it) => this.#hasPassed(it));
+    // Programs that nothing needs yet, and that may be cache misses, get only the cores that the app can spare.
     if (isGuess) batch.variants.splice(Math.max(0, spareCores() - this.#links.running));
     return batch;
   }
@@ -162,7 +179,10 @@ export class GlCompiler implements Compiler {
     return { ...batch, fence: this.#fences.wait() };
   }
 
-  /** A cache hit on one of the driver's threads ends in a moment, and need not cost another gap between frames. */
+  /**
+   * Waits briefly for links that should be cache hits, so that they need not wait for another gap between
+   * frames.
+   */
   async #waitForHits({ variants, areNew }: Batch): Promise<void> {
     const end = now() + CACHE_HIT_MS;
     while (
@@ -174,8 +194,8 @@ export class GlCompiler implements Compiler {
     }
   }
 
-  /** Tells the tiering what one of our programs took. Gives that time, or 0 for a cache hit. */
-  #price(variant: Variant, drawMs: number, isNew: boolean): number {
+  /** Reports the build time of one of our programs to the tiering. Returns that time, or 0 for a cache hit. */
+  #reportBuildTime(variant: Variant, drawMs: number, isNew: boolean): number {
     const linkMs = this.#links.takeTime(variant.source);
     const isOurs = isNew || this.#hasPassed(variant);
     // A further variant of a linked program is not a whole build.

@@ -4,7 +4,7 @@ import { guardCalls, type Effect } from './guard.js';
 import type { GlResources } from './resources.js';
 import { StateSnapshot } from './state.js';
 
-/** A GL context that the app may be using too, between our tasks. */
+/** Lets our deferred work share a GL context with the app, which may make its own GL calls between our tasks. */
 export class SharedContext {
   readonly gl: WebGL2RenderingContext;
   readonly #extensions: Extensions;
@@ -14,7 +14,7 @@ export class SharedContext {
   #holders = 0;
   #unguardedDepth = 0;
   #isBorrowed = false;
-  /** Valid while the guards are on and have seen the app change nothing. */
+  /** The app's saved GL state. It is kept only while the guards are installed and the app has changed no state. */
   #appState?: StateSnapshot;
 
   /** `onAppData` is called before each call of the app's that needs our deferred work done. */
@@ -29,7 +29,10 @@ export class SharedContext {
     return !!this.#appState;
   }
 
-  /** Watches the app's calls until every holder has called its result. */
+  /**
+   * Installs the guards, which are hooks on the app's GL calls. They stay until every caller has run the
+   * returned undo.
+   */
   guard(): Undo {
     if (!this.#holders++) {
       this.#guards = [this.gl, ...Object.values(this.#extensions)].flatMap((target) =>
@@ -45,12 +48,12 @@ export class SharedContext {
     return () => undoAll(steps);
   }
 
-  /** Takes the guards off, whoever holds them. */
+  /** Removes the guards, even if some callers of `guard` have not released them. */
   close(): void {
     undoAll(this.#guards);
   }
 
-  /** Runs GL calls that are ours or TF.js's, and not the app's. */
+  /** Runs GL calls of ours or of TF.js's, which the guards must not mistake for the app's. */
   unguarded<T>(calls: () => T): T {
     this.#unguardedDepth++;
     try {
@@ -79,7 +82,7 @@ export class SharedContext {
     const isApp = !this.#unguardedDepth;
     if (isApp && effect === 'data') this.#onAppData(method);
     if (isApp && effect === 'state') this.#appState = undefined;
-    // Binding an object that has been deleted is an error.
+    // Binding a deleted object is a GL error, so `borrow` must know not to restore such a binding.
     if (method.startsWith('delete') && object) this.#deleted.add(object);
   }
 }

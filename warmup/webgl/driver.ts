@@ -1,6 +1,9 @@
+// Identifies the graphics driver, and holds the rules that depend on which driver it is.
+
 export function rendererOf(gl: WebGLRenderingContext): string {
   const name = `${gl.getParameter(gl.RENDERER)}`;
-  // Firefox names the driver outright, and logs a complaint about the extension.
+  // Chromium and Safari hide the driver's name behind an extension. Firefox gives it directly, and logs a
+  // warning if the extension is used.
   const info = name.startsWith('WebKit') && gl.getExtension('WEBGL_debug_renderer_info');
   return info ? `${gl.getParameter(info.UNMASKED_RENDERER_WEBGL)}` : name;
 }
@@ -12,8 +15,9 @@ export function rendererOf(gl: WebGLRenderingContext): string {
 export const needsLargerSides = (renderer: string): boolean => renderer.includes('llvmpipe');
 
 /**
- * How many specialised programs may be in use. On Metal, ANGLE cuts its cache of pipelines to 64 when that
- * reaches 96, and a frame with more would make each again. General programs take the rest of the 64.
+ * How many specialised programs may be in use. On Metal, ANGLE trims its pipeline cache to 64 entries when it
+ * reaches 96, so a frame that used more would keep rebuilding pipelines. 48 leaves 16 of the 64 for general
+ * programs. Elsewhere, 256 is a bound on memory, chosen with room to spare.
  */
 export const maxSpecialisedOn = (renderer: string): number =>
   /Metal|Apple/.test(renderer) ? 48 : 256;

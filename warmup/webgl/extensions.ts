@@ -1,6 +1,6 @@
 /**
- * The extensions through which an app can draw, or set state that our draws depend on. Asking for one
- * turns it on, which only makes its methods work.
+ * The extensions through which an app can draw, or set state that our draws depend on. We enable them in order
+ * to guard their methods. Enabling them does not change how anything draws.
  */
 const NAMES = [
   'WEBGL_multi_draw',
@@ -27,6 +27,9 @@ export interface Extensions extends Record<(typeof NAMES)[number], object | null
   } | null;
 }
 
-/** A context gives everyone the same object for an extension, so these are the app's too. */
+/**
+ * A context returns the same extension object to every caller, so hooks on these objects see the app's calls
+ * too.
+ */
 export const extensionsOf = (gl: WebGL2RenderingContext): Extensions =>
   Object.fromEntries(NAMES.map((name) => [name, gl.getExtension(name)])) as object as Extensions;

@@ -1,6 +1,6 @@
 import type { WarmupError } from '../error.js';
 
-/** Knows which textures hold no result, because something that they depend on failed. */
+/** Tracks the textures that hold no valid result, because a draw or an upload that they depend on failed. */
 export class TextureFaults {
   readonly #faults = new WeakMap<WebGLTexture, WarmupError>();
 
@@ -8,7 +8,7 @@ export class TextureFaults {
     return this.#faults.get(texture);
   }
 
-  /** Notes a write. It is faulty if it failed itself, or if any of its inputs is. */
+  /** Records a write. The texture becomes faulty if the write failed or any input is faulty, and valid otherwise. */
   written(texture: WebGLTexture, inputs: WebGLTexture[], failure?: WarmupError): void {
     for (const input of inputs) failure ??= this.#faults.get(input);
     if (failure) this.#faults.set(texture, failure);

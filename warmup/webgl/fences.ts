@@ -1,21 +1,25 @@
 import { clockNow, deadline, within } from '../util/clock.js';
 import { now, pause, sleep } from '../util/scheduler.js';
 
-/** How long a fence may hold a warm-up or its queue up. */
+/** How long a warm-up or its queue waits for a fence before giving up on it. A bound chosen with room to spare. */
 const PATIENCE_MS = 10_000;
-/** Otherwise it waits for the app's own work, which may be long, and giving up freezes the page. */
+/**
+ * The same limit outside a warm-up. It is longer because the app's own GPU work may be slow, and after giving
+ * up, the app's read blocks the page.
+ */
 const LONG_PATIENCE_MS = 60_000;
-/** With no fence to ask, a pause gives the driver time; a query after it may block briefly. */
+/** How long to sleep when no fence can be used: about one display frame. A query after it may still block. */
 const BLIND_WAIT_MS = 20;
 
-/** When a fence passed lies between these two times. A page that is busy hears of it much later. */
+/** The fence signalled between these two times. They can be far apart if the page was too busy to poll. */
 export interface Passing {
   /** When the driver was last seen to be at work. */
   busyAt: number;
+  /** When we saw that the fence had signalled. */
   seenAt: number;
 }
 
-/** Another way to wait for the GPU. */
+/** A way to wait for the GPU without a fence. */
 export type Wait = () => Promise<unknown>;
 
 export interface FenceOwner {
@@ -26,8 +30,9 @@ export interface FenceOwner {
   isClosed(): boolean;
   /** Runs GL calls that are ours, and not the app's. */
   unguarded<T>(calls: () => T): T;
+  /** Called when a fence has not signalled by its deadline. */
   stuck(): void;
-  /** A wait has ended, with what a GL call threw if one did. The context may have been lost meanwhile. */
+  /** Called after each wait, with the exception if a GL call threw. The context may have been lost meanwhile. */
   waited(failure?: unknown): void;
 }
 
@@ -37,10 +42,11 @@ export const FENCE_STUCK = 'A WebGL fence never signalled, so the page may stutt
 export class Fences {
   readonly #gl: WebGL2RenderingContext;
   readonly #owner: FenceOwner;
-  /** How many times GL has been given work, in all and before the last fence that has passed. */
+  /** How many times GL has been given work. */
   #issuedCount = 0;
+  /** The value of `#issuedCount` when the latest completed wait began. */
   #passedCount = -1;
-  /** A fence that was given up. Should it ever pass, the GPU was only slow. */
+  /** A fence that missed its deadline. If it signals later, the GPU was only slow, and fences are used again. */
   #abandoned?: WebGLSync;
 
   constructor(gl: WebGL2RenderingContext, owner: FenceOwner) {
@@ -101,7 +107,8 @@ export class Fences {
     const start = now();
     const sync = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)!;
     gl.flush();
-    // In Safari a call on a fence blocks until the earlier commands have run, so its own time counts.
+    // In Safari a call on a fence blocks until the earlier commands have run, so time spent in such calls counts
+    // as time that the driver was busy.
     passing.busyAt = clockNow();
     for (let hasPassed = false; !hasPassed;) {
       // WebGL changes a fence's status only between tasks.

@@ -17,7 +17,7 @@ import type { Specialisation } from './specialisation.js';
 import { Specialiser } from './specialiser.js';
 import { Submitter } from './submitter.js';
 
-/** Makes the parts that work on one WebGL 2 context, and closes them together. */
+/** Creates and connects the parts that work on one WebGL 2 context, and closes them together. */
 export class Gpu {
   readonly resources: GlResources;
   readonly allocations: Allocations;
@@ -80,7 +80,7 @@ export class Gpu {
       advanced: () => calls.tell((call) => call.advanced()),
       failed: (cause) => {
         threw(cause);
-        // Otherwise a read would wait for ever for its program.
+        // Without this flush, a queued read would wait for ever for a program that will not be built.
         this.queue.flush();
       },
     });
@@ -97,7 +97,7 @@ export class Gpu {
     ];
   }
 
-  /** Closes if the context has been lost. */
+  /** Ends the calls in progress and closes this object, if the context has been lost. */
   checkContext(): void {
     if (!this.context.gl.isContextLost()) return;
     const fix = 'Register and set a new backend, load the model again, and warm it again.';
@@ -105,7 +105,10 @@ export class Gpu {
     this.close();
   }
 
-  /** Fails the calls in progress, and gives the true cause. */
+  /**
+   * Fails the calls in progress. Returns the error to report, which is the loss of the context if that came
+   * first.
+   */
   fail(error: WarmupError): WarmupError {
     this.checkContext();
     return this.#calls.fail(error);

@@ -1,8 +1,10 @@
+// Hooks the GL methods through which the app could observe or disturb our deferred work.
 import { hook, type Undo } from '../util/hook.js';
 
 /**
- * What a GL call has to do with work that we are holding back. `data` calls read or write texels,
- * or wait for them, so they must come after it. `state` calls change what it would find.
+ * How a GL call affects our deferred work. A `data` call reads, writes or waits for texels, so the deferred work
+ * must run first. A `state` call makes our snapshot of the app's GL state stale. A `deletion` may remove an
+ * object that the snapshot refers to.
  */
 export type Effect = 'data' | 'state' | 'deletion';
 
@@ -17,7 +19,7 @@ const RULES: [Effect, RegExp][] = [
   ['state', /^(viewport|scissor|colorMask|cullFace|frontFace|clipControl|polygonMode)/],
 ];
 
-/** Calls `before` ahead of every call on a context or an extension that has one of those effects. */
+/** Calls `before` ahead of every method of a context or an extension that matches one of the `RULES`. */
 export function guardCalls(
   target: object,
   before: (effect: Effect, name: string, firstArgument: unknown) => void,

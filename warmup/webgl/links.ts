@@ -3,7 +3,10 @@ import { clockNow, deadline } from '../util/clock.js';
 import type { ProgramCache } from './program-cache.js';
 import type { Program } from './program.js';
 
-/** How long a link may claim to be running before we ask for its result all the same. No sound one takes this long. */
+/**
+ * How long a driver may report a link as running before we ask for the result anyway, which may block. A bound
+ * chosen with room to spare.
+ */
 const PATIENCE_MS = 10_000;
 
 interface RunningLink {
@@ -33,13 +36,13 @@ export class Links {
     this.#running.set(this.#programs.startLink(source), link);
   }
 
-  /** Notes for how long a link kept the driver from other work. */
+  /** Records how long a link kept the driver from other work. */
   spent(source: string, ms: number): void {
     const program = this.#programs.find(source);
     if (program) this.#lastedAtLeast(program, ms);
   }
 
-  /** Whether a text's link has started, and its result can be had behind a fence. */
+  /** Whether a text's link has started, and asking for its result after a fence should not block. */
   hasEnded(source: string): boolean {
     const program = this.#programs.find(source);
     return !!program && this.#mayFinish(program);
@@ -51,19 +54,23 @@ export class Links {
     return !!program && !this.#mayFinish(program) && this.#times.get(program)! > 2 * CACHE_HIT_MS;
   }
 
-  /** Gets the results of the links that have ended. That waits for every earlier command. */
+  /**
+   * Collects the results of the links that have ended. This blocks on every earlier command, so call it after a
+   * fence.
+   */
   finish(): void {
     for (const [program, { isOverdue }] of this.#running) {
       if (!this.#mayFinish(program)) continue;
       this.#running.delete(program);
       if (program.isSettled) continue;
       program.finishLink();
-      // The link has its result by now, so a driver that still denies that will never tell.
+      // The link has certainly ended now. If the driver still reports it as running, we stop trusting such
+      // reports.
       if (isOverdue()) this.#tellsWhenDone &&= program.mayFinishLink();
     }
   }
 
-  /** Gives the time of a text's link, once. */
+  /** Returns how long a text's link took, and forgets that time so that it is counted only once. */
   takeTime(source: string): number | undefined {
     const program = this.#programs.find(source)!;
     const ms = this.#times.get(program);

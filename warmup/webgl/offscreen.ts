@@ -20,10 +20,13 @@ export interface OffscreenOwner {
   advanced?(): void;
 }
 
-/** A longer rest would use up a worker's time, and the pages have caught up by then. */
+/**
+ * Caps the rest after a build. Open pages need only some frames to catch up, and a service worker's lifetime is
+ * limited.
+ */
 const LONGEST_REST_MS = 500;
 
-/** Open pages share the GPU process with us, so after work that has held it up, it gets as long a rest. */
+/** Runs `work`, and if it was slow, sleeps about as long again, because open pages share the GPU process with us. */
 async function withRest(work: () => Promise<void>): Promise<void> {
   const start = clockNow();
   await work();
@@ -32,8 +35,8 @@ async function withRest(work: () => Promise<void>): Promise<void> {
 }
 
 /**
- * A context of our own, for where TF.js is not. What it builds reaches a later page only through the
- * browser's and the driver's caches.
+ * Builds programs on a WebGL context of our own, in a worker or a page without TF.js. A later page benefits only
+ * through the browser's and the driver's caches.
  */
 export class Offscreen {
   readonly language = 'glsl';
@@ -45,7 +48,8 @@ export class Offscreen {
   isClosed = false;
 
   private constructor(gl: WebGL2RenderingContext, owner: OffscreenOwner) {
-    // As TF.js has them: a driver builds both into a program's machine code.
+    // Extensions and state are set as TF.js sets them, because a driver builds both into a program's machine
+    // code.
     if (!gl.getExtension('EXT_color_buffer_float')) gl.getExtension('EXT_color_buffer_half_float');
     gl.disable(gl.DITHER);
     gl.enable(gl.SCISSOR_TEST);
@@ -74,7 +78,7 @@ export class Offscreen {
     this.#builder = new Builder(compiler, { advanced: owner.advanced, failed: stop });
   }
 
-  /** Warns, and gives nothing, where there is no WebGL 2. */
+  /** Warns and returns undefined if WebGL 2 is not available. */
   static open(owner: OffscreenOwner): Offscreen | undefined {
     const gl = newGlCanvas()?.getContext('webgl2');
     return gl ? new Offscreen(gl, owner) : void owner.warn('NO_WEBGL', 'There is no WebGL 2 here.');
@@ -92,7 +96,7 @@ export class Offscreen {
     return specialisationsOf(entries, this.resources);
   }
 
-  /** Gives how many of them it could build. */
+  /** Builds the ops' specialised programs, and returns how many of the ops now have a program. */
   async specialise(ops: Specialisation[]): Promise<number> {
     await this.#builder.wish('earned', ops).done;
     return ops.filter((op) => this.#programs.isBuilt(op)).length;

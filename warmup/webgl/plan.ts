@@ -11,26 +11,32 @@ export interface AllocatedOperand extends Operand {
   allocated: [number, number];
 }
 
-/** A plan at one set of its op's own uniforms. */
+/** A plan combined with one set of values for the op's own uniforms. */
 export interface PlannedOp {
   uniforms: Uniform[];
   op: Specialisation;
 }
 
-/** How one of our shaders draws on tensors that lie in one way. It holds no texture. */
+/**
+ * The text, draw state and layout uniforms with which a shader of ours draws tensors of given layouts. A plan
+ * holds no texture, so it can be reused in every frame.
+ */
 export class Plan implements Variant {
   readonly source: string;
   readonly state: string;
   readonly exactState: string;
   readonly hasNewSides: boolean;
-  /** For each texture unit, which input it gets. */
+  /** For each texture unit, the index of the input that is bound to it. */
   readonly units: number[];
   readonly #shaderSource: ShaderSource;
   readonly #layouts: Uniform[];
   readonly #sides: [number, number][];
   readonly #textures: Pick<Recipe, 'formats' | 'sides'>;
 
-  /** `mindsSides` is whether the driver is known to build for each kind of side. */
+  /**
+   * `mindsSides` is true if the driver is known to build a program again for each mix of power-of-two sides.
+   * Otherwise `state` treats every side as 3, which stands for "not a power of two".
+   */
   constructor(
     source: ShaderSource,
     shader: Shader,
@@ -40,7 +46,8 @@ export class Plan implements Variant {
   ) {
     this.#shaderSource = source;
     this.source = source.text;
-    // A sampler with no input still needs a texture, and one like the others needs no new variant.
+    // An unused sampler still needs a texture. It gets the first input, which adds no new format to the draw
+    // state.
     this.units = source.samplers.map((name) =>
       Math.max(0, inputs.indexOf(shader.samplers[name] as AllocatedOperand)),
     );

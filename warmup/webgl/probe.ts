@@ -1,4 +1,4 @@
-// Has a general program draw its known-answer test.
+// Runs a general program's probe, the known-answer test that `glsl/probes.ts` defines.
 import type { DrawState, TextureFormat } from '../manifest.js';
 import { PROBE_HEIGHT, PROBE_WIDTH, probeOf, type Probe } from '../glsl/probes.js';
 import { glsl } from '../glsl/text.js';
@@ -9,7 +9,7 @@ import { createTexture, writeTexels } from './stand-ins.js';
 
 export type Outcome = 'right' | 'wrong' | Exclude<Readback, Float32Array>;
 
-/** Passes values on, and takes a NaN from a uniform, as TF.js's shaders do. */
+/** A control shader that only passes values through, and takes a NaN from a uniform as TF.js's shaders do. */
 const CONTROL = glsl`#version 300 es
 precision highp float;
 uniform highp sampler2D x;
@@ -44,8 +44,8 @@ function start(
   };
 }
 
-/** GL lets a driver clamp infinities and drop NaN. This blocks, for one tiny shader. */
-function losesWildValues(resources: GlResources, output: TextureFormat): boolean {
+/** Whether the driver clamps infinities or drops NaN, as GL allows. This blocks while one tiny shader builds. */
+function losesNonFiniteValues(resources: GlResources, output: TextureFormat): boolean {
   const format = output.includes('16') ? 'RGBA16F' : 'RGBA32F';
   const texels = Float32Array.of(NaN, Infinity, -Infinity, 0);
   const control = new Program(resources, CONTROL);
@@ -62,22 +62,23 @@ function losesWildValues(resources: GlResources, output: TextureFormat): boolean
 }
 
 /**
- * Draws the probe in a variant's own state, so that the driver builds just what that needs. The result
- * belongs behind a fence. We fail only where TF.js's shaders would do better.
+ * Draws the probe in the variant's own draw state, so that the driver builds no other variant. The returned
+ * function blocks unless called after a fence. If the driver loses NaN or infinities in any shader, TF.js's
+ * would do no better than ours, so a failed probe is then repeated with finite values.
  */
 export function startProbe(
   resources: GlResources,
   program: Program,
   state: DrawState,
 ): () => Outcome {
-  const draw = (isWild: boolean): (() => Outcome) =>
-    start(resources, program, state.output, probeOf(program.source, state, isWild));
+  const draw = (hasNonFinite: boolean): (() => Outcome) =>
+    start(resources, program, state.output, probeOf(program.source, state, hasNonFinite));
   const finish = draw(true);
   return () => {
     let outcome = finish();
-    // A draw may fail once, for want of memory.
+    // A draw may fail because memory is briefly short, so it gets a second try.
     if (outcome === 'undrawn') outcome = draw(true)();
-    return outcome === 'wrong' && losesWildValues(resources, state.output)
+    return outcome === 'wrong' && losesNonFiniteValues(resources, state.output)
       ? draw(false)()
       : outcome;
   };

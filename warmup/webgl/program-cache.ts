@@ -7,6 +7,7 @@ import { Specialisation } from './specialisation.js';
 import { Program } from './program.js';
 import type { GlResources } from './resources.js';
 
+/** Bounds the memory of an app whose shapes keep making new shader texts. Chosen with room to spare. */
 const MAX_PROGRAMS = 2048;
 
 /** The programs of one GL context, one for each shader text. */
@@ -30,7 +31,7 @@ export class ProgramCache {
     return !!this.#resources.parallelCompile;
   }
 
-  /** Takes in a program that TF.js has linked. */
+  /** Adds a program that TF.js linked before our hooks were installed. */
   adopt(source: string, handle: WebGLProgram): void {
     this.#programs.set(source, new Program(this.#resources, source, handle));
   }
@@ -54,7 +55,10 @@ export class ProgramCache {
     );
   }
 
-  /** The variant itself, or the general one that it has to be compared with, while that is not built. */
+  /**
+   * The variant to build next for `variant`. A specialised program is checked against its general program, so
+   * the general program comes first if it has not drawn yet.
+   */
   firstFor(variant: Variant): Variant {
     if (!(variant instanceof Specialisation) || this.find(variant.general.text)?.hasDrawn) {
       return variant;
@@ -66,7 +70,8 @@ export class ProgramCache {
 
   /** The program of a text. Its link is started if need be. */
   startLink(source: string): Program {
-    // Moving an entry to the end of the table costs each draw time, and matters only once that is nearly full.
+    // Marking an entry as recently used costs time at each draw, so it is skipped while the cache is under half
+    // full.
     const known = this.#programs.size < MAX_PROGRAMS / 2 && this.find(source);
     return (
       known ||
@@ -91,7 +96,7 @@ export class ProgramCache {
     this.checker.start(this.find(variant.source)!, variant, general);
   }
 
-  /** The program to draw a variant with now. That blocks if it has yet to be linked or checked. */
+  /** Returns the program to draw a variant with now. This blocks if the program has yet to be linked or checked. */
   obtain(variant: Variant, inOwnState: (calls: () => void) => void): Program {
     const program = this.startLink(variant.source);
     program.finishLink();

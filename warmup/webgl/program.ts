@@ -12,7 +12,7 @@ export interface DrawCall {
   uniforms: Uniform[];
 }
 
-/** Those with a declaration of their own, as all of ours and TF.js's have. */
+/** The names of a shader's uniforms. Assumes one uniform in each declaration, as in our shaders and TF.js's. */
 const uniformNamesIn = (source: string): string[] =>
   Array.from(source.matchAll(/\buniform\s+(?:\w+\s+)+(\w+)\s*[;[]/g), ([, name]) => name);
 
@@ -20,7 +20,7 @@ const uniformNamesIn = (source: string): string[] =>
 interface Slot {
   location: WebGLUniformLocation | null;
   isSampler: boolean;
-  /** The call that last set it. */
+  /** The call that last set this uniform. */
   last?: Uniform;
 }
 
@@ -38,17 +38,18 @@ export class Program {
   readonly source: string;
   readonly #resources: GlResources;
   readonly #handle: WebGLProgram;
-  /** Absent where TF.js linked the program before we came, and still owns it. */
+  /** Absent for a program that TF.js linked before our hooks were installed, and still owns. */
   readonly #shader?: WebGLShader;
   readonly #slots = new Map<string, Slot>();
   readonly #samplers: Set<string>;
   readonly #drawnStates = new Set<string>();
-  /** Whether the shader depends on where the corners of the triangles are. */
+  /** Whether the shader reads the interpolated `resultUV`, and so must be drawn with TF.js's two triangles. */
   readonly #readsUv: boolean;
   #vertexArray?: WebGLVertexArrayObject;
   #error?: string;
-  /** Those of the last draw, and the texture units among them that the shader samples. */
+  /** The uniforms of the last draw. */
   #uniforms?: Uniform[];
+  /** The texture units that the shader sampled in the last draw. */
   #units: number[] = [];
 
   /** Starts compiling and linking, unless given TF.js's `handle`, and waits for neither. */
@@ -67,7 +68,7 @@ export class Program {
     return !!(this.#vertexArray ?? this.#error);
   }
 
-  /** The driver's log, once the link has failed, or the probe has. */
+  /** Why the program cannot be used: the driver's log of a failed link, or the reason for a failed check. */
   get error(): string | undefined {
     return this.#error;
   }
@@ -78,7 +79,8 @@ export class Program {
 
   /** Whether a draw with this state would find its machine code built. */
   isBuilt(state: string): boolean {
-    // TF.js has drawn with its own program, and with this state, since the text holds its shapes.
+    // TF.js has already drawn with an adopted program. Its text fixes its shapes, so the first state that we are
+    // asked about is taken to be the state of that draw.
     if (!this.#shader && !this.#drawnStates.size) this.#drawnStates.add(state);
     return !this.#error && this.#drawnStates.has(state);
   }
@@ -95,7 +97,7 @@ export class Program {
     return this.#resources.mayFinishLink(this.#handle);
   }
 
-  /** Makes the driver wait for the link. The page's thread goes on. */
+  /** Makes the driver wait for the link, without blocking the page's thread. See `savesOnlyAwaitedLinks`. */
   awaitLinkInDriver(): void {
     this.#resources.gl.validateProgram(this.#handle);
   }
@@ -129,7 +131,7 @@ export class Program {
 
   dispose(): void {
     const { gl } = this.#resources;
-    // A link that was never asked about need not be.
+    // Setting an error keeps `finishLink` from querying a deleted program.
     if (!this.isSettled) this.#error = 'It was deleted.';
     if (this.#vertexArray) gl.deleteVertexArray(this.#vertexArray);
     if (!this.#shader) return;
@@ -149,7 +151,7 @@ export class Program {
       if (slot.last && areSame(uniform, slot.last)) continue;
       slot.last = uniform;
       const set = gl[uniform[1]] as (...args: unknown[]) => void;
-      // Nearly all have one value, and spreading it would cost a frame's script a twentieth more.
+      // Nearly all calls have one value, and a spread would add about 5% to a frame's JavaScript time.
       if (uniform.length === 3) set.call(gl, slot.location, uniform[2]);
       else set.call(gl, slot.location, ...uniform.slice(2));
     }
@@ -158,7 +160,7 @@ export class Program {
   /** Runs the current program on each texel of a rectangle. */
   #cover(width: number, height: number, firstRow: number): void {
     const { gl } = this.#resources;
-    // One triangle of twice the size spares the texels on the diagonal, which two shade twice.
+    // Two triangles shade the texels along their shared edge twice. One triangle of twice the size avoids that.
     const scale =
       this.#readsUv || 2 * Math.max(width, height) > this.#resources.maxViewport ? 1 : 2;
     gl.viewport(0, height - scale * height, scale * width, scale * height);
@@ -171,7 +173,8 @@ export class Program {
   #slotOf(name: string): Slot {
     let slot = this.#slots.get(name);
     if (!slot) {
-      // TF.js also sets uniforms that its text does not have.
+      // TF.js also sets uniforms that its text does not declare. Searching the text saves a GL query, which may
+      // block.
       const isNamed = new RegExp(`\\buniform\\b[^;]*\\b${/^\w*/.exec(name)}\\b`).test(this.source);
       const location = isNamed ? this.#resources.gl.getUniformLocation(this.#handle, name) : null;
       this.#slots.set(name, (slot = { location, isSampler: this.#samplers.has(name) }));

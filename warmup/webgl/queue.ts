@@ -7,11 +7,11 @@ import type { SharedContext } from './context.js';
 import type { Fences, Wait } from './fences.js';
 import type { ProgramCache } from './program-cache.js';
 
-/** Past either of these the queue is run at once, which bounds its memory. */
+/** Past either limit the queue is flushed, which bounds its memory. A flush blocks, so both have room to spare. */
 const MAX_COMMANDS = 50_000;
 const MAX_HELD_MB = 512;
 
-/** How many links a forced run starts before its first draw. */
+/** How many links a flush starts before its first draw. A bound with room to spare for a driver's threads. */
 const FLUSH_LINKS = 64;
 
 export interface QueueOwner {
@@ -19,11 +19,11 @@ export interface QueueOwner {
   readonly programs: ProgramCache;
   readonly fences: Fences;
   readonly builder: Builder;
-  /** Whether anyone wants the next task, and not the next idle time. */
+  /** Whether the queue should continue in the next task, rather than wait for idle time. */
   isEager(): boolean;
   /** The page had to wait for the compiler, because of the call that `cause` names. */
   blocked(cause: string): void;
-  /** A GL call threw. `lost` is the texture that will never be written for that. */
+  /** Called when a GL call threw. `lost` is the texture that will never be written as a result. */
   threw(cause: unknown, lost?: WebGLTexture): void;
 }
 
@@ -34,7 +34,10 @@ export interface QueueOwner {
 export class Queue implements Host {
   readonly #commands = new Commands();
   readonly #yielder = new Yielder();
-  /** The downloads that are about to happen. They would block behind any compiling. */
+  /**
+   * The reads that are waiting for their fence. The compiler lets them finish first, or they would block behind
+   * it.
+   */
   readonly #reads = new Set<Promise<unknown>>();
   readonly #owner: QueueOwner;
   /** Set while the compiler has the context. */
@@ -76,7 +79,7 @@ export class Queue implements Host {
     if (this.#commands.bytes > MAX_HELD_MB * 2 ** 20) this.flush(`A backlog of ${MAX_HELD_MB} MB`);
   }
 
-  /** For a command that is running: has these run in its place, before all that follows it. */
+  /** Lets the running command put `commands` in its own place, ahead of everything queued after it. */
   replaceWith(commands: Command[]): void {
     if (!this.isDeferring) return commands.forEach((command) => this.submit(command));
     for (const command of commands) this.#askToBuild(command);
@@ -96,8 +99,8 @@ export class Queue implements Host {
   }
 
   /**
-   * Resolves once the GPU has run all that was submitted, whatever is submitted later. Gives for how long
-   * the GPU went on after the last command was issued.
+   * Resolves once the GPU has run everything submitted so far, with the milliseconds for which the GPU stayed
+   * busy after the last of those commands was issued.
    */
   drained(unfenced?: Wait): Promise<number> {
     const { fences } = this.#owner;
@@ -108,7 +111,7 @@ export class Queue implements Host {
         const read: Promise<unknown> = fences
           .wait(unfenced)
           .then(({ busyAt }) => resolve(busyAt - start))
-          // By the next task the reader has had its turn.
+          // The caller downloads its data in a microtask, so the download is over by the next task.
           .then(nextTask)
           .then(() => this.#reads.delete(read));
         this.#reads.add(read);
@@ -117,7 +120,7 @@ export class Queue implements Host {
     });
   }
 
-  /** Resolves once the downloads that have had their turn are done. */
+  /** Resolves once the reads that have already left the queue are done. */
   readsDone(): Promise<unknown> {
     return Promise.all(this.#reads);
   }
@@ -135,17 +138,20 @@ export class Queue implements Host {
     });
   }
 
-  /** Ends the queue for good. What is left runs without drawing, so that every read settles. */
+  /** Ends the queue for good. The remaining commands run, except for draws, so that every pending read settles. */
   close(): void {
     this.#isClosed = true;
     this.#owner.context.unguarded(() => this.#runAll());
   }
 
-  /** Gives whether the command has to wait for its program. */
+  /**
+   * Asks the builder for the command's variant if need be. Returns true if the command has to wait for that
+   * build.
+   */
   #askToBuild({ variant }: Command): boolean {
-    const isCold = !!variant && !this.#owner.programs.isDone(variant);
-    if (isCold) this.#owner.builder.need(variant);
-    return isCold;
+    const mustWait = !!variant && !this.#owner.programs.isDone(variant);
+    if (mustWait) this.#owner.builder.need(variant);
+    return mustWait;
   }
 
   #runAll(): void {
@@ -182,7 +188,10 @@ export class Queue implements Host {
     unguard();
   }
 
-  /** Runs commands until time is up, or one has to wait for its program. Gives whether any is left. */
+  /**
+   * Runs commands until the time slice ends or a command needs an unbuilt program. Returns true if commands
+   * remain.
+   */
   #runSlice(): boolean {
     const end = now() + SLICE_MS;
     this.borrow(() => {

@@ -1,19 +1,23 @@
+// Draws with a program and reads the result back, for the checks.
 import type { TextureFormat } from '../manifest.js';
 import type { DrawCall, Program } from './program.js';
 import { writeTexels } from './stand-ins.js';
 
-/** What the target holds before the draw. */
+/**
+ * Written to the output before the draw, to show whether the draw wrote anything. The value is arbitrary, but
+ * exact as a half float and unlikely as a result.
+ */
 const SENTINEL = 77;
 
 /**
- * The texels that a draw wrote. `'undrawn'`: it wrote none. `'unreadable'`: the context cannot give
- * back even what was put in, and so tells nothing about a shader.
+ * The texels that a draw wrote, or `'undrawn'` if it wrote none. `'unreadable'` means that even the sentinel in
+ * the spare row did not read back, so the result says nothing about the shader.
  */
 export type Readback = Float32Array | 'undrawn' | 'unreadable';
 
 /**
- * Draws the rows from `firstRow` on, to an output that has one row to spare, and starts to read them.
- * The result blocks until that is done, so it belongs behind a fence.
+ * Draws the rows from `firstRow` on, and starts to read them. The output must have one spare row after them. The
+ * returned function blocks until the read is done, so call it after a fence.
  */
 export function drawAndRead(
   gl: WebGL2RenderingContext,

@@ -12,7 +12,10 @@ void main() {
   gl_Position = vec4(clipSpacePos, 1);
 }`;
 
-/** The same two triangles as TF.js's, so that `resultUV` is interpolated to the same values. */
+/**
+ * The x, y, u and v of each corner. The triangles are TF.js's, so that `resultUV` is interpolated to the same
+ * values.
+ */
 const CORNERS = [-1, 1, 0, 1, -1, -1, 0, 0, 1, 1, 1, 1, 1, -1, 1, 0];
 export const TRIANGLES = [0, 1, 2, 2, 1, 3];
 
@@ -20,12 +23,15 @@ export const TRIANGLES = [0, 1, 2, 2, 1, 3];
 export class GlResources {
   readonly gl: WebGL2RenderingContext;
   readonly renderer: string;
-  /** Whether textures get larger sides on this driver. */
+  /** Whether power-of-two texture sides are allocated larger on this driver. See `needsLargerSides`. */
   readonly enlarges: boolean;
   readonly drawsFloat32: boolean;
   readonly maxSpecialised: number;
   readonly parallelCompile: KHR_parallel_shader_compile | null;
-  /** ANGLE's cache key holds the ones that are on, so a replay's context needs them too. */
+  /**
+   * ANGLE's cache key includes the enabled extensions, so a replay's context must enable the same set as a
+   * page's.
+   */
   readonly extensions: Extensions;
   readonly maxSide: number;
   readonly maxViewport: number;
@@ -63,7 +69,10 @@ export class GlResources {
     return { program, shader };
   }
 
-  /** Without the parallel-compile extension, a fence that follows the link is the only sign. */
+  /**
+   * False while the driver reports the link as running. Without `KHR_parallel_shader_compile` this is always
+   * true, and the caller must rely on a fence after the link.
+   */
   mayFinishLink(program: WebGLProgram): boolean {
     const { gl, parallelCompile } = this;
     if (!parallelCompile) return true;

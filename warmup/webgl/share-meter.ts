@@ -1,4 +1,7 @@
-/** How many reads one frame of a pipeline may take. Human's takes about 20. */
+/**
+ * The most reads that one run of a pipeline of models may make. The Human library makes about 20, so there is
+ * room.
+ */
 const MAX_READS = 64;
 
 interface Tally {
@@ -9,7 +12,7 @@ interface Tally {
 /** Measures the share of the latest frame's work that specialised programs drew, for `stats()`. */
 export class ShareMeter {
   #present: Tally = { work: 0, specialised: 0 };
-  /** What was drawn before each of the latest reads, the last one first. */
+  /** The work drawn before each of the latest reads, newest first. */
   readonly #reads: Tally[] = [];
 
   /**
@@ -31,7 +34,7 @@ export class ShareMeter {
     if (isSpecialised) this.#present.specialised += work;
   }
 
-  /** Notes a read, and gives whether anything was drawn since the last one. */
+  /** Records a read. Returns true if anything was drawn since the previous read. */
   endFrame(): boolean {
     if (!this.#present.work) return false;
     if (this.#reads.unshift(this.#present) > 2 * MAX_READS) this.#reads.pop();

@@ -10,7 +10,10 @@ import type { DrawCall } from './program.js';
 import type { GlResources } from './resources.js';
 import { drawStateOf, formatOn } from './stand-ins.js';
 
-/** What a draw and a texel cost besides the turns of a fragment's loop, in such turns. */
+/**
+ * Rough overheads of a draw and of a texel, in iterations of a fragment's inner loop. They only weigh draws
+ * against each other, and keep a tiny draw or a shader with no loop from counting as free.
+ */
 const DRAW_COST = 4000;
 const TEXEL_COST = 8;
 
@@ -22,16 +25,16 @@ export const costOf = (texels: number, turns = 0): number =>
 export class Specialisation implements Variant, SpecialisableOp {
   readonly general: ShaderSource;
   readonly recipe: Omit<Recipe, 'work'>;
-  /** Of its inputs' textures, as this driver allocates them. */
+  /** The width and height of each input's texture, as this driver allocates it. */
   readonly sides: number[][];
   readonly key: string;
   readonly cost: number;
   isInUse = false;
-  /** False while only a stored or shipped recipe vouches for its integers, which may then be nonsense. */
+  /** True once a real op has had these integers. Integers known only from a manifest's recipe may be nonsense. */
   isReal = false;
-  /** The last of the app's frames that drew it. */
+  /** The number of the app's latest frame that drew this op. */
   lastFrame = -Infinity;
-  /** The textures of its last draw, which its check may borrow. */
+  /** The textures of the op's last draw, which its check may borrow. */
   output?: WebGLTexture;
   inputs: WebGLTexture[] = [];
   #source?: string;
@@ -46,7 +49,7 @@ export class Specialisation implements Variant, SpecialisableOp {
     this.cost = costOf(width * height, general.turns(integers));
   }
 
-  /** It is written when it is first asked for, since on a quick GPU it never is. */
+  /** The specialised text. It is generated lazily, because a fast GPU never needs it. */
   get source(): string {
     const { general, recipe, sides } = this;
     return (this.#source ??= specialise(general.text, general.uniformsOf(recipe.integers), sides));
@@ -56,7 +59,7 @@ export class Specialisation implements Variant, SpecialisableOp {
     return (this.#state ??= drawStateOf(this.general.samplers, this.recipe.formats, this.sides));
   }
 
-  /** Only a text that has been asked for can have a program. */
+  /** Whether `source` has been generated. Until then, no program can have been built from this object. */
   get isWritten(): boolean {
     return !!this.#source;
   }
@@ -67,7 +70,7 @@ export class Specialisation implements Variant, SpecialisableOp {
   }
 }
 
-/** What the recipes of a manifest's programs come to on this driver: the heaviest, as many as it may have. */
+/** Turns a manifest's valid recipes into ops for this driver, heaviest first, up to the driver's limit. */
 export function specialisationsOf(entries: ProgramEntry[], driver: GlResources): Specialisation[] {
   const found = entries.flatMap(({ source, recipes = [] }) => {
     if (!recipes.length || !familyOf(source) || !isWellFormed(source)) return [];

@@ -12,12 +12,15 @@ import type { GlResources } from './resources.js';
 import { ShareMeter } from './share-meter.js';
 import { costOf, Specialisation, specialisationsOf } from './specialisation.js';
 
-/** This bounds the memory for an app whose shapes never repeat. */
+/** Bounds the memory of an app whose shapes never repeat, or that never reads. Chosen with room to spare. */
 const MAX_OPS = 4096;
-/** At the limit of programs, one that has not drawn for this many frames gives way, as does one that never has. */
+/**
+ * At the driver's limit, a specialised program is evicted only if it has never drawn, or not for this many
+ * frames. The wait is long so that ops which take turns do not keep evicting each other.
+ */
 const UNUSED_FRAMES = 256;
 
-/** The second tier of shaders: tells the tiering what the app draws, and has the programs built that it awards. */
+/** Runs the second tier: reports the app's draws to the tiering, and has the programs that it picks built. */
 export class Specialiser implements Specialising {
   readonly #builder: Builder;
   readonly #programs: ProgramCache;
@@ -27,7 +30,7 @@ export class Specialiser implements Specialising {
   /** The ops whose programs are built or wished for. The driver limits how many there may be. */
   readonly #chosen = new Set<Specialisation>();
   readonly #meter = new ShareMeter();
-  /** For what the last frame's ops have earned. */
+  /** The wish for the programs that the ops of the last frame have earned. */
   #earned?: Wish;
   #frame = 0;
 
@@ -47,7 +50,7 @@ export class Specialiser implements Specialising {
     return this.#meter.share;
   }
 
-  /** The one object for all ops that would get the same program. */
+  /** Returns the one shared object for all ops with the same key, which would get the same program. */
   intern(op: Specialisation): Specialisation {
     return this.#ops.obtain(op.key, () => op);
   }
@@ -74,7 +77,7 @@ export class Specialiser implements Specialising {
     return new Set(ops.filter((op) => this.#isBuilt(op)).map((op) => op.source)).size;
   }
 
-  /** For a draw that is about to run: its specialised program, if that is built. */
+  /** Counts a draw that is about to run, and returns its specialised program if that is built. */
   programFor(draw: Draw, isTheApps: boolean): Program | undefined {
     const { op } = draw;
     const isBuilt = !!op && this.#isBuilt(op);
@@ -89,7 +92,7 @@ export class Specialiser implements Specialising {
     if (this.#meter.endFrame()) {
       const earned = this.#tiering.frameEnded(waitMs).filter((op) => this.#choose(op));
       this.#earned?.withdraw();
-      // An app that has stopped may have disposed the model, so these wait until they are drawn again.
+      // An idle app may have disposed its model, so these programs are wanted only while the app keeps drawing.
       if (earned.length) this.#earned = builder.wish('earned', earned, () => !builder.isIdle);
       this.#frame++;
     }
@@ -97,7 +100,7 @@ export class Specialiser implements Specialising {
   }
 
   #count(work: number, op: Specialisation | undefined, isBuilt: boolean): void {
-    // An app may draw for ever and never read.
+    // An app may draw for ever and never read, so a frame that grows too long is ended here.
     if (this.#tiering.opsInFrame >= MAX_OPS) this.endFrame(0);
     this.#tiering.drew(work, isBuilt ? undefined : op);
     this.#meter.drew(work, isBuilt);
@@ -110,7 +113,10 @@ export class Specialiser implements Specialising {
     return op.isWritten && this.#programs.isBuilt(op);
   }
 
-  /** Gives whether there is room for the op's program. */
+  /**
+   * Reserves a place for the op's program, evicting an unused program if need be. Returns false if there is no
+   * room.
+   */
   #choose(op: Specialisation): boolean {
     const chosen = this.#chosen;
     if (!chosen.has(op) && chosen.size >= this.#driver.maxSpecialised) {

@@ -1,3 +1,4 @@
+// Describes draw states, and makes the tiny stand-in textures with which a variant can be built without an op.
 import type { DrawState, ProgramEntry, TextureFormat, TextureState } from '../manifest.js';
 import type { Variant } from '../build/wish.js';
 import type { Uniform } from '../glsl/source.js';
@@ -24,7 +25,10 @@ export function createTexture(
   return texture;
 }
 
-/** Writes whole rows of the bound texture. A number is a place in the bound buffer. */
+/**
+ * Writes whole rows of the bound texture. If `texels` is a number, it is a byte offset into the bound unpack
+ * buffer.
+ */
 export function writeTexels(
   gl: WebGL2RenderingContext,
   format: TextureFormat,
@@ -38,9 +42,13 @@ export function writeTexels(
   gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, firstRow, width, rows, channels, type, texels as number);
 }
 
+/** A tiny side that is a power of two exactly when `side` is. */
 const standIn = (side: number): number => (isPowerOfTwo(side) ? 4 : 3);
 
-/** What a driver may build into a program of a texture: its format, and which sides are powers of two. */
+/**
+ * The properties of a texture that a driver may build into a program: the format, and which sides are powers of
+ * two.
+ */
 export function textureState(
   name: string,
   format: TextureFormat,
@@ -63,11 +71,11 @@ export const drawStateOf = (
     ),
   } satisfies DrawState);
 
-/** A draw to a format that this device lacks would only be a GL error. */
+/** The format to use on this driver: half floats where it cannot draw to float32, which would be a GL error. */
 export const formatOn = (driver: GlResources, format: TextureFormat): TextureFormat =>
   driver.drawsFloat32 ? format : (format.replace('32', '16') as TextureFormat);
 
-/** The variants that a manifest's program will draw with on this driver, whichever recorded it. */
+/** The variants that a manifest's program needs on this driver, which may not be the driver that recorded them. */
 export function variantsOf({ source, draws }: ProgramEntry, driver: GlResources): Variant[] {
   const isEnlarged = driver.enlarges && source.includes(MARK);
   const here = (input: TextureState): TextureState =>
@@ -86,7 +94,8 @@ export function drawStandIn<T>(
 ): T {
   const inputs = state.inputs.map((it) => createTexture(gl, it.format, it.width, it.height));
   const output = createTexture(gl, state.output, 1, 2);
-  // A sampler that the manifest left out must not find the target there.
+  // The output is unbound, or a sampler that the manifest omits could read it, and WebGL forbids such a feedback
+  // loop.
   gl.bindTexture(gl.TEXTURE_2D, null);
   const uniforms = state.inputs.map(({ name }, unit): Uniform => [name, 'uniform1i', unit]);
   const result = draw({ output, width: 1, height: 1, inputs, uniforms });

@@ -1,3 +1,4 @@
+// Saves and restores the app's GL state around our deferred work.
 import type { Extensions } from './extensions.js';
 
 type Gl = WebGL2RenderingContext;
@@ -6,7 +7,7 @@ type Gl = WebGL2RenderingContext;
 interface StatePiece {
   read(): unknown;
   write(value: unknown): void;
-  /** What our work needs. Absent for what each command sets for itself. */
+  /** The value that our work needs. Absent for state that each command sets for itself. */
   needed?: unknown;
 }
 
@@ -38,7 +39,7 @@ function piecesOf(gl: Gl, extensions: Extensions): StatePiece[] {
   type Four<T> = [T, T, T, T];
 
   return [
-    // First, since reading and writing each unit's settings changes it.
+    // The active texture unit is saved first and restored last, since visiting each unit changes it.
     parameter<GLenum>(gl.ACTIVE_TEXTURE, (unit) => gl.activeTexture(unit)),
     ...units.flatMap((unit) =>
       [
@@ -46,7 +47,8 @@ function piecesOf(gl: Gl, extensions: Extensions): StatePiece[] {
         parameter<WebGLSampler | null>(gl.SAMPLER_BINDING, (it) => gl.bindSampler(unit, it), null),
       ].map((piece) => onUnit(unit, piece)),
     ),
-    // As TF.js sets its context up. A driver builds some of these into a program's machine code.
+    // The needed values match TF.js's own set-up, since a driver builds some of them into a program's machine
+    // code.
     ...[gl.SCISSOR_TEST, gl.CULL_FACE].map((name) => capability(name, true)),
     // The app may have set these two for each draw buffer, and we draw only to the first.
     {
@@ -106,7 +108,7 @@ function clipOrigin(gl: Gl, clip: NonNullable<Extensions['EXT_clip_control']>): 
   };
 }
 
-/** Unlike other objects, a program stays current once deleted, and then it is an error to use it. */
+/** A deleted program stays current, but passing it to `useProgram` is an error, so it is saved as null. */
 const currentProgram = (gl: Gl): StatePiece => ({
   read() {
     const program = gl.getParameter(gl.CURRENT_PROGRAM);
@@ -118,7 +120,7 @@ const currentProgram = (gl: Gl): StatePiece => ({
 /** The app's GL state at one moment, so far as our work would depend on it or disturb it. */
 export class StateSnapshot {
   readonly #gl: Gl;
-  /** Without the settings that are already as we need them. */
+  /** Each piece of state with the app's value, leaving out the pieces that already have the value that we need. */
   readonly #saved: [StatePiece, unknown][];
 
   /** A browser answers some of these queries only after all earlier commands, so it may block. */

@@ -13,11 +13,14 @@ import type { Specialiser } from './specialiser.js';
 import { keepingBindings } from './state.js';
 
 interface Mode {
-  /** A warm-up's own work, which is queued, and so runs in a GL state of our own. */
+  /** Marks a warm-up's own work, which is always queued, and so runs in a GL state of our own. */
   background?: boolean;
   /** Each draw covers one texel, since its result will be thrown away. */
   dryRun?: boolean;
-  /** Set within a command that is being replaced. Its work goes here, and not behind later commands. */
+  /**
+   * Set while a running command is being replaced. New commands collect here instead of at the back of the
+   * queue.
+   */
   replacement?: Command[];
 }
 
@@ -79,13 +82,19 @@ export class Submitter {
     }
   }
 
-  /** TF.js keeps what it reads with the tensor, so real values are read whole, in a dry run too. */
+  /**
+   * Runs a read. A dry run skips the download only for a texture that a dry run wrote. Real values must be read
+   * in full, because TF.js caches what it reads with the tensor.
+   */
   reading<T>(texture: WebGLTexture | undefined, read: () => T): T {
     const dryRun = this.isDryRun && !!texture && this.#isUndrawn.get(texture);
     return this.inMode({ dryRun }, read);
   }
 
-  /** Whether a variant is built or a draw is waiting for it. With no state, whether its text is. */
+  /**
+   * Whether a variant is built or a draw is waiting for it. Without `state`, whether the text is linking, linked
+   * or needed.
+   */
   knows(source: string, state?: string): boolean {
     const { programs, builder } = this.#gpu;
     const isThere = state ? programs.isBuilt({ source, state }) : !!programs.find(source);
@@ -119,7 +128,8 @@ export class Submitter {
     const mayDefer = isWarming || policy.defersMisses || queue.isDeferring;
     calls.tell((call) => call.used(draw));
     builder.noteDraw();
-    // A browser clears a texture at its first use, which the first inference should not wait for.
+    // A dry run skips a draw that would prepare nothing. The first draw to a texture is kept, because a browser
+    // clears a texture at its first use, and the first inference should not wait for that.
     const isUsed = this.#isUndrawn.has(draw.output);
     this.#isUndrawn.set(draw.output, isDryRun);
     if (isDryRun && isUsed && !draw.hasNewSides && this.knows(draw.source, draw.state)) return;
@@ -137,7 +147,7 @@ export class Submitter {
     this.#submit({ run, variant: draw, output: draw.output }, mayDefer && !programs.isBuilt(draw));
   }
 
-  /** For a command: copies texels from the corner of one texture to that of another. */
+  /** Copies texels from the origin of one texture to the origin of another, at once. Call this within a command. */
   copy(from: WebGLTexture, to: WebGLTexture, width: number, height: number): void {
     const { resources, faults } = this.#gpu;
     const { gl } = resources;
@@ -157,7 +167,7 @@ export class Submitter {
     else this.#gpu.queue.submit(command, deferred || this.isInBackground);
   }
 
-  /** Gives the reason if the program cannot be used. */
+  /** Draws at once. Returns the program's error if the program cannot be used. */
   #drawNow(draw: Draw, isTheApps: boolean): string | undefined {
     const { allocations, context, programs, specialiser } = this.#gpu;
     const program =
@@ -166,7 +176,8 @@ export class Submitter {
     if (draw.fallback) {
       if (!program.error) program.draw(draw);
     } else if (program.error) {
-      // With nothing to fall back on, the next use tries again: a driver may fail for want of memory.
+      // A stock shader has no fallback, so its next use links it again, in case the driver was only short of
+      // memory.
       programs.delete(draw.source);
     } else allocations.withExact(draw.inputs, (inputs) => program.draw({ ...draw, inputs }));
     return program.error;

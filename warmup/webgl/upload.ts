@@ -3,7 +3,10 @@ import { pack } from '../util/texels.js';
 
 /** A megabyte of packed texels, which takes a millisecond or two to lay out and send. */
 const TEXELS_PER_PIECE = 2 ** 16;
-/** Past this many pieces, a warm-up lets the page run between them, whoever is uploading. */
+/**
+ * During a warm-up, an upload of more pieces than this is queued, even if it is the app's own, so that the page
+ * can run between pieces. Four pieces take only a few milliseconds.
+ */
 const MAX_PIECES_AT_ONCE = 4;
 
 /** GL has copied a piece by the time that its call returns, so all pieces can share one array. */
@@ -25,7 +28,7 @@ export interface Destination {
   height: number;
 }
 
-/** Lays values out for a float32 texture and sends them, a few rows at a time, each in its turn. */
+/** Lays values out for a float32 texture and uploads them, as one command for each piece of a few rows. */
 export function upload(
   work: Submitter,
   gl: WebGL2RenderingContext,
@@ -34,7 +37,7 @@ export function upload(
 ): void {
   const rowsPerPiece = Math.ceil(TEXELS_PER_PIECE / width);
   const deferred = work.isWarming && height > MAX_PIECES_AT_ONCE * rowsPerPiece;
-  // The app may write to its array as soon as its op returns.
+  // A queued upload of the app's needs a copy, since the app may write to its array as soon as the op returns.
   const source = (deferred || work.isDeferring) && !work.isInBackground ? values.slice() : values;
   const ownShape = [...shape];
 

@@ -1,3 +1,4 @@
+// Types for the internals of TF.js's WebGL backend that we rely on, and the tests that recognise such a backend.
 import { hasMethods } from '../../util/values.js';
 import type { Values } from '../../webgl/upload.js';
 import type { Backend } from '../engine.js';
@@ -17,7 +18,7 @@ export interface TextureData {
   slice?: { flatOffset: number } | null;
 }
 
-/** TF.js's `TextureUsage`. The others are render targets. */
+/** Two values of TF.js's `TextureUsage` enum. A texture with any other usage is a render target. */
 export const USAGE_UPLOAD = 1;
 export const USAGE_PIXELS = 2;
 
@@ -51,13 +52,13 @@ type RunArguments = [
 export interface Call {
   program: GpgpuProgram;
   inputs: TensorInfo[];
-  /** Of the output. */
+  /** The output's dtype. */
   dtype: string;
   /** The values of the program's `customUniforms`, or before TF.js 3.8 a function that sets them. */
   custom?: number[][] | ((gpgpu: object) => void) | null;
-  /** Whether a packed output stays so even where `WEBGL_LAZILY_UNPACK` is off. */
+  /** Whether a packed output stays packed even where `WEBGL_LAZILY_UNPACK` is off. */
   keepsPacked?: boolean;
-  /** The texels of an output that is read back, where the app chose them. */
+  /** The shape in texels of an output that is read back, if the app chose that shape. */
   customTexShape?: number[];
 }
 
@@ -134,11 +135,11 @@ export interface WebglBackend extends Backend {
   readToGPU?(...args: unknown[]): { tensorRef: TensorInfo; texture: WebGLTexture };
 }
 
-/** By capability, since apps register WebGL backends under names of their own. */
+/** Detects a WebGL backend by its methods, since apps register WebGL backends under names of their own. */
 export const isWebgl = (backend: Backend): backend is WebglBackend =>
   hasMethods((backend as WebglBackend).gpgpu?.gl, 'linkProgram');
 
-/** Whether all that we hook or call is there, and works as we assume. */
+/** Whether the backend has the internals that we hook or call. */
 export function isRecognised(backend: WebglBackend): boolean {
   const hasAll = (target: unknown, names: string): boolean =>
     hasMethods(target, ...names.split(/\s+/));

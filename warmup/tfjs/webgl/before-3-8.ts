@@ -5,7 +5,7 @@ import { isRegistered, type Env } from '../engine.js';
 import type { Call, TensorInfo, WebglBackend } from './backend.js';
 import { drawRecorder } from './stand-in-gpgpu.js';
 
-/** This flag came with TF.js 3.8. */
+/** Detects TF.js before 3.8 by the absence of a flag that 3.8 introduced. */
 export const isBefore38 = (env: Env): boolean =>
   isRegistered(env, 'WEBGL_PACK') && !isRegistered(env, 'TOPK_K_CPU_HANDOFF_THRESHOLD');
 
@@ -15,8 +15,8 @@ const IM2COL_SIZES =
   /blockIndex\/\((\d+)\)\)\*(\d+)-(\d+);d0=offsetY\+(\d+)\*\(pos\/(\d+).*?\*(\d+)\.-(\d+)\.\);d1=offsetX\+(\d+)/;
 
 /**
- * The values of a program's own uniforms. It used to set them itself, in a function that it was run with,
- * and a convolution's sizes used to be in its code.
+ * The values of a program's custom uniforms, in the form that TF.js 3.8 and later pass them. Before 3.8, a
+ * program set its uniforms in a callback, and the im2col program had its sizes in its code.
  */
 export function customOf({ program, inputs, custom }: Call): number[][] {
   if (typeof custom === 'function') {
@@ -37,7 +37,10 @@ export function customOf({ program, inputs, custom }: Call): number[][] {
   return [shape, [top, left], [down, across], [rowGap, columnGap], [shape[2]], [taps], [width]];
 }
 
-/** A class that takes today's arguments. `code` is any that it wrote. */
+/**
+ * Wraps an old matMul or im2col class to take the arguments of later releases. `code` is any `userCode` of that
+ * class.
+ */
 export function withNewArguments(Program: ProgramClass, code: string): ProgramClass {
   const isMatMul = OLD_MATMUL.test(code);
   if (!isMatMul && !OLD_IM2COL.test(code)) return Program;
@@ -46,7 +49,7 @@ export function withNewArguments(Program: ProgramClass, code: string): ProgramCl
   } as object as ProgramClass;
 }
 
-/** Before TF.js 2, a backend counted no references. */
+/** Frees an intermediate tensor. Before TF.js 2, a backend counted no references, and had only `disposeData`. */
 export const disposeTemporary = (backend: WebglBackend, info: TensorInfo): void =>
   backend.disposeIntermediateTensorInfo
     ? backend.disposeIntermediateTensorInfo(info)

@@ -5,7 +5,10 @@ import { peekFlag, type Env } from '../engine.js';
 import type { ColdCopy, ColdCopyOptions } from '../cold-copy.js';
 import type { Gpgpu, WebglBackend } from './backend.js';
 
-/** A WebGL backend like the app's, on a context of its own. */
+/**
+ * Creates a WebGL backend like the app's on a new context, whose shaders miss every cache, to measure a cold
+ * start on.
+ */
 export function coldWebgl(
   real: WebglBackend,
   env: Env,
@@ -22,8 +25,8 @@ export function coldWebgl(
   const GpgpuContext = real.gpgpu.constructor as new (gl: WebGL2RenderingContext) => Gpgpu;
   const Backend = real.constructor as new (gpgpu: Gpgpu) => WebglBackend;
   const instance = new Backend(new GpgpuContext(gl));
-  // A new GPGPUContext makes its context TF.js's default one, and only another can change that
-  // back. It binds an index buffer as it starts, which must not land in the app's vertex array.
+  // A new GPGPUContext makes its context TF.js's default, so a second GPGPUContext is created to restore the
+  // app's. That constructor binds an index buffer, which must not land in the app's vertex array.
   const vertexArray = appGl.fenceSync! && appGl.getParameter(appGl.VERTEX_ARRAY_BINDING);
   appGl.bindVertexArray?.(null);
   new GpgpuContext(appGl);
@@ -46,13 +49,17 @@ function contextLike(appGl: WebGL2RenderingContext, env: Env): WebGL2RenderingCo
   if (!gl) {
     throw new WarmupError('NO_BACKEND', 'No second WebGL context could be made to measure on.');
   }
-  // As TF.js sets up a context of its own.
+  // This matches the state that TF.js sets on a context that it creates.
   gl.disable(gl.DITHER);
   gl.enable(gl.SCISSOR_TEST);
   gl.enable(gl.CULL_FACE);
   return gl;
 }
 
+/**
+ * Adds a branch that is never taken to a fragment shader, so that no cache holds the program. `gl_FragCoord.x`
+ * is never a whole number. A comment would not do, since a cache may ignore comments.
+ */
 function salted(source: string, salt: number): string {
   const output = /outputColor|gl_FragColor/.exec(source)?.[0];
   if (!output) return source;

@@ -14,7 +14,10 @@ import { captureReads } from './reads.js';
 import { enlargeTextures } from './textures.js';
 import { captureUploads } from './uploads.js';
 
-/** TF.js works these out with GL calls at their first use, which would force the queue. */
+/**
+ * TF.js evaluates these flags with GL calls at their first use, which could flush the queue, so we read them up
+ * front.
+ */
 const CAPABILITIES = [
   'MAX_TEXTURE_SIZE',
   'MAX_TEXTURES_IN_SHADER',
@@ -35,7 +38,10 @@ async function drained({ queue }: Gpu): Promise<void> {
   await Promise.all([queue.drained(), queue.readsDone()]);
 }
 
-/** TF.js's compile-only mode waits with this method, which knows only of TF.js's programs. */
+/**
+ * TF.js's `checkCompileCompletionAsync` waits only for programs that TF.js linked, so it must wait for our queue
+ * too.
+ */
 function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
   if (!backend.checkCompileCompletionAsync) return [];
   return [hook(backend, 'checkCompileCompletionAsync', (original) => drained(gpu).then(original))];
@@ -44,7 +50,10 @@ function awaitCompileOnly(backend: WebglBackend, gpu: Gpu): Undo[] {
 /** Routes all GL work of TF.js's WebGL 2 backend through a `Gpu`. */
 class WebglDevice implements Device {
   readonly language = 'glsl';
-  /** Enough for a model's script to run while the driver builds, and not before and after. */
+  /**
+   * A backlog of a few programs lets a model's JavaScript run while the driver builds, rather than by turns with
+   * it.
+   */
   readonly window = 8;
   readonly #backend: WebglBackend;
   readonly #gpu: Gpu;
@@ -148,7 +157,7 @@ class WebglDevice implements Device {
     const isLate = !gpu.work.isWarming && (isFirstUse || !gpu.work.knows(source, state));
     const linked = isLate && !gpu.work.knows(source);
     gpu.work.draw(draw);
-    // Where the driver refused a shader of ours, the miss is TF.js's, which has drawn in its place.
+    // If the driver refused our shader, TF.js's shader has drawn in its place, and that draw reported the miss.
     if (!isLate || this.wasRefused(source)) return;
     this.#owner.missed({ source, state, linked, shapes });
   }

@@ -17,7 +17,10 @@ import { disposeTemporary } from './before-3-8.js';
 
 /** TF.js's `PackingScheme.DENSE`: four values of the row order in each texel, for reading back. */
 const DENSE = 0;
-/** Packing can waste half of a texture, which up to this many values costs nothing. */
+/**
+ * An input of up to this many values is uploaded packed. Packing can waste half of a texture or more, which at
+ * this size is only tens of kilobytes.
+ */
 const SMALL = 4096;
 
 export interface TexturedOperand extends AllocatedOperand {
@@ -75,7 +78,10 @@ export class OwnRun {
     }
   }
 
-  /** Uploads an input as TF.js would, and gives it, or a temporary that the kernel can read. */
+  /**
+   * Uploads an input as TF.js would. Returns the input, or a temporary copy in a layout that the kernel can
+   * read.
+   */
   #prepare(
     call: Call,
     input: TensorInfo,
@@ -97,7 +103,8 @@ export class OwnRun {
       backend.texData.get(input.dataId).values = values;
       wantsPacked = true;
     }
-    // As most inputs are, so that the driver meets no new mix of formats.
+    // Most inputs are packed, so packing a small input too spares the driver a variant with a new mix of
+    // formats.
     wantsPacked ||= reads === 'values' && sizeOf(shape) <= SMALL && !!this.#env.get('WEBGL_PACK');
     const data = backend.texData.get(input.dataId);
     if (!data.texture && wantsPacked) Object.assign(data, { isPacked: true, shape });
@@ -115,7 +122,7 @@ export class OwnRun {
     const data = this.#backend.texData.get(output.dataId);
     if (packed) data.isPacked = true;
     if (program.outPackingScheme === DENSE) {
-      // TF.js reads back a texture of these sides.
+      // These are the sides that TF.js assumes when it reads a dense texture back.
       const texels = Math.ceil(sizeOf(output.shape) / 4);
       const side = Math.ceil(Math.sqrt(texels));
       data.texShape = (customTexShape ?? [side, Math.ceil(texels / side)]).map((n) => 2 * n);

@@ -19,17 +19,24 @@ import { drawWithStock } from './stock-draw.js';
 import { formatOf, OwnRun, type TexturedOperand } from './own-run.js';
 import type { DrawSink } from './programs.js';
 
-/** An op that has been dropped from here is only recognised again, which is quick. */
+/**
+ * Bounds each cache of ops, with room to spare. An evicted op is only recognised and planned again, which is
+ * quick.
+ */
 const MAX_OPS = 4096;
+/** Bounds the cache of shader texts, at the same size as the cache of programs. */
 const MAX_SOURCES = 2048;
 
 type Parts = Pick<Gpu, 'allocations' | 'resources' | 'specialiser' | 'work'>;
 
-/** Who draws one op at one set of shapes: one of our kernels, or TF.js. It keeps its choice. */
+/** Whether one of our kernels or TF.js draws an op. The choice is kept, unless the driver refuses our shader. */
 interface Choice {
   id: number;
   recognised?: Recognised;
-  /** Its last draw. A loop draws the same way in each frame, and comparing numbers is quicker than making keys. */
+  /**
+   * The op's last draw. An op usually draws alike in every frame, and comparing numbers is quicker than building
+   * keys.
+   */
   last?: { setting: unknown[]; plan: Plan; planned: PlannedOp };
 }
 
@@ -46,7 +53,10 @@ export class OwnShaders {
   readonly #ops = new Lru<PlannedOp>(MAX_OPS);
   readonly #kernels = new WeakMap<ProgramClass, Kernel>();
   readonly #sources = new Lru<ShaderSource>(MAX_SOURCES);
-  /** The code of the programs that TF.js compiled before we came. Those stay warm. */
+  /**
+   * The ops that TF.js compiled before our hooks were installed. They keep TF.js's programs, which are already
+   * built.
+   */
   readonly #adopted: Set<string>;
   #choiceCount = 0;
   #isFallingBack = false;
@@ -117,7 +127,11 @@ export class OwnShaders {
     return choice;
   }
 
-  /** TF.js reports a complex input. And a uniform is exact where a half-float texture would round. */
+  /**
+   * Whether our shaders can take these inputs. A complex input is left to TF.js, which throws for it. With
+   * half-float textures, so is an input that TF.js would pass as a uniform, because uploading it would round its
+   * values.
+   */
   #canRead(call: Call): boolean {
     const isExact = this.#env.get('WEBGL_RENDER_FLOAT32_ENABLED');
     return call.inputs.every(
@@ -187,10 +201,13 @@ export class OwnShaders {
   }
 }
 
-/** As text, both zeros are the same. */
+/** Keeps -0 distinct from 0 in a cache key, where both would otherwise be written as "0". */
 const exactly = (value: number): number | string => (Object.is(value, -0) ? '-0' : value);
 
-/** All that decides how an op of one choice draws: where its tensors lie, and its own uniforms. */
+/**
+ * Lists the values that can differ between draws of one `Choice`: the textures' layouts, and the custom
+ * uniforms.
+ */
 function settingOf(operands: TexturedOperand[], custom: number[][]): unknown[] {
   const setting: unknown[] = [];
   for (const { format, width, height, allocated, offset } of operands) {
@@ -200,7 +217,10 @@ function settingOf(operands: TexturedOperand[], custom: number[][]): unknown[] {
   return setting;
 }
 
-/** This runs for every op, and adding numbers to a string is several times quicker than `join`. */
+/**
+ * The key of an op: its shapes and its code. This runs for every op, and `+=` is several times quicker than
+ * `join`.
+ */
 function shapedCode({ outputShape, userCode }: Call['program'], inputShapes: number[][]): string {
   let key = '';
   for (const shape of [outputShape, ...inputShapes]) {

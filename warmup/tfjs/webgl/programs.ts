@@ -1,3 +1,4 @@
+// Captures the draws that TF.js makes with its own shaders as data, so that they can be queued like ours.
 import type { DrawState, TextureFormat } from '../../manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { Lru } from '../../util/lru.js';
@@ -17,7 +18,10 @@ import {
 } from './backend.js';
 import { compileRecorder, drawRecorder } from './stand-in-gpgpu.js';
 
-/** With TF.js's shape uniforms many plans share one program, so there are more than programs. */
+/**
+ * Bounds the cache of plans. It is larger than the cache of programs, because with TF.js's shape uniforms many
+ * plans share one program.
+ */
 const MAX_PLANS = 8192;
 
 /** How to draw one op, with TF.js's text, at one exact set of shapes and layouts. */
@@ -94,7 +98,7 @@ export function captureDraws(backend: WebglBackend, env: Env, sink: DrawSink): U
     const compile = (): StockPlan => {
       backend.gpgpu = compileRecorder();
       try {
-        // In compile-only mode TF.js would leave the locations out.
+        // In compile-only mode TF.js would skip looking up the uniforms' locations, which later draws need.
         const binary = isCompileOnly
           ? withFlags(env, { ENGINE_COMPILE_ONLY: false }, getBinary)
           : getBinary();

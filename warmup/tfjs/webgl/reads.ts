@@ -7,7 +7,7 @@ import { interceptReads } from '../intercept.js';
 import { textureOf, type WebglBackend } from './backend.js';
 import { shrinkTexture } from './textures.js';
 
-/** Makes asynchronous reads wait their turn in the queue, and synchronous ones force it. */
+/** Makes asynchronous reads wait their turn in the queue, and synchronous reads flush the queue. */
 export function captureReads(
   backend: WebglBackend,
   gpu: Pick<Gpu, 'allocations' | 'queue' | 'resources' | 'specialiser' | 'work'>,
@@ -15,16 +15,17 @@ export function captureReads(
 ): Undo[] {
   const { gpgpu, texData } = backend;
   const { gl } = gpgpu;
-  /** The buffers of a dry run's reads. Only their program was wanted, so nothing is downloaded. */
+  /** The buffers of a dry run's reads. A dry run only needs the read's program built, so nothing is downloaded. */
   const unread = new WeakSet<WebGLBuffer>();
-  /** The read that is starting. It learns why it has no result when its download runs. */
+  /** The read that is starting. When its turn comes, `fault` is set if its texture holds no valid result. */
   let starting: { fault?: WarmupError } = {};
   /** Whether a fence is timing a frame whose result stays on the GPU. */
   let isTiming = false;
 
   /**
-   * Gives a check to run when a read has finished. Throwing any earlier would leave TF.js's
-   * record of the pending read behind, and the tensor could never be disposed.
+   * Returns a function to call when a read has finished, which throws if the texture held no valid result.
+   * Throwing any earlier would leave TF.js's record of the pending read behind, and the tensor could never be
+   * disposed.
    */
   function checker(dataId: object): <T>(values: T) => T {
     const data = texData.get(dataId);
@@ -68,6 +69,7 @@ export function captureReads(
         read.fault = gpu.work.faultOf(texture);
         gpu.resources.target(texture);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+        // A texel is four floats, or 16 bytes.
         gl.bufferData(gl.PIXEL_PACK_BUFFER, 16 * rows * columns, gl.STREAM_READ);
         gl.readPixels(0, 0, columns, rows, gl.RGBA, gl.FLOAT, 0);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);

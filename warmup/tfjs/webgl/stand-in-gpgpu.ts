@@ -1,3 +1,4 @@
+// Fakes of TF.js's `GPGPUContext`, which record what TF.js would compile or draw and make no GL calls.
 import type { UniformMethod } from '../../glsl/source.js';
 import type { DrawCall } from '../../webgl/program.js';
 import type { Gpgpu } from './backend.js';
@@ -28,7 +29,8 @@ export function compileRecorder(): Gpgpu {
     },
     buildVao: nothing,
     getUniformLocation(_: object, name: string): string | null {
-      // Given a location for it, TF.js reads the texture shape of an input that has no texture.
+      // An input passed as a uniform has no texture. If its shape uniforms had locations, TF.js would try to
+      // read its texture shape.
       const input = /^(\w+?)(Tex)?Shape$/.exec(name)?.[1];
       return input && new RegExp(`uniform float ${input}\\b`).test(source) ? null : name;
     },

@@ -9,9 +9,9 @@ import {
 import type { TexturedOperand } from './own-run.js';
 
 /**
- * Has TF.js draw an op whose shader of ours the driver refused. This runs in the op's turn in the
- * queue, when its tensors may be long disposed, so it wraps their textures in tensors of its own.
- * The work that it submits takes the op's place there.
+ * Draws an op with TF.js's shader after the driver has refused ours. This runs at the op's turn in the queue,
+ * when the op's tensors may have been disposed, so their textures are wrapped in temporary tensors. The commands
+ * submitted here take the op's place in the queue.
  */
 export function drawWithStock(
   backend: WebglBackend,
@@ -21,7 +21,8 @@ export function drawWithStock(
   output: TexturedOperand,
 ): void {
   const { gpgpu, textureManager, texData, numBytesInGPU } = backend;
-  // A texture that TF.js counts as free may still be waiting for its turn in the queue.
+  // A separate texture manager is needed, since queued commands may still use textures that TF.js counts as
+  // free.
   const scratch = new (
     textureManager.constructor as new (of: typeof gpgpu) => typeof textureManager
   )(gpgpu);

@@ -1,3 +1,4 @@
+// Allocates TF.js's render targets larger on drivers that need it, and shrinks them before the app gets them.
 import type { TextureFormat } from '../../manifest.js';
 import { hook, type Undo } from '../../util/hook.js';
 import { allocatedSides } from '../../webgl/allocations.js';
@@ -15,7 +16,7 @@ const CREATORS = [
   ['createFloat16MatrixTexture', 'R16F'],
 ] as const;
 
-/** Gives new textures the sides that the driver favours, while `isOn`. TF.js's layouts stay. */
+/** While `isOn`, allocates new textures without power-of-two sides. TF.js still sees the sizes that it asked for. */
 export function enlargeTextures(backend: WebglBackend, gpu: Parts, isOn: () => boolean): Undo[] {
   const { gpgpu } = backend;
   if (!gpu.resources.enlarges) return [];
@@ -60,11 +61,14 @@ export function enlargeTextures(backend: WebglBackend, gpu: Parts, isOn: () => b
 
 type Creator = WebglBackend['gpgpu']['createPackedMatrixTexture'];
 
-/** Makes a tensor's texture the size that TF.js believes, for an app that is about to get it. */
+/**
+ * Shrinks a tensor's texture to the size that TF.js asked for, because the app is about to use that texture
+ * directly.
+ */
 export function shrinkTexture(backend: WebglBackend, gpu: Parts, dataId: object): WebGLTexture {
   const data = backend.texData.get(dataId);
   const allocation = gpu.allocations.of(textureOf(data)!);
-  // The draws that are waiting hold the larger texture.
+  // Queued draws refer to the larger texture, so they must run before it is replaced.
   if (allocation) gpu.queue.flush('getTexture()');
   allocation?.shrink();
   return textureOf(data)!;
@@ -89,7 +93,7 @@ function shrink(gl: WebGL2RenderingContext, gpu: Parts, stored: ReturnType<Creat
   };
   // The texture may be about to be deleted, and binding it again afterwards would be an error.
   if (gl.getParameter(gl.TEXTURE_BINDING_2D) === texture) gl.bindTexture(gl.TEXTURE_2D, null);
-  // The app may have bound its own target already.
+  // The app may already have bound its own framebuffer, so the bindings are restored afterwards.
   gpu.work.aside(() => {
     const drawTarget = gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING);
     const readTarget = gl.getParameter(gl.READ_FRAMEBUFFER_BINDING);

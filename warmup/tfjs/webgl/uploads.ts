@@ -47,11 +47,13 @@ export function captureUploads(
     hook(backend, 'uploadToGPU', (original, dataId) => {
       const data = texData.get(dataId);
       if (data.texture) return;
-      // A shader and an upload may round to half floats differently, so there the shader stays.
+      // A shader and an upload may round to half floats differently, so with half floats TF.js's upload shader
+      // is kept.
       if (data.values?.length && env.get('WEBGL_RENDER_FLOAT32_ENABLED')) {
         return uploadDirectly(data, data.values);
       }
       if (!work.isDryRun) return original(dataId);
+      // The upload shader must draw in full even in a dry run, because the tensor keeps the uploaded texture.
       work.inMode({ dryRun: false }, () => original(dataId));
     }),
     hook(gpgpu, 'uploadDenseMatrixToTexture', (original, texture, width, height, data) => {
@@ -97,7 +99,7 @@ function deferStorage(work: Submitter, gl: WebGL2RenderingContext): Undo[] {
   );
 }
 
-/** Its storage stays mutable, since TF.js 3 uploads with `texImage2D`. */
+/** Creates a texture to hold a copy of an image. Its storage is mutable, since TF.js 3 uploads with `texImage2D`. */
 function snapshotTexture(gl: WebGL2RenderingContext, width: number, height: number): WebGLTexture {
   const texture = gl.createTexture();
   gl.bindTexture(gl.TEXTURE_2D, texture);
