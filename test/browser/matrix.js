@@ -24,7 +24,7 @@ export const MATRIX = [
   // Once over WebGL, and once over WebGPU.
   ['bridge-chains', ['firefox', 'swiftshader']],
   // These depend on TF.js and on us, and need only some WebGL.
-  ['order wrappers sharing versions learning measure sequences', ['chromium']],
+  ['order wrappers sharing versions learning measure sequences apps', ['chromium']],
   ['bridge bridge-ops bridge-interleaving bridge-proof', ['chromium']],
   ['models replay photos kernel-mixes link-counts ownership', ['webkit']],
   ['functions faults diagnostics dynamic bridge-faults', ['firefox']],

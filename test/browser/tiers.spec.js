@@ -92,6 +92,14 @@ describe('the second tier', () => {
     });
   }
 
+  it('counts the wait of a driver that blocks inside its draw calls', async () => {
+    const frame = await warmed();
+    const seen = watchSpecialised();
+    const draws = onGl('scissor', () => passTime(10));
+    await loopUntil(frame, () => seen.links);
+    expect(draws).toHaveBeenCalled();
+  });
+
   it('times the frames of an app that keeps its results on the GPU', async () => {
     const x = sample({ shape: [40, 40] });
     const frame = () => (tf.tidy(() => void x.matMul(x).dataToGPU()), turns(3));

@@ -4,7 +4,7 @@ import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { inFrame, TF, WARMUP } from '../support/frame.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
 import { countPrograms, spy } from '../support/spy.js';
-import { turns, whileTimePasses } from '../support/wait.js';
+import { turns, until, whileTimePasses } from '../support/wait.js';
 
 const { warmup, measure, exportManifest } = tfWarmup;
 const scenario = (...call) => inFrame([TF, WARMUP], '/test/support/scenarios.js', ...call);
@@ -192,6 +192,76 @@ describe('WebGPU', () => {
       expect(report.value).withContext(name).toEqual(expected[name]);
       expect(codesOf(report)).withContext(name).toEqual(['SYNC_READ']);
     }
+  });
+
+  it('creates no more pipelines than stock for a cold call that cannot wait', async () => {
+    const uses = {
+      dataSync: (x) => x.dataSync(),
+      dataToGPU: (x) => x.dataToGPU().tensorRef.data(),
+      draw: (x) =>
+        tf.browser.draw(
+          x.abs().minimum(1).reshape([7, 7, 5]).slice([0, 0, 0], [7, 7, 3]),
+          new OffscreenCanvas(7, 7),
+        ),
+      nonMaxSuppression: (x) =>
+        tf.image
+          .nonMaxSuppression(
+            x.flatten().slice(0, 244).reshape([61, 4]),
+            x.flatten().slice(0, 61),
+            3,
+          )
+          .data(),
+      'a change of backend': (x) => tf.setBackend('cpu').then(() => x.abs().data()),
+    };
+    const calls = watchCalls();
+    for (const [name, use] of Object.entries(uses)) {
+      const counts = [];
+      for (const isOurs of [false, true]) {
+        await tfWarmup.restore();
+        await freshBackend();
+        if (isOurs) tfWarmup.install({ cache: false, onWarning() {} });
+        calls();
+        await use(convNet().predict(sample(CONV_INPUT)));
+        // From now on the app is known to block, so not even a read in a later task wastes a creation.
+        await useBackend(backend);
+        const later = square().sin();
+        await turns(5);
+        later.dataSync();
+        const { started, blocking } = calls();
+        counts.push(started + blocking);
+      }
+      expect(counts[1]).withContext(name).toBe(counts[0]);
+    }
+    await tfWarmup.restore();
+  });
+
+  it('runs a repeatable function again where it hands a result on, and leaks nothing', async () => {
+    const uses = {
+      dataToGPU: (x) => void x.dataToGPU(),
+      draw: (x) => tf.browser.draw(x, new OffscreenCanvas(32, 32)),
+    };
+    for (const [name, use] of Object.entries(uses)) {
+      await freshBackend();
+      const before = tf.backend().numDataIds();
+      const run = jasmine.createSpy().and.callFake(() => tf.tidy(() => use(square().abs())));
+      const report = await warmup(run, { cache: false, repeatable: true });
+      await turns(3);
+      expect([codesOf(report), run.calls.count(), tf.backend().numDataIds()])
+        .withContext(name)
+        .toEqual([[], 2, before]);
+    }
+  });
+
+  it("creates a record's pipelines in the order of need", async () => {
+    await warmup(convNet(), { key: 'order' });
+    const sources = (await exportManifest('order')).programs.map(({ source }) => source);
+    await freshBackend();
+    const { calls } = spyOn(GPUDevice.prototype, 'createShaderModule').and.callThrough();
+    await warmup(
+      until(() => calls.count() === sources.length).then(() => convNet()),
+      { key: 'order' },
+    );
+    expect(calls.allArgs().map(([{ code }]) => code)).toEqual(sources);
   });
 
   it("keeps TF.js's compile-only mode working, even beside a miss", async () => {

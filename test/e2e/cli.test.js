@@ -16,6 +16,7 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { root } from '../../scripts/setup.js';
 import { node, placeholder } from '../support/models.js';
+import { workerScript } from '../support/service-worker.js';
 import { start } from './harness.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'tfjs warmup '));
@@ -70,6 +71,49 @@ test('record --check passes the right file, however saved and on another driver,
     assert.match(result.stdout + result.stderr, message);
     assert.equal(readFileSync(join(folder, 'saved.json'), 'utf8'), text);
   }
+});
+
+test('record --backend webgpu writes a manifest whose pipelines a worker creates, or says that it cannot', async (t) => {
+  const args = ['model.json', '--shape', '1,16,16,3', '-o', 'gpu.json'];
+  const recorded = await cli(['record', ...args, '--backend', 'webgpu']);
+  assert.equal(recorded.code, 0, recorded.stderr);
+  const manifest = JSON.parse(readFileSync(join(folder, 'gpu.json')));
+  const total = manifest.programs.length;
+  assert.deepEqual([...new Set(manifest.programs.map(({ language }) => language))], ['wgsl']);
+
+  const { site, tab } = await start(t, 'swiftshader');
+  const before = `const { gpu } = navigator; let hasGpu;
+    Object.defineProperty(navigator, 'gpu', { get: () => hasGpu ? gpu : undefined });
+    self.addEventListener('message', ({ data }) => (hasGpu = !data.key));`;
+  site.files['/sw.js'] = workerScript({ before });
+  const call = await tab();
+  await call('register', '/sw.js');
+  const outcomes = [];
+  for (const key of ['no WebGPU', undefined, undefined]) {
+    const { programs, warnings } = await call('ask', { manifest, key });
+    outcomes.push([programs.compiled, programs.reused, ...warnings.map(({ code }) => code)]);
+  }
+  assert.deepEqual(outcomes, [
+    [0, 0, 'NO_WEBGPU'],
+    [total, 0],
+    [0, total],
+  ]);
+});
+
+test('record --public-dir serves the URLs that a module loads, and --version gives the version', async () => {
+  mkdirSync(join(folder, 'public/models'), { recursive: true });
+  for (const name of ['model.json', 'group1-shard1of1.bin']) {
+    copyFileSync(ESRGAN + name, join(folder, 'public/models', name));
+  }
+  const pipeline = `export default async ({ tf }) =>
+    (await tf.loadLayersModel('/models/model.json')).predict(tf.ones([1, 16, 16, 3])).data();`;
+  writeFileSync(join(folder, 'site.js'), pipeline);
+  const record = (...more) => cli(['record', '--module', 'site.js', '-o', 'site.json', ...more]);
+  assert.match((await record()).stderr, /\/models\/model.json \(with no --public-dir\)/);
+  assert.match((await record('--public-dir', 'none')).stderr, /none, which is not a folder/);
+  assert.match((await record('--public-dir', 'public')).stdout, /^Wrote site.json/);
+  const { version } = JSON.parse(readFileSync(`${root}package.json`));
+  assert.equal((await cli(['--version'])).stdout, `${version}\n`);
 });
 
 /** Each op of a manifest in the folder, with the shapes of its inputs. */

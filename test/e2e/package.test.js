@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { after, before, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { build } from 'vite';
@@ -102,7 +102,7 @@ before(() => {
   sources.tarball = join(copy, packed.trim().split('\n').at(-1));
 });
 
-test('publint and attw find nothing, and the tarball holds only the build', () => {
+test('publint and attw find nothing, and the tarball holds only the build and the manual', () => {
   assert.match(tool(folder, 'publint', '--strict', sources.tarball), /All good/);
   const scripts = ['dist/tfjs-warmup.min.js', 'dist/tfjs-warmup-sw.min.js'];
   assert.match(
@@ -110,7 +110,14 @@ test('publint and attw find nothing, and the tarball holds only the build', () =
     /No problems found/,
   );
   const files = run(folder, 'tar', 'tzf', sources.tarball).trim().split('\n');
-  assert.deepEqual(files.filter((file) => !file.startsWith('package/dist/')).sort(), [
+  for (const page of files.filter((file) => file.endsWith('.md'))) {
+    const text = run(folder, 'tar', 'xzOf', sources.tarball, page);
+    for (const [, link] of text.matchAll(/\]\((?!http|#)([^)#]+)/g)) {
+      assert.ok(files.includes(posix.join(page, '..', link)), `${page} links to ${link}`);
+    }
+  }
+  assert.deepEqual(files.filter((file) => !/^package\/(dist|docs|examples)\//.test(file)).sort(), [
+    'package/CHANGELOG.md',
     'package/LICENSE',
     'package/README.md',
     'package/package.json',

@@ -19,6 +19,8 @@ const MAX_OPS = 4096;
  * frames. The wait is long so that ops which take turns do not keep evicting each other.
  */
 const UNUSED_FRAMES = 256;
+/** A draw's GL calls take about 0.005 ms on a desktop when nothing blocks. This allows for a processor six times slower. */
+const ISSUE_MS = 0.03;
 
 /** Runs the second tier: reports the app's draws to the tiering, and has the programs that it picks built. */
 export class Specialiser implements Specialising {
@@ -33,6 +35,8 @@ export class Specialiser implements Specialising {
   /** The wish for the programs that the ops of the last frame have earned. */
   #earned?: Wish;
   #frame = 0;
+  /** For how long the GL calls of the present frame have waited for the GPU. */
+  #blockedMs = 0;
 
   constructor(
     builder: Builder,
@@ -86,16 +90,27 @@ export class Specialiser implements Specialising {
     return isBuilt ? this.#programs.startLink(op.source) : undefined;
   }
 
+  /**
+   * Notes how long a draw or a read of the app's took to issue. Where the driver runs in the page's process, or
+   * the browser's buffer of commands is full, the app waits for the GPU inside these calls, and not at its read.
+   */
+  issued(ms: number): void {
+    this.#blockedMs += ms - ISSUE_MS;
+  }
+
   /** Notes a read of the app's, which waited `waitMs` for the GPU. */
   endFrame(waitMs: number): void {
     const builder = this.#builder;
     if (this.#meter.endFrame()) {
-      const earned = this.#tiering.frameEnded(waitMs).filter((op) => this.#choose(op));
+      const earned = this.#tiering
+        .frameEnded(waitMs + Math.max(0, this.#blockedMs))
+        .filter((op) => this.#choose(op));
       this.#earned?.withdraw();
       // An idle app may have disposed its model, so these programs are wanted only while the app keeps drawing.
       if (earned.length) this.#earned = builder.wish('earned', earned, () => !builder.isIdle);
       this.#frame++;
     }
+    this.#blockedMs = 0;
     builder.frameEnded();
   }
 

@@ -1,6 +1,7 @@
 import type { Builder } from '../build/builder.js';
 import type { DeviceOwner } from '../device.js';
 import { shaderFailed, type WarmupError } from '../error.js';
+import { clockNow } from '../util/clock.js';
 import type { Allocations } from './allocations.js';
 import type { Command } from './commands.js';
 import type { SharedContext } from './context.js';
@@ -173,6 +174,7 @@ export class Submitter {
     const program =
       specialiser.programFor(draw, isTheApps) ??
       programs.obtain(draw, (calls) => context.borrow(calls));
+    const start = clockNow();
     if (draw.fallback) {
       if (!program.error) program.draw(draw);
     } else if (program.error) {
@@ -180,6 +182,7 @@ export class Submitter {
       // memory.
       programs.delete(draw.source);
     } else allocations.withExact(draw.inputs, (inputs) => program.draw({ ...draw, inputs }));
+    if (isTheApps) specialiser.issued(clockNow() - start);
     return program.error;
   }
 

@@ -66,6 +66,7 @@ export function captureReads(
         return buffer;
       }
       gpu.work.submit(() => {
+        const start = clockNow();
         read.fault = gpu.work.faultOf(texture);
         gpu.resources.target(texture);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
@@ -73,6 +74,7 @@ export function captureReads(
         gl.bufferData(gl.PIXEL_PACK_BUFFER, 16 * rows * columns, gl.STREAM_READ);
         gl.readPixels(0, 0, columns, rows, gl.RGBA, gl.FLOAT, 0);
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+        gpu.specialiser.issued(clockNow() - start);
       });
       return buffer;
     }),
