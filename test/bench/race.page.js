@@ -1,3 +1,4 @@
+import { registerBackend, useBackend } from '../support/backends.js';
 import { infer, load, MODELS, sample } from '../support/corpus.js';
 import { sleep } from '../support/spy.js';
 import { register } from '../support/visit.page.js';
@@ -23,8 +24,13 @@ const STARTS = {
  * start, and `loopSeconds` since the first result. Gives when each result came, by a clock that starts
  * before the backend.
  */
-export async function run(name, method, { seconds = 0, loopSeconds = 0, least = 1, lingerMs = 0 }) {
+export async function run(
+  name,
+  method,
+  { seconds = 0, loopSeconds = 0, least = 1, lingerMs = 0, webgpu = false },
+) {
   const spec = MODELS[name];
+  if (webgpu) await registerBackend('webgpu');
   await tf.setBackend('cpu');
   const values = sample(spec).dataSync();
   tf.removeBackend('cpu');
@@ -49,7 +55,8 @@ export async function run(name, method, { seconds = 0, loopSeconds = 0, least = 
   return { ...figures, specialised, programs, loadMs: report.timings?.loadMs ?? figures.readyMs };
 }
 
-export async function record(name) {
+export async function record(name, webgpu = false) {
+  if (webgpu) await useBackend('webgpu');
   await warm(MODELS[name], { key: 'race' });
   return tfWarmup.exportManifest('race');
 }

@@ -1,5 +1,5 @@
 // What real apps and their frameworks do to us.
-import { isolateSpecs, onCpu } from '../support/backend.js';
+import { isolateSpecs, onCpu, onStock } from '../support/backend.js';
 import { readAll, sample } from '../support/corpus.js';
 import { codesOf, expectCode, expectSame } from '../support/expect.js';
 import { node, graph, placeholder } from '../support/models.js';
@@ -20,6 +20,7 @@ describe('in an app', () => {
   });
 
   it('a repeatable function is run again at dataToGPU(), and leaks nothing', async () => {
+    const expected = await onStock(() => readAll(square().square().dataToGPU().tensorRef));
     const x = square();
     const before = tf.memory().numTensors;
     const run = jasmine
@@ -31,7 +32,7 @@ describe('in an app', () => {
       2,
       before + 1,
     ]);
-    expect((await readAll(report.value))[0]).toEqual(x.dataSync().map((value) => value * value));
+    expectSame(await readAll(report.value), expected, 0);
   });
 
   it('the interruption of a repeatable function has a name to filter by', async () => {

@@ -10,12 +10,21 @@ const SPARE = { source: 'spare', state: stateOf('R32F') };
  * Draws 40 programs on a driver whose nth link takes `linkMs(n)` of its time, and whose first draws take
  * `drawMs`. Gives how many links, and how many first draws, went behind each fence.
  */
-async function batches(t, { gl, draw, idle }, { linkMs = () => 0, drawMs = 0 }) {
+async function batches(
+  t,
+  { gl, draw, idle },
+  { linkMs = () => 0, drawMs = 0, blockingDrawMs = 0 },
+) {
   let clock = 0;
   t.mock.method(performance, 'now', () => clock);
   const sizes = { links: [], draws: [] };
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-  const { fenceSync, clientWaitSync } = gl;
+  const { fenceSync, clientWaitSync, drawElements } = gl;
+  gl.drawElements = () => {
+    const { length } = gl.standIns;
+    drawElements.call(gl);
+    clock += blockingDrawMs * (gl.standIns.length - length);
+  };
   let freeAt = 0;
   gl.fenceSync = () => {
     const [linked, drawn] = [sum(sizes.links), sum(sizes.draws)];
@@ -57,6 +66,11 @@ for (const parallelCompile of [false, true]) {
 
     test('links ahead of first draws that are slow, which go one at a time', async (t) => {
       const { links, draws } = await batches(t, start(), { drawMs: 100 });
+      assert.deepEqual([Math.max(...links), Math.max(...draws)], [8, 1]);
+    });
+
+    test('sends one first draw at a time where the draw call itself blocks', async (t) => {
+      const { links, draws } = await batches(t, start(), { blockingDrawMs: 60 });
       assert.deepEqual([Math.max(...links), Math.max(...draws)], [8, 1]);
     });
 

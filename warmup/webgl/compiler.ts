@@ -38,6 +38,8 @@ interface Batch {
    */
   areNew: boolean;
   fence?: Promise<Passing>;
+  /** For how long the GL calls that sent it kept the page waiting, as they do where the driver is in its process. */
+  sendMs?: number;
 }
 
 /**
@@ -174,9 +176,10 @@ export class GlCompiler implements Compiler {
 
   #send(batch: Batch, start: (variant: Variant) => void): Batch {
     if (!batch.variants.length) return batch;
+    const startedAt = clockNow();
     this.#host.borrow(() => batch.variants.forEach(start));
     this.#fences.issued();
-    return { ...batch, fence: this.#fences.wait() };
+    return { ...batch, fence: this.#fences.wait(), sendMs: clockNow() - startedAt };
   }
 
   /**
@@ -207,10 +210,17 @@ export class GlCompiler implements Compiler {
 /** Waits for batches that the driver took one after another from `start`, and gives each one's time per variant. */
 async function timeEach(start: number, batches: Batch[]): Promise<number[]> {
   const times: number[] = [];
-  for (const { variants, size, fence } of batches) {
+  let laterSendMs = batches.reduce((sum, { sendMs = 0 }) => sum + sendMs, 0);
+  for (const { variants, size, fence, sendMs = 0 } of batches) {
+    laterSendMs -= sendMs;
     const { busyAt = start, seenAt = start } = (await fence) ?? {};
+    // The page could not poll while it was sending the later batches, so that time is theirs.
+    const latest = seenAt - laterSendMs;
     // A page that was too busy to poll cannot tell a quick batch from a slow one, and assumes the worse.
-    const end = Math.max(start, seenAt - busyAt > BATCH_MS ? seenAt : busyAt);
+    const end = Math.max(
+      start + sendMs,
+      latest - busyAt > BATCH_MS ? latest : Math.min(busyAt, latest),
+    );
     if (fence) size.measured(variants.length, end - start);
     times.push((end - start) / variants.length);
     start = end;
