@@ -1,4 +1,6 @@
-// Builds, unless the build is newer than all that it is made from. An install from git prepares twice.
+// Builds, unless the build is newer than all that it is made from. npm runs this when it packs, and as
+// `preprepare` when it installs a clone, which an install from git does. Under the name `prepare`, npm would
+// warn everyone who installs the tarball of a script that it never runs.
 import { execSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { changedAt, root } from './setup.js';

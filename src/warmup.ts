@@ -72,15 +72,16 @@ export async function warmupOn(
     // Run the target, and save what it used while the GPU builds all that has been asked for.
     hints.start(() => call.isLoading);
     const value = await run(call, session);
+    // A model that was loading has a name only now.
     hints.open(call.name);
-    const fit = await hints.finish(call.weights);
+    const hintsFit = await hints.finish(call.weights);
 
     // Hand over to the app. From now on a miss compiles without blocking, unless the app has opted
     // out, and is stored in the record.
     session.owner.policy.decide(session.turn, 'defersMisses', options.deferMisses !== false);
     call.noteWarm();
     call.watchMisses(hints.learner());
-    return { value, flags, key: hints.record?.key, specialise: call.specialiser(), ...fit };
+    return { value, flags, key: hints.record?.key, specialise: call.specialiser(), ...hintsFit };
   });
 }
 
@@ -98,8 +99,12 @@ async function configure(
     : undefined;
   const tuning = stored?.tunings?.find((each) => each.backend === backend.name);
   call.ownShaders = genericShaders ?? (!!shapeUniforms && tuning?.genericShaders !== false);
-  const wouldShare = !call.ownShaders && !tuning && shapes.length > 1;
-  const flags = applyFlags(Owner.of(backend), { shapeUniforms, wouldShare, tuned: tuning?.flags });
+  const shapesWouldShare = !call.ownShaders && !tuning && shapes.length > 1;
+  const flags = applyFlags(Owner.of(backend), {
+    shapeUniforms,
+    wouldShare: shapesWouldShare,
+    tuned: tuning?.flags,
+  });
   session.attach(backend, call.ownShaders);
   session.lifetime.check();
   return flags;

@@ -48,7 +48,7 @@ export interface Warning {
   message: string;
 }
 
-/** A caller's mistake, a lost context or a failed shader. */
+/** What a call rejects with. Its `code` says why. */
 export class WarmupError extends Error {
   override readonly name = 'WarmupError';
   /** The phase that the call had reached. Like `timings`, it is set only if the call had begun. */

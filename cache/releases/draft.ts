@@ -4,7 +4,7 @@ import { copyAt, urlsOf, type Entry, type Release } from './release.js';
 import type { Server } from './server.js';
 
 /** Waits for all, so that no download is left running, and then throws the first failure. */
-async function allSettled<T>(promises: Promise<T>[]): Promise<T[]> {
+async function allAfterSettling<T>(promises: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);
 }
@@ -40,7 +40,7 @@ export class Draft {
     };
     const entry = { shards: groups.flatMap(({ paths }) => paths.map(urlOf)) };
     try {
-      await allSettled(entry.shards.map((shard) => this.#keyFor(shard)));
+      await allAfterSettling(entry.shards.map((shard) => this.#keyFor(shard)));
       if (!this.#isAsBefore(url, entry)) await checkShards(groups, urlOf, (it) => this.#blobOf(it));
       return entry;
     } catch (error) {
@@ -52,7 +52,9 @@ export class Draft {
 
   /** Whether each of these files is still the server's. If so, there was a moment at which it had them all. */
   async isStillTrue(urls: string[]): Promise<boolean> {
-    const answers = await allSettled(urls.map((url) => this.#server.stillHas(url, this.keys[url])));
+    const answers = await allAfterSettling(
+      urls.map((url) => this.#server.stillHas(url, this.keys[url])),
+    );
     return answers.every(Boolean);
   }
 
@@ -98,7 +100,7 @@ export class Draft {
 
   /**
    * With `weightUrlConverter` or `weightPathPrefix`, a model's shards are not where its JSON says. So where the
-   * server has never had them there, they are taken to be the job's other files, if those are large enough.
+   * server has never had them there, they are taken to be the job's other files, if those have exactly the size of its weights.
    */
   async #listedShards(
     url: string,
@@ -108,6 +110,7 @@ export class Draft {
   ): Promise<string[] | undefined> {
     const isKnown = (guess: string): boolean =>
       guess in this.#old.keys || this.#listed.includes(guess);
+    // A shard that is not there gives a 404, or the site's fallback page.
     if ((kind !== 'refused' && kind !== 'unsound') || guesses.some(isKnown)) return undefined;
     const others = this.#listed.filter((each) => each !== url && !/json$/.test(withoutQuery(each)));
     const nameOf = (each: string): string => withoutQuery(each).split('/').pop()!;
@@ -115,12 +118,13 @@ export class Draft {
     const shards = namesakes.length
       ? namesakes
       : others.filter((each) => !/\.(wasm|m?js|txt)$/.test(withoutQuery(each)));
-    await allSettled(shards.map((shard) => this.#groupsOf(shard)));
+    // This is only for its check, which refuses a page that is served as a shard.
+    await allAfterSettling(shards.map((shard) => this.#groupsOf(shard)));
     const data = new Blob(await Promise.all(shards.map((shard) => this.#blobOf(shard))));
     const needed = await bytesNeeded(
       { paths: [], weights: groups.flatMap((it) => it.weights) },
       data,
     );
-    return data.size >= needed ? shards : undefined;
+    return data.size === needed ? shards : undefined;
   }
 }

@@ -40,6 +40,7 @@ export async function adoptUnkeyedFiles(release: Release): Promise<Release> {
       const urlOf = (path: string): string => shardUrl(path, new URL(url)).href;
       const shards = groups.flatMap(({ paths }) => paths.map(urlOf));
       for (const shard of shards) allShards.add(shard);
+      // The release has its own copy of a shard, which may be of another version.
       if (shards.some((shard) => release.keys[shard])) continue;
       await checkShards(groups, urlOf, blobOf);
       const isUnnamed = namedAt[url] < lastJobAt - SAME_JOB_MS;

@@ -33,7 +33,7 @@ const worker = globalThis as {
 export const locked = <T>(work: () => Promise<T>): Promise<T> =>
   navigator.locks.request(LOCK, work);
 
-/** The lock must be held for this, and for all that follows. */
+/** This function, and each one below it, must be called inside `locked`. */
 export const currentRelease = async (): Promise<Release> =>
   (await readNote<Release>(CURRENT)) ?? adoptUnkeyedFiles(NO_FILES);
 
@@ -67,19 +67,22 @@ export async function freeUnused(isResumable: (key: string) => boolean): Promise
   for (const key of await keysIn(NOTE_CACHE)) {
     if (!key.startsWith(OWN_KEYS + PINS)) continue;
     const clientId = key.slice((OWN_KEYS + PINS).length);
-    const isLive = !!(await worker.clients?.get(clientId));
+    // Only a service worker can tell that a page has gone.
+    const isLive = !worker.clients || !!(await worker.clients.get(clientId));
     const pinned = Object.values((await readPin(clientId))?.release?.keys ?? {});
     for (const each of pinned) (isLive ? used : retired).add(each);
     if (!isLive) await deleteNote(PINS + clientId);
   }
   const unused = (await keysIn(FILE_CACHE)).filter((key) => !used.has(key));
   const resumable = unused.filter((key) => !retired.has(key) && isResumable(key));
+  // A cache lists its keys in the order of their writing, so the map keeps each URL's latest.
   const kept = new Set(new Map(resumable.map((key) => [urlOfKey(key), key])).values());
   // While two versions of the worker exist, the active one may be from before there were releases.
   const { installing, waiting } = worker.registration ?? {};
-  const isOldWorkers = (key: string): boolean => !!(installing ?? waiting) && urlOfKey(key) === key;
+  const mayBeInUseByOldWorker = (key: string): boolean =>
+    !!(installing ?? waiting) && urlOfKey(key) === key;
   await deleteFrom(
     FILE_CACHE,
-    unused.filter((key) => !kept.has(key) && !isOldWorkers(key)),
+    unused.filter((key) => !kept.has(key) && !mayBeInUseByOldWorker(key)),
   );
 }

@@ -35,14 +35,14 @@ const isPartOf = (pinned: Release, current: Release): boolean =>
   Object.entries(pinned.keys).every(([url, key]) => current.keys[url] === key);
 
 function choose(url: string, { entries, keys }: Release, sources: Pin['sources']): Choice {
-  const owners = Object.keys(entries).filter(
-    (it) => it === url || entries[it].shards.includes(url),
-  );
-  const modelSources = owners.flatMap((owner) => (owner === url ? [] : (sources[owner] ?? [])));
+  // The entries that have this URL: the file itself, or the JSON of each model whose shard it is.
+  const heads = Object.keys(entries).filter((it) => it === url || entries[it].shards.includes(url));
+  const modelSources = heads.flatMap((head) => (head === url ? [] : (sources[head] ?? [])));
   if (modelSources.includes('network')) return {};
-  const isUnnamed = owners.every((owner) => entries[owner].unnamedSince);
+  const isUnnamed = heads.every((head) => entries[head].unnamedSince);
   return {
     key: keys[url],
+    // No job renews such a file, so the network comes first, unless its model's JSON came from the cache.
     isFallback: isUnnamed && !modelSources.length,
     hasShards: !!entries[url]?.shards.length,
   };
@@ -65,6 +65,7 @@ function chooseFor(url: string, event: Fetch, clientId?: string): Promise<Choice
 
 /** A new page is a good time to forget those that have gone, since the site may seldom call `prewarm`. */
 function tidy(event: Fetch): void {
+  // Every unfinished download is kept, for the next job to go on from.
   const free = (lock: Lock | null): unknown => lock && locked(() => freeUnused(() => true));
   const tidying = navigator.locks.request(JOB_LOCK, { ifAvailable: true }, free).catch(() => {});
   event.waitUntil?.(tidying);

@@ -55,14 +55,16 @@ async function pass(draft: Draft, old: Release, listed: string[]): Promise<Pass>
 
   for (const [url, { kind }] of failures) {
     // A shard that is also listed by itself has passed its model's check, which is the better judge.
-    const isShard = renewed.has(url);
+    const passedAsShard = renewed.has(url);
+    // A model that the job does not list, and that the server no longer offers, is dropped.
     const isWithdrawn = !listed.includes(url) && kind === 'refused';
-    if (!isShard && !isWithdrawn) continue;
+    if (!passedAsShard && !isWithdrawn) continue;
     failures.delete(url);
     delete entries[url];
   }
   const result: Pass = { failures: [...failures.values()] };
   if ([...failures.keys()].some((url) => url in old.keys)) return result;
+  // A listed shard belongs to its model's entry, and has none of its own.
   for (const [url, { shards }] of Object.entries(entries)) {
     if (!failures.has(url)) for (const shard of shards) if (asked.has(shard)) delete entries[shard];
   }
@@ -89,7 +91,7 @@ async function store(url: string, file: Response): Promise<string> {
 const duplicate = async (url: string): Promise<string> => store(url, (await copyAt(url))!);
 
 /** Notes which entries the job no longer names. With `mayFree`, leaves out those that none has for a long time. */
-function withNames({ entries, keys }: Release, named: string[], mayFree: boolean): Release {
+function withUnnamedAged({ entries, keys }: Release, named: string[], mayFree: boolean): Release {
   const kept = Object.entries(entries).flatMap(([url, { shards, unnamedSince = Date.now() }]) => {
     if (named.includes(url)) return [[url, { shards }]];
     const isExpired = mayFree && Date.now() - unnamedSince > UNNAMED_LIFE_MS;
@@ -119,12 +121,13 @@ export async function updateFiles(
     const unsound = result.failures.filter(({ kind }) => kind === 'unsound');
     if (!unsound.length) break;
     server.distrustsHttpCache = true;
+    // An error about several files lists their URLs.
     for (const { url } of unsound) for (const each of url.split(', ')) downloads.delete(each);
   }
 
   const { failures } = result;
   const isOffline = failures.some(({ kind }) => kind === 'unreachable');
-  let release = withNames(result.release ?? old, [...listed, manifest], !isOffline);
+  let release = withUnnamedAged(result.release ?? old, [...listed, manifest], !isOffline);
   await locked(() => makeCurrent(release)).catch((error) => {
     failures.push(new FileError(listed.join(', '), error.message, 'failed', { cause: error }));
     release = old;
@@ -136,9 +139,9 @@ export async function updateFiles(
   const cached = listed.flatMap((url) =>
     url in release.keys ? urlsOf(url, release.entries[url] ?? { shards: [] }) : [],
   );
-  // Being offline is no failure for a file that is cached.
-  const isFailure = ({ kind, url }: FileError): boolean =>
-    kind !== 'unreachable' || !(url in release.keys);
+  // Being offline is no failure, so long as every file of the job is cached.
+  const isAllCached = listed.every((url) => url in release.keys);
+  const isFailure = ({ kind }: FileError): boolean => kind !== 'unreachable' || !isAllCached;
   return { cached: [...new Set(cached)], failures: failures.filter(isFailure) };
 }
 

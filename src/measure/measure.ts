@@ -43,7 +43,9 @@ async function measureBoth(load: Load, options: MeasureOptions): Promise<Measure
     const backend = bench.backend.name;
     const cold = await bench.trial(backend, {}, (trial) => timeFirst(trial));
     return bench.trial(backend, {}, async (trial) => {
-      const warm = await timeFirst(trial, () => trial.warm({ cache: false, ...options }));
+      const warm = await timeFirst(trial, () =>
+        trial.warm({ ...options, cache: options.cache ?? false }),
+      );
       return {
         backend,
         cold,

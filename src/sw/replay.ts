@@ -26,7 +26,7 @@ interface Replay {
   note(program: unknown): Promise<void>;
 }
 
-const nameOf = ({ source, draws }: ProgramEntry): unknown => [source, draws];
+const progressKeyOf = ({ source, draws }: ProgramEntry): unknown => [source, draws];
 
 /** Builds each program, and then each specialised one, unless a recent call has. It counts them in `done`. */
 export async function replay(
@@ -40,7 +40,7 @@ export async function replay(
     add(program).catch((error) => warn('STORAGE_UNAVAILABLE', messageOf(error)));
   const shared = { done, signal, warn, has, note };
   done.programs.total = entries.length;
-  done.programs.reused = entries.filter((entry) => has(nameOf(entry))).length;
+  done.programs.reused = entries.filter((entry) => has(progressKeyOf(entry))).length;
   await replayGlsl(
     entries.filter(({ language }) => language === 'glsl'),
     shared,
@@ -55,14 +55,14 @@ async function replayWgsl(
   entries: ProgramEntry[],
   { done, signal, warn, has, note }: Replay,
 ): Promise<void> {
-  const left = entries.filter((entry) => !has(nameOf(entry)));
+  const left = entries.filter((entry) => !has(progressKeyOf(entry)));
   if (!left.length) return;
   const gpu = await openOffscreenGpu();
   if (!gpu) return warn('NO_WEBGPU', 'There is no WebGPU here.');
   const buildInTurn = async (): Promise<void> => {
     for (let entry; !signal.aborted && (entry = left.shift());) {
       done.programs[(await gpu.build(entry.source)) ? 'compiled' : 'failed']++;
-      await note(nameOf(entry));
+      await note(progressKeyOf(entry));
     }
   };
   await Promise.all(Array.from({ length: spareCores() }, buildInTurn)).finally(gpu.close);
@@ -73,7 +73,7 @@ async function replayGlsl(
   { done, signal, warn, has, note }: Replay,
 ): Promise<void> {
   const { programs } = done;
-  const left = entries.filter((entry) => !has(nameOf(entry)));
+  const left = entries.filter((entry) => !has(progressKeyOf(entry)));
   const context =
     (left.length || entries.some(({ recipes }) => recipes)) && Offscreen.open({ warn });
   if (!context) return;
@@ -86,7 +86,7 @@ async function replayGlsl(
       await loadPrograms(context, 'needed', [entry], warn).done;
       if (isOver()) return;
       programs[context.wasRefused(entry.source) ? 'failed' : 'compiled']++;
-      await note(nameOf(entry));
+      await note(progressKeyOf(entry));
     }
     let hasSpecialised = false;
     for (const op of context.opsOf(entries)) {
@@ -97,7 +97,9 @@ async function replayGlsl(
         await note(op.key);
       }
     }
+    // Specialised programs may have pushed the general ones out of the browser's cache.
     if (hasSpecialised) await context.refresh(entries);
+    // The worker may be stopped as soon as we return, so the verdicts must be stored first.
     await saved?.finish(() => true);
   } finally {
     context.close();

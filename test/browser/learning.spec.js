@@ -3,6 +3,7 @@ import { seeds } from '../support/chains.js';
 import { infer, sample } from '../support/corpus.js';
 import { expectSame } from '../support/expect.js';
 import { CONV_INPUT, convNet, denseNet } from '../support/models.js';
+import { raw } from '../support/records.js';
 import { countPrograms } from '../support/spy.js';
 import { passTime, until } from '../support/wait.js';
 
@@ -78,6 +79,8 @@ describe('learning', () => {
   it('writes the misses of one task in one transaction, before anything reads them', async () => {
     await warmup(target, { key });
     await exportManifest(key);
+    // That read marks the record as used, in a transaction of its own.
+    await raw((store) => store.count());
     const transactions = spyOn(IDBDatabase.prototype, 'transaction').and.callThrough();
     const meeting = meet(seeds(10, 1));
     expect(await stored()).toEqual([...seeds(10, 1), 0]);

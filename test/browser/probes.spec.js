@@ -47,8 +47,9 @@ describe('the check of our shaders', () => {
       expectSame(index % 2 ? await run(op) : [tf.tidy(() => op().dataSync())], expected);
       expectSame(await run(op), expected);
       const { shaders, renderer, warnings } = stats();
-      expect([shaders, warnings]).toEqual(['mismatch', ['SHADER_MISMATCH']]);
-      const [{ message }] = onWarning.calls.argsFor(0);
+      const blocked = index % 2 === 0 && index % 3 > 0 ? ['SYNC_READ'] : [];
+      expect([shaders, warnings]).toEqual(['mismatch', [...blocked, 'SHADER_MISMATCH']]);
+      const [{ message }] = onWarning.calls.argsFor(blocked.length);
       expect([family, renderer].map((part) => message.includes(part))).toEqual([true, true]);
     });
   }

@@ -122,6 +122,17 @@ for (const browser of WORKER_BROWSERS) {
       assert.equal(served.size, 2);
     });
 
+    await t.test(
+      'a file that is held back by one that cannot be reached gives a warning',
+      async () => {
+        const [held, added] = ['held', 'added'].map((name) => publish(site, name));
+        await call('ask', held.job);
+        site.files[`${held.folder}net.json`] = (response) => response.destroy();
+        const report = await call('ask', { files: [...held.job.files, ...added.job.files] });
+        assert.deepEqual([codes(report), report.files.length], [['FILE_FAILED'], 3]);
+      },
+    );
+
     await t.test('shards that did not all fit are freed', async () => {
       const { folder, job } = publish(site, 'quota');
       const report = await call('ask', { ...job, key: 'quota after 2' });
@@ -234,7 +245,9 @@ for (const browser of WORKER_BROWSERS) {
         assert.deepEqual(Object.values(await cached(at, names)), Object.values(FILES));
       }
       const { job } = publish(site, 'lacking', { ...FILES, '2.bin': answer(404) });
-      assert.match((await call('ask', job)).warnings[0].message, /lacking.2\.bin: .* 404/);
+      site.files['/models/intro.mp4'] = 'Not the weights, and longer than they are.';
+      const { warnings } = await call('ask', { files: [...job.files, '/models/intro.mp4'] });
+      assert.match(warnings[0].message, /lacking.2\.bin: .* 404/);
     });
 
     await t.test(

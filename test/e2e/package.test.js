@@ -1,6 +1,6 @@
 // The package as a user gets it: installed outside the checkout.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import {
   cpSync,
   mkdtempSync,
@@ -128,7 +128,10 @@ test('publint and attw find nothing, and the tarball holds only the build and th
 function install(source) {
   const app = mkdtempSync(join(folder, 'app-'));
   writeFileSync(join(app, 'package.json'), '{"private": true}');
-  run(app, 'npm', 'install', '--prefer-offline', '--no-audit', source);
+  const args = ['install', '--prefer-offline', '--no-audit', source];
+  const { status, stderr } = spawnSync('npm', args, { cwd: app, encoding: 'utf8' });
+  assert.equal(status, 0, stderr);
+  assert.doesNotMatch(stderr, /warn.*tfjs-warmup@/);
   return app;
 }
 

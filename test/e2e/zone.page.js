@@ -5,8 +5,9 @@ import { loadScript, sleep } from '../support/spy.js';
 
 /** Gets a first result in a zone of the app's, and counts that zone's tasks until then and afterwards. */
 export async function countTasks(library, method) {
-  for (const script of ['/node_modules/zone.js/bundles/zone.umd.js', library])
+  for (const script of ['/node_modules/zone.js/bundles/zone.umd.js', library]) {
     await loadScript(script);
+  }
   await tf.ready();
   const { Zone } = globalThis;
   const figures = { tasks: 0, zones: [] };

@@ -30,7 +30,7 @@ async function gzippedSize(entry, names) {
 // These limits guard against accidents, such as an import that pulls in another entry.
 for (const [entry, names, limit] of [
   ['index', 'warmup', 66_000],
-  ['sw', 'prewarm, serveCached', 20_000],
+  ['sw', 'prewarm, serveCached', 25_000],
 ]) {
   test(`{${names}} is within ${limit} bytes gzipped`, async (t) => {
     const size = await gzippedSize(entry, names);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { largerSide, needsLargerSides } from '../../warmup/webgl/driver.ts';
+import { allocatedSides } from '../../warmup/webgl/allocations.ts';
+import { needsLargerSides } from '../../warmup/webgl/driver.ts';
 import { isPowerOfTwo, pack, texelShape } from '../../warmup/util/texels.ts';
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
@@ -51,7 +52,7 @@ test('for any shape, reading the texels in order gives the blocks in order', () 
 test('only llvmpipe gets larger sides, and none of those is a power of two', () => {
   assert.deepEqual(['llvmpipe (LLVM 15)', 'Apple M1'].map(needsLargerSides), [true, false]);
   for (let side = 1; side <= 4100; side++) {
-    const allocated = largerSide(side);
+    const [allocated] = allocatedSides({ enlarges: true, maxSide: 16384 }, 'R32F', [side, side]);
     assert.ok(allocated >= side && allocated <= side + 2 && !isPowerOfTwo(allocated), `${side}`);
   }
 });

@@ -125,6 +125,7 @@ export class Builder {
     if (this.#isSleeping || !this.#hasWork) return;
     this.#isSleeping = true;
     const msUntilIdle = this.#activeAt + IDLE_MS - clockNow();
+    // If that time has passed, the GPU is still busy with the app's work, and we look again later.
     await delay(msUntilIdle > 0 ? msUntilIdle : IDLE_MS);
     this.#isSleeping = false;
     this.#wake();
@@ -154,6 +155,7 @@ export class Builder {
     });
     // An app whose draws were waiting for this build was not idle.
     if (isHoldingDraws) this.#activeAt = clockNow();
+    // Cache hits do not use up the turn.
     if (!ms) return;
     this.#hasTurn = false;
     this.#restsUntil = clockNow() + ms;

@@ -107,7 +107,8 @@ function nap(ms: number): Promise<unknown> {
 let wasNapShort = false;
 
 /** Waits for the gap between two polls of the GPU, in a wait that has lasted `waitedMs` so far. */
-export async function pause(waitedMs = SPRINT_MS): Promise<void> {
+// A wait that `maySprint` polls by messages alone at first, which suits a GPU that may be done at once.
+export async function pause(waitedMs = 0, maySprint = false): Promise<void> {
   const gapMs = 1 + waitedMs * GAP_SHARE;
   if (gapMs > LONGEST_GAP_MS && !isHidden()) return sleep(LONGEST_GAP_MS);
   // The message resets the nesting level, past which a browser stretches timers to 4 ms.
@@ -115,7 +116,7 @@ export async function pause(waitedMs = SPRINT_MS): Promise<void> {
   await nextTask();
   // On a busy page, the wait for the message was a long enough gap.
   if (now() - calledAt > PROMPT_MS) return;
-  if (!isHidden()) return waitedMs < SPRINT_MS ? undefined : sleep(gapMs);
+  if (!isHidden()) return maySprint && waitedMs < SPRINT_MS ? undefined : sleep(gapMs);
   // A hidden tab gets one timer a second, and a long loop of messages would keep a core busy.
   const isYoung = waitedMs < SPIN_MS;
   if (isYoung && !wasNapShort) return;

@@ -91,7 +91,7 @@ export class GlCompiler implements Compiler {
     if (!variants.some(canGoOn) && !this.#nextLinks(variants, urgency).variants.length) {
       // The links are running on the driver's threads, and meanwhile the context is the app's.
       await this.#saveLostPrograms(general);
-      await (urgency === 'needed' ? pause() : pause(Infinity));
+      await pause(urgency === 'needed' ? 0 : Infinity);
       return 0;
     }
 
@@ -119,8 +119,9 @@ export class GlCompiler implements Compiler {
         programs.checker.collect();
         this.#links.finish();
       });
-      for (const variant of draws.variants)
+      for (const variant of draws.variants) {
         missedMs += this.#reportBuildTime(variant, drawMs, draws.areNew);
+      }
       onResults();
     }, urgency === 'needed');
     return missedMs;

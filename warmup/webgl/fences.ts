@@ -112,7 +112,7 @@ export class Fences {
     passing.busyAt = clockNow();
     for (let hasPassed = false; !hasPassed;) {
       // WebGL changes a fence's status only between tasks.
-      await pause(now() - start);
+      await pause(now() - start, true);
       if (gl.isContextLost() || owner.isClosed()) return gl.deleteSync(sync);
       const askedAt = clockNow();
       hasPassed = this.#hasPassed(sync);

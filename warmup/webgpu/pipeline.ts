@@ -51,13 +51,14 @@ export class Pipeline {
   createAsync(after?: Promise<void>): void {
     this.#waiters = [];
     const create = async (): Promise<void> => {
-      if (this.isPending)
+      if (this.isPending) {
         this.#succeed(await this.#device.createComputePipelineAsync(this.#descriptor()));
+      }
     };
     (after ? after.then(create) : create()).catch((cause) => this.fail(cause));
   }
 
-  /** Stops waiting for an asynchronous creation, which offers no way to block on it. */
+  /** Creates the pipeline synchronously, unless it exists or has failed. A pending result is discarded. */
   createNow(): void {
     if (this.isPending) this.#succeed(this.#device.createComputePipeline(this.#descriptor()));
     else if (!this.isStarted) this.#handle = this.#device.createComputePipeline(this.#descriptor());

@@ -18,6 +18,7 @@ export function captureUploads(
 
   /** Does on the CPU what TF.js's upload shaders do, into the texture that they would write. */
   function uploadDirectly(data: TextureData, values: Values): void {
+    // An empty tensor makes TF.js allocate the texture. It is deleted and not disposed, since `data` takes that over.
     const { dataId } = backend.makeTensorInfo(as3D(data.shape), data.dtype);
     const target = texData.get(dataId);
     const packed = (target.isPacked = !!data.isPacked);
