@@ -13,6 +13,12 @@ export interface WeightGroup {
   weights: Weight[];
 }
 
+/** The bytes of a group's shards. A `Blob` will do. */
+export interface WeightData {
+  size: number;
+  slice(from: number, to: number): { arrayBuffer(): Promise<ArrayBuffer> };
+}
+
 export interface ModelJson {
   modelTopology?: { node?: unknown };
   weightsManifest?: WeightGroup[];
@@ -32,7 +38,7 @@ export const shardUrl = (path: string, model: URL): URL =>
 const bytesPerValue = (dtype: string): number => Number(/\d+/.exec(dtype) ?? 8) / 8;
 
 /** How many bytes a group's weights take, as TF.js decodes them from `data`, its shards. */
-export async function bytesNeeded({ weights }: WeightGroup, data: Blob): Promise<number> {
+export async function bytesNeeded({ weights }: WeightGroup, data: WeightData): Promise<number> {
   let window = { start: 0, view: new DataView(new ArrayBuffer(0)) };
   let needed = 0;
   for (const { shape, dtype, quantization } of weights) {

@@ -1,6 +1,7 @@
 // Tells a real file from what a server sends in its place: a sign-in page, an error, or a part of it.
 import { decodeJson } from '../json.js';
 import { bytesNeeded, type ModelJson, type WeightGroup } from '../weights.js';
+import { joined, skim, type CopyOf } from './shards.js';
 
 /** A server's error is short. A vocabulary that has the word "error" is not. */
 const ERROR_BYTES = 1024;
@@ -18,8 +19,7 @@ export class FileError extends Error {
   }
 }
 
-const startsAsPage = async (file: Blob): Promise<boolean> =>
-  /^\s*<(!doctype html|html|head|body)\b/i.test(await file.slice(0, 256).text());
+const startsAsPage = (head: string): boolean => /^\s*<(!doctype html|html|head|body)\b/i.test(head);
 
 export const isHtml = ({ headers }: Response): boolean =>
   /html/.test(`${headers.get('content-type')}`);
@@ -35,15 +35,16 @@ const isWeightGroup = (value: Partial<WeightGroup> | null): boolean =>
 export async function checkFile(url: string, copy: Response): Promise<WeightGroup[]> {
   const { pathname } = new URL(url);
   const unsound = (problem: string): FileError => new FileError(url, problem, 'unsound');
-  const file = await copy.blob();
-  if (!canBePage(pathname) && (isHtml(copy) || (await startsAsPage(file)))) {
+  const isJson = /json/.test(`${copy.headers.get('content-type')}`) || /json$/.test(pathname);
+  const file = await skim(isJson ? copy.clone() : copy);
+  if (!canBePage(pathname) && (isHtml(copy) || startsAsPage(file.head))) {
     throw unsound('it is a page');
   }
-  if (!/json/.test(file.type) && !/json$/.test(pathname)) return [];
+  if (!isJson) return [];
 
   let json: ModelJson | WeightGroup[];
   try {
-    json = Object(decodeJson(new Uint8Array(await file.arrayBuffer())));
+    json = Object(decodeJson(new Uint8Array(await copy.arrayBuffer())));
   } catch (error) {
     throw unsound((error as Error).message);
   }
@@ -60,17 +61,18 @@ export async function checkFile(url: string, copy: Response): Promise<WeightGrou
 export async function checkShards(
   groups: WeightGroup[],
   urlOf: (path: string) => string,
-  blobOf: (url: string) => Promise<Blob>,
+  copyOf: CopyOf,
 ): Promise<void> {
   for (const group of groups) {
     const urls = group.paths.map(urlOf);
-    const shards: Blob[] = [];
+    const sizes: number[] = [];
     for (const url of urls) {
-      shards.push(await blobOf(url));
+      const { size, head } = await skim(await copyOf(url));
       // Some servers call every unknown file HTML, so a shard is judged by its bytes alone.
-      if (await startsAsPage(shards.at(-1)!)) throw new FileError(url, 'it is a page', 'unsound');
+      if (startsAsPage(head)) throw new FileError(url, 'it is a page', 'unsound');
+      sizes.push(size);
     }
-    const data = new Blob(shards);
+    const data = joined(urls, sizes, copyOf);
     const needed = await bytesNeeded(group, data);
     if (data.size !== needed) {
       throw new FileError(urls.join(', '), `it has ${data.size} bytes, not ${needed}`, 'unsound');

@@ -1,4 +1,4 @@
-import { bytesNeeded, shardUrl, type WeightGroup } from '../weights.js';
+import { shardUrl, type WeightGroup } from '../weights.js';
 import { checkFile, checkShards, FileError, isHtml } from './check.js';
 import { copyAt, urlsOf, type Entry, type Release } from './release.js';
 import type { Server } from './server.js';
@@ -41,7 +41,7 @@ export class Draft {
     const entry = { shards: groups.flatMap(({ paths }) => paths.map(urlOf)) };
     try {
       await allAfterSettling(entry.shards.map((shard) => this.#keyFor(shard)));
-      if (!this.#isAsBefore(url, entry)) await checkShards(groups, urlOf, (it) => this.#blobOf(it));
+      if (!this.#isAsBefore(url, entry)) await checkShards(groups, urlOf, (it) => this.#copyOf(it));
       return entry;
     } catch (error) {
       const listed = await this.#listedShards(url, entry, groups, error as FileError);
@@ -82,10 +82,6 @@ export class Draft {
     return copy;
   }
 
-  async #blobOf(url: string): Promise<Blob> {
-    return (await this.#copyOf(url)).blob();
-  }
-
   async #groupsOf(url: string): Promise<WeightGroup[]> {
     const copy = await this.#copyOf(url);
     const before = isHtml(copy) && (await copyAt(this.#old.keys[url]));
@@ -120,11 +116,14 @@ export class Draft {
       : others.filter((each) => !/\.(wasm|m?js|txt)$/.test(withoutQuery(each)));
     // This is only for its check, which refuses a page that is served as a shard.
     await allAfterSettling(shards.map((shard) => this.#groupsOf(shard)));
-    const data = new Blob(await Promise.all(shards.map((shard) => this.#blobOf(shard))));
-    const needed = await bytesNeeded(
-      { paths: [], weights: groups.flatMap((it) => it.weights) },
-      data,
+    const all = { paths: shards, weights: groups.flatMap((it) => it.weights) };
+    return checkShards(
+      [all],
+      (shard) => shard,
+      (it) => this.#copyOf(it),
+    ).then(
+      () => shards,
+      () => undefined,
     );
-    return data.size === needed ? shards : undefined;
   }
 }

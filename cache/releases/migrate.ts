@@ -30,19 +30,19 @@ export async function adoptUnkeyedFiles(release: Release): Promise<Release> {
   const urls = (await keysIn(FILE_CACHE)).filter((key) => isUnkeyed(key) && !release.keys[key]);
   const namedAt = (await readNote<Record<string, number>>('named')) ?? {};
   const lastJobAt = Math.max(...Object.values(namedAt));
-  const blobOf = async (url: string): Promise<Blob> => (await copyAt(url))!.blob();
+  const copyOf = async (url: string): Promise<Response> => (await copyAt(url))!;
 
   const entries: Release['entries'] = {};
   const allShards = new Set<string>();
   for (const url of urls) {
     try {
-      const groups = await checkFile(url, (await copyAt(url))!);
+      const groups = await checkFile(url, await copyOf(url));
       const urlOf = (path: string): string => shardUrl(path, new URL(url)).href;
       const shards = groups.flatMap(({ paths }) => paths.map(urlOf));
       for (const shard of shards) allShards.add(shard);
       // The release has its own copy of a shard, which may be of another version.
       if (shards.some((shard) => release.keys[shard])) continue;
-      await checkShards(groups, urlOf, blobOf);
+      await checkShards(groups, urlOf, copyOf);
       const isUnnamed = namedAt[url] < lastJobAt - SAME_JOB_MS;
       entries[url] = { shards, ...(isUnnamed && { unnamedSince: namedAt[url] }) };
     } catch {

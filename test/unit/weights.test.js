@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as tf from '@tensorflow/tfjs';
+import { joined } from '../../cache/releases/shards.ts';
 import { bytesNeeded } from '../../cache/weights.ts';
 
 test('the size of a group is that of what TF.js encodes, for every dtype', async () => {
@@ -24,4 +25,15 @@ test('a quantized weight takes the size of its stored dtype', async () => {
     const weights = [{ shape: [2, 3], dtype: 'float32', quantization: { dtype } }];
     assert.equal(await bytesNeeded({ weights }, new Blob()), bytes);
   }
+});
+
+test('the lengths of strings are read across shards', async () => {
+  const { data, specs } = await tf.io.encodeWeights({
+    words: tf.tensor(['', 'é', 'three', 'four']),
+  });
+  const shards = [data.slice(0, 6), data.slice(6, 11), data.slice(11)];
+  const sizes = shards.map(({ byteLength }) => byteLength);
+  const all = joined([0, 1, 2], sizes, async (index) => new Response(shards[index]));
+  assert.equal(await bytesNeeded({ weights: specs }, all), data.byteLength);
+  assert.deepEqual(await all.slice(5, 13).arrayBuffer(), data.slice(5, 13));
 });
