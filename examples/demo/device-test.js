@@ -5,8 +5,6 @@ import { inNewFrame } from './runs.js';
 /** A turn repeats an op for about this long, so that a quick GPU is not timed by its read alone. */
 const TURN_MS = 20;
 const TURNS = 3;
-/** Longer than the library waits before it takes the page for idle. */
-const QUIET_MS = 1000;
 
 const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
@@ -16,23 +14,15 @@ async function time(work) {
   return performance.now() - start;
 }
 
-/** An op that keeps running gets a program of its own, which is built while the page is idle. */
-async function settle(families, { stats }) {
-  for (let round = 0; round < 3; round++) for (const { run } of families) await run(1);
-  for (let programs; programs !== stats().programs;) {
-    ({ programs } = stats());
-    await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
-  }
-}
-
 async function compare(stockFrame, ourFrame) {
   const [stock, ours] = [await stockFrame.prepareFamilies(), await ourFrame.prepareFamilies()];
   const { tfWarmup } = ourFrame;
   const warnings = [];
   const options = { cache: false, onWarning: (warning) => warnings.push(warning) };
   const firstRun = () => Promise.all(ours.map(({ run }) => run(1)));
-  const { value: general } = await tfWarmup.warmup(firstRun, options);
-  await settle(ours, tfWarmup);
+  const { value: general, specialised } = await tfWarmup.warmup(firstRun, options);
+  // A few runs would not earn these ops their specialised programs, so the test asks for them.
+  await specialised;
 
   const families = [];
   for (const [index, { name, run }] of ours.entries()) {
