@@ -21,7 +21,12 @@ export const NO_FILES: Release = { entries: {}, keys: {} };
 
 const FILE_KEYS = `${OWN_KEYS}files/`;
 
-export const newKeyFor = (url: string): string => `${FILE_KEYS}${crypto.randomUUID()}/${url}`;
+/** Stores a file under a new key, and gives that key. */
+export async function storeCopy(url: string, file: Response): Promise<string> {
+  const key = `${FILE_KEYS}${crypto.randomUUID()}/${url}`;
+  await (await caches.open(FILE_CACHE)).put(key, file);
+  return key;
+}
 
 /** Before there were releases, a file's key was its URL. */
 export const urlOfKey = (key: string): string =>

@@ -1,8 +1,7 @@
 // Asks the server whether a cached copy is still its file, and downloads those that are not.
-import { limitedTo } from './limit.js';
-import { FILE_CACHE } from '../files.js';
 import { FileError } from './check.js';
-import { copyAt, newKeyFor } from './release.js';
+import { limitedTo } from './limit.js';
+import { copyAt, storeCopy } from './release.js';
 import { haveSameBytes } from './same-bytes.js';
 
 /** Past the time budget, requests that have brought nothing for this long are given up. */
@@ -74,13 +73,11 @@ export class Server {
   /** Stores the server's file under a new key, and gives that. */
   download(url: string): Promise<string> {
     return this.#downloading(() =>
-      this.#request(url, undefined, async (response, body) => {
+      this.#request(url, undefined, (response, body) => {
         const headers = new Headers(response.headers);
         // The cache refuses a `Vary` of `*`, and we never match by headers.
         headers.delete('vary');
-        const key = newKeyFor(url);
-        await (await caches.open(FILE_CACHE)).put(key, new Response(body(), { headers }));
-        return key;
+        return storeCopy(url, new Response(body(), { headers }));
       }),
     );
   }

@@ -4,7 +4,7 @@ import { FileError } from './check.js';
 import { Draft } from './draft.js';
 import { adoptUnkeyedFiles } from './migrate.js';
 import { currentRelease, freeUnused, locked, makeCurrent } from './pins.js';
-import { copyAt, newKeyFor, releaseOf, urlOfKey, urlsOf, type Release } from './release.js';
+import { copyAt, releaseOf, storeCopy, urlOfKey, urlsOf, type Release } from './release.js';
 import { haveSameBytes } from './same-bytes.js';
 import type { Server } from './server.js';
 
@@ -82,13 +82,7 @@ async function pass(draft: Draft, old: Release, listed: string[]): Promise<Pass>
   return { ...result, release: releaseOf(entries, keys) };
 }
 
-async function store(url: string, file: Response): Promise<string> {
-  const key = newKeyFor(url);
-  await (await caches.open(FILE_CACHE)).put(key, file);
-  return key;
-}
-
-const duplicate = async (url: string): Promise<string> => store(url, (await copyAt(url))!);
+const duplicate = async (url: string): Promise<string> => storeCopy(url, (await copyAt(url))!);
 
 /** Notes which entries the job no longer names. With `mayFree`, leaves out those that none has for a long time. */
 function withUnnamedAged({ entries, keys }: Release, named: string[], mayFree: boolean): Release {
@@ -150,7 +144,7 @@ export async function keepManifest(url: string, file: Response): Promise<void> {
   const { entries, keys } = await adoptedRelease();
   const copy = await copyAt(keys[url]);
   if (copy && (await haveSameBytes(copy.body!, file.clone().body!))) return;
-  const key = await store(url, file);
+  const key = await storeCopy(url, file);
   await locked(async () => {
     await makeCurrent({
       entries: { ...entries, [url]: { shards: [] } },
