@@ -7,6 +7,7 @@ import { parseManifest } from '../../cache/parse.ts';
 import { withExits } from '../../warmup/glsl/loops.ts';
 import { specialisationsOf } from '../../warmup/webgl/specialisation.ts';
 import { random } from '../support/corpus.js';
+import { withJunk } from '../support/damage.js';
 
 const text = readFileSync(
   new URL('../../examples/service-worker/facemesh.warmup.json', import.meta.url),
@@ -55,18 +56,7 @@ test('a damaged shader or recipe is left out or rewritten, and never throws', ()
 test('a manifest with a value of another kind is refused by name, or reads the same twice', () => {
   const values = [null, -1, 0.5, '', 'x', [], {}, [[]], true, 2 ** 60];
   for (let seed = 0; seed < 300; seed++) {
-    const next = random(seed);
-    const pick = (items) => items[Math.floor(next() * items.length)];
-    const json = JSON.parse(text);
-    let [parent, name] = [json, pick(Object.keys(json))];
-    while (
-      Object.keys(Object(parent[name])).length &&
-      typeof parent[name] === 'object' &&
-      next() < 0.85
-    ) {
-      [parent, name] = [parent[name], pick(Object.keys(parent[name]))];
-    }
-    parent[name] = pick(values);
+    const json = withJunk(JSON.parse(text), values, seed);
     let manifest;
     try {
       manifest = parseManifest(json);

@@ -6,7 +6,7 @@ import { LIMITS, STORE_LIMITS } from '../../cache/limits.ts';
 import { loadManifest } from '../../cache/load.ts';
 import { mergeManifests } from '../../cache/merge.ts';
 import { parseManifest } from '../../cache/parse.ts';
-import { random } from '../support/corpus.js';
+import { withJunk } from '../support/damage.js';
 
 const text = readFileSync(new URL('../fixtures/manifest-v1.json', import.meta.url), 'utf8');
 const good = JSON.parse(text);
@@ -88,14 +88,7 @@ test('a mutated manifest is either refused with its path, or read into a valid o
   ];
   const outcomes = { read: 0, refused: 0 };
   for (let seed = 0; seed < 3000; seed++) {
-    const next = random(seed);
-    const pick = (list) => list[Math.floor(next() * list.length)];
-    const mutant = structuredClone(good);
-    let [holder, key] = [mutant, pick(Object.keys(mutant))];
-    while (typeof holder[key] === 'object' && Object.keys(holder[key]).length && next() < 0.85) {
-      [holder, key] = [holder[key], pick(Object.keys(holder[key]))];
-    }
-    holder[key] = pick(JUNK);
+    const mutant = withJunk(good, JUNK, seed);
     let parsed;
     try {
       parsed = parseManifest(mutant);
